@@ -1,27 +1,37 @@
 #include "agentd/http/panel.hpp"
 
 #include "agentd/util/embedded.hpp"
+#include "agentd/util/json.hpp"
 
 namespace agentd::http {
+namespace {
+
+struct PanelFile {
+  Headers headers;
+  std::string_view body;
+};
+
+/// Reads what web/pack.js wrote.
+std::map<std::string, PanelFile> unpack(std::string_view pack) {
+  std::map<std::string, PanelFile> files;
+  std::size_t offset = pack.find('\n') + 1;
+  for (const Json& entry : parse_json(pack.substr(0, offset))) {
+    const auto size = entry.at("size").get<std::size_t>();
+    files[text_member(entry, "name")] = {entry.at("headers").get<Headers>(), pack.substr(offset, size)};
+    offset += size;
+  }
+  return files;
+}
+
+} // namespace
 
 Response serve_panel(const Strings& segments) {
-  static const std::map<std::string, std::string> types = {{"html", "text/html; charset=utf-8"},
-                                                           {"js", "text/javascript; charset=utf-8"},
-                                                           {"css", "text/css; charset=utf-8"},
-                                                           {"svg", "image/svg+xml"}};
-  const std::string name = segments.empty() ? "index.html" : join(segments, "/");
-  const auto content = find_embedded("panel/" + name);
-  const auto type = types.find(name.substr(name.rfind('.') + 1));
-  if (!content || type == types.end()) {
+  static const auto files = unpack(find_embedded("panel.pack").value_or("[]\n"));
+  const auto file = files.find(segments.empty() ? "index.html" : join(segments, "/"));
+  if (file == files.end()) {
     return problem_response(404, "not_found", fmt::format("there is nothing here; the API is below {}", k_api_prefix));
   }
-  return {
-      200,
-      {{"content-type", type->second},
-       {"referrer-policy", "no-referrer"},
-       {"content-security-policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-                                   "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"}},
-      std::string(*content)};
+  return {200, file->second.headers, std::string(file->second.body)};
 }
 
 } // namespace agentd::http

@@ -1,65 +1,18 @@
 // The panel in Chromium, served by the real binary.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import fs from 'node:fs';
-import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { chromium } from 'playwright-core';
+import { create, setUp, shows } from './support/browser.mjs';
+import { until } from './support/project.mjs';
 
-import { Project, until } from './support/project.mjs';
-
-const executablePath = process.env.PATH.split(path.delimiter)
-  .map((folder) => path.join(folder, 'chromium'))
-  .find((file) => fs.existsSync(file));
-assert.ok(executablePath, 'chromium is not on PATH; scripts/setup test installs it');
-
-/** Another test's daemon would take the usual port during a restart. Returns the way to start this one again. */
-async function serveOnOwnPort(project) {
-  const probe = net.createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const port = String(probe.address().port);
-  await once(probe.close(), 'close');
-  const serve = () => assert.equal(project.agentd(['serve', '--detach', '--port', port]).status, 0);
-  serve();
-  return serve;
-}
-
-/** A project, and a browser of its own whose console errors are collected. */
-async function setUp(t, options) {
-  const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
-  t.after(() => browser.close());
-  const context = await browser.newContext(options);
-  context.setDefaultTimeout(120_000);
-  const errors = [];
-  context.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
-  context.on('weberror', (event) => errors.push(String(event.error())));
-
-  const project = new Project(t);
-  const serve = await serveOnOwnPort(project);
-  const link = project.agentd(['open', '--print']).stdout.trim();
-  const open = async (address = link) => {
-    const page = await context.newPage();
-    await page.goto(address);
-    return page;
-  };
-  return { project, serve, open, errors, url: project.connect().url };
-}
-
-const shows = (page, selector, text) => page.locator(selector).filter({ hasText: text }).waitFor();
 const worker = (id, command, more) => ({ id, command, allowed_paths: [`${id}.txt`], ...more });
 const attachedRun = (task, ids = ['a']) => ({
   task,
   agent: 'none',
   tasks: ids.map((id) => ({ id, objective: 'Wait', allowed_paths: [`${id}.txt`] })),
 });
-
-async function create(project, definition) {
-  const { status, body } = await project.api('POST', '/runs', definition);
-  assert.equal(status, 201, JSON.stringify(body));
-  return body.id;
-}
 
 test('a run appears and goes to its end without a reload', async (t) => {
   const { project, open, errors } = await setUp(t);
@@ -77,14 +30,14 @@ test('a run appears and goes to its end without a reload', async (t) => {
       worker('second', '[ "$AGENTD_ATTEMPT" = 2 ] && echo 2 > second.txt', { dependencies: ['first'] }),
     ],
   });
-  await shows(page, '[data-task=first]', /first\.txt.*Running.*working.*1 attempt/);
-  await shows(page, '[data-task=second]', 'after first');
+  await shows(page, '[data-column=running] [data-task=first]', 'Working');
+  await shows(page, '[data-task=second]', 'Waits for first');
   await shows(page, '[data-gate=final_delivery]', 'Pending');
   const { warnings } = (await project.api('GET', `/runs/${id}`)).body;
-  await shows(page, '.run-header .notice', warnings[0]);
+  await shows(page, '.run-summary .notice', warnings[0]);
 
   fs.writeFileSync(go, '');
-  await shows(page, '[data-task=second]', /Completed.*2 attempts/);
+  await shows(page, '[data-column=completed] [data-task=second]', 'attempt 2');
   await shows(page, '[data-gate=verify_complete]', /Passed.*Observed by agentd/);
   await shows(page, '[data-gate=final_delivery]', 'Passed');
   await shows(page, 'nav a', /Completed.*2 of 2 done/);
@@ -103,7 +56,7 @@ test('a failure shows its reason, and a pass without a check is not called verif
 
   const page = await open();
   await shows(page, '[data-task=a]', failed.tasks[0].reason);
-  await shows(page, '[data-gate=workers_complete] .badge', 'Failed');
+  await shows(page, '[data-gate=workers_complete]', 'Failed');
   await page.getByRole('link', { name: 'Unchecked' }).click();
   await shows(page, '[data-gate=verify_complete]', /Not verified.*Nothing checked/);
   assert.deepEqual(errors, []);
@@ -116,9 +69,8 @@ test('HTML in titles and paths shows as text', async (t) => {
   await create(project, { task: html, agent: 'none', tasks });
 
   const page = await open();
-  assert.equal(await page.locator('.run-header h1').textContent(), html);
+  assert.equal(await page.locator('h1').textContent(), html);
   assert.equal(await page.locator('[data-task=a] h3').textContent(), html);
-  assert.equal(await page.locator('[data-task=a] code').textContent(), '<b>bold');
   await shows(page, 'nav a', html);
   assert.equal(await page.locator('body').locator('img[src=x], script, b').count(), 0);
   assert.deepEqual(errors, []);
@@ -176,15 +128,15 @@ test('a deep link opens its run at phone width, and says when the run is gone', 
   const { project, open, url } = await setUp(t, { viewport: { width: 360, height: 700 } });
   const id = project.run({ task: `Older ${'x'.repeat(100)}`, tasks: [worker('a', 'echo 1 > a.txt')] }).json.id;
   await create(project, attachedRun('Newer'));
-  await shows(await open(), 'nav a', 'Newer');
+  await shows(await open(), 'h1', 'Newer');
 
   const page = await open(`${url}/#/runs/${id}`);
   await shows(page, 'h1', 'Older');
   assert.equal(await page.locator('main').evaluate((main) => main.scrollWidth), 360);
   assert.equal(project.agentd(['delete', id]).status, 0);
-  await shows(page, 'h1', `There is no run ${id}`);
+  await shows(page, 'h2', `There is no run ${id}`);
   await page.getByRole('link', { name: 'All runs' }).click();
-  await shows(page, 'nav a', 'Newer');
+  await shows(page, 'main a', 'Newer');
 });
 
 test('a list longer than one page of the API can be read to its end', async (t) => {
@@ -193,13 +145,12 @@ test('a list longer than one page of the API can be read to its end', async (t) 
   await create(project, attachedRun('Long', ids));
 
   const page = await open();
-  for (let shown = 200; shown < ids.length; shown += 200) {
-    await page.locator(`[data-task=t${shown - 1}]`).waitFor();
-    await page.locator('.show-more').click();
-  }
+  await shows(page, '[data-column=pending] h2', '1050');
+  assert.ok((await page.locator('[data-task]').count()) < 50, 'only the cards in sight are drawn');
+  await page.getByRole('group', { name: 'Pending' }).press('End');
   await page.locator('[data-task=t1049]').waitFor();
-  assert.deepEqual(await page.locator('[data-task]').evaluateAll((rows) => rows.map((row) => row.dataset.task)), ids);
-  assert.equal(await page.locator('.show-more').count(), 0);
+  await page.getByLabel('Filter tasks').fill('t104');
+  await shows(page, '[data-column=pending] h2', /^Pending11$/);
   assert.deepEqual(errors, []);
 });
 

@@ -1,6 +1,14 @@
+import './styles/tokens.css';
+import './styles/base.css';
+import './ui/ui.css';
+import './ui/layers.css';
+
 import { render } from 'preact';
 
+import { startShortcuts } from './state/commands';
 import { startFeed } from './state/feed';
+import { startNotifications } from './state/notifications';
+import { applyPreferences } from './state/preferences';
 import { startRouting } from './state/route';
 import { startSession } from './state/session';
 import { Shell } from './views/shell';
@@ -9,4 +17,7 @@ import { Shell } from './views/shell';
 startSession();
 startRouting();
 startFeed();
+startShortcuts();
+startNotifications();
+applyPreferences();
 render(<Shell />, document.body);

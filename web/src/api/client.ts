@@ -1,47 +1,80 @@
 import { createParser } from 'eventsource-parser';
 
-import type { Daemon, DaemonEvent, Page, Run, Task } from './types';
+import type { DaemonEvent, Page } from './types';
 
 const largestPage = 1000;
 /** Three missed heartbeats. A connection can die without a word while the computer sleeps. */
 const longestSilenceMs = 45_000;
 
+export type Query = Record<string, string | number | boolean | null | undefined>;
+
 /** The daemon answered, with a refusal. */
 export class ApiError extends Error {
   constructor(
     readonly status: number,
+    readonly code: string,
     detail: string,
   ) {
     super(detail);
   }
 }
 
+/** A route with its values escaped: path`/runs/${id}`. */
+export function path(parts: TemplateStringsArray, ...values: (string | number)[]) {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+/** "?a=1", or "". Values that are null or undefined are left out. */
+export function queryText(query: Query) {
+  const present = Object.entries(query).filter(([, value]) => value != null);
+  const text = new URLSearchParams(present.map(([name, value]) => [name, String(value)])).toString();
+  return text && `?${text}`;
+}
+
 /** The REST API under one token, until `signal` aborts. */
 export class Client {
   constructor(
     private readonly token: string,
-    private readonly signal: AbortSignal,
+    private readonly signal?: AbortSignal,
   ) {}
 
-  daemon() {
-    return this.get<Daemon>('/status');
+  get<Reply>(route: string, query: Query = {}) {
+    return this.json<Reply>('GET', route + queryText(query));
   }
 
-  runs(count: number) {
-    return this.list<Run>('/runs', count);
+  /** A body that is a string is sent as it is, for YAML. */
+  post<Reply>(route: string, body: object | string = {}, query: Query = {}) {
+    return this.json<Reply>('POST', route + queryText(query), body);
   }
 
-  run(id: string) {
-    return this.get<Run>(`/runs/${encodeURIComponent(id)}`);
+  patch<Reply>(route: string, body: object) {
+    return this.json<Reply>('PATCH', route, body);
   }
 
-  tasks(runId: string, count: number) {
-    return this.list<Task>(`/runs/${encodeURIComponent(runId)}/tasks`, count);
+  delete<Reply>(route: string, query: Query = {}) {
+    return this.json<Reply>('DELETE', route + queryText(query));
+  }
+
+  /** The first `count` items, from as many pages as that takes. */
+  async list<Item>(route: string, count: number, query: Query = {}): Promise<Page<Item>> {
+    const items: Item[] = [];
+    let cursor: string | null = null;
+    do {
+      const limit = Math.min(count - items.length, largestPage);
+      const page: Page<Item> = await this.get(route, { ...query, limit, cursor });
+      items.push(...page.items);
+      cursor = page.next_cursor;
+    } while (cursor !== null && items.length < count);
+    return { items, next_cursor: cursor };
+  }
+
+  async all<Item>(route: string, query: Query = {}) {
+    return (await this.list<Item>(route, Infinity, query)).items;
   }
 
   /** Hands over each event after the seq `after`, until the stream ends. */
   async stream(after: number, onOpen: () => void, onEvent: (event: DaemonEvent) => void) {
-    const response = await this.request('/events', { 'last-event-id': String(after) });
+    const response = await this.request('/events', {}, { 'last-event-id': String(after) });
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
     if (!reader) return;
     onOpen();
@@ -60,34 +93,25 @@ export class Client {
     }
   }
 
-  /** The first `count` items, from as many pages as that takes. */
-  private async list<Item>(path: string, count: number): Promise<Page<Item>> {
-    const items: Item[] = [];
-    let cursor: string | null = null;
-    do {
-      const query = new URLSearchParams({ limit: String(Math.min(count - items.length, largestPage)) });
-      if (cursor !== null) query.set('cursor', cursor);
-      const page: Page<Item> = await this.get(`${path}?${query.toString()}`);
-      items.push(...page.items);
-      cursor = page.next_cursor;
-    } while (cursor !== null && items.length < count);
-    return { items, next_cursor: cursor };
+  private async json<Reply>(method: string, route: string, body?: object | string) {
+    const response = await this.request(route, {
+      method,
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
+    });
+    return (await response.json()) as Reply;
   }
 
-  private async get<Reply>(path: string) {
-    return (await (await this.request(path)).json()) as Reply;
-  }
-
-  private async request(path: string, headers: Record<string, string> = {}) {
-    const response = await fetch(`/api/v1${path}`, {
+  private async request(route: string, options: RequestInit, headers: Record<string, string> = {}) {
+    const response = await fetch(`/api/v1${route}`, {
+      ...options,
       // Encoding leaves a real token as it is, and lets a mangled one reach the daemon to be refused.
       headers: { authorization: `Bearer ${encodeURIComponent(this.token)}`, ...headers },
       cache: 'no-store',
       signal: this.signal,
     });
     if (!response.ok) {
-      const problem = (await response.json()) as { detail: string };
-      throw new ApiError(response.status, problem.detail);
+      const problem = (await response.json()) as { code: string; detail: string };
+      throw new ApiError(response.status, problem.code, problem.detail);
     }
     return response;
   }

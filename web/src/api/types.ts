@@ -2,9 +2,12 @@
 
 export type RunStatus = 'running' | 'waiting' | 'completed' | 'failed' | 'cancelled';
 export type TaskStatus = 'pending' | 'running' | 'completed' | 'blocked' | 'failed' | 'cancelled';
+export type AttemptStatus = 'running' | 'completed' | 'failed' | 'blocked' | 'cancelled' | 'interrupted';
 export type GateStatus = 'pending' | 'running' | 'passed' | 'failed';
-export type Status = RunStatus | TaskStatus | GateStatus;
+export type CheckStatus = 'passed' | 'failed' | 'not_run';
+export type Status = RunStatus | TaskStatus | AttemptStatus | GateStatus | CheckStatus | 'paused';
 export type Basis = 'observed' | 'reported' | 'none';
+export type Role = 'Explorer' | 'Worker' | 'Reviewer' | 'Verifier';
 
 export const gateIds = [
   'explorers_complete',
@@ -23,36 +26,181 @@ export interface Gate {
   waived: boolean;
 }
 
+export interface Usage {
+  /** Cached ones included. */
+  input_tokens: number;
+  cached_input_tokens: number;
+  output_tokens: number;
+  /** Null if it is unknown, which is not zero. */
+  cost_usd: number | null;
+}
+
+/** 0 is no limit. */
+export interface Budget {
+  cost_usd: number;
+  tokens: number;
+  time_ms: number;
+}
+
+export interface Check {
+  command: string;
+  status: CheckStatus;
+  reason: string;
+  duration_ms: number;
+  /** Its end; the whole is in the log. */
+  output: string;
+}
+
 export interface Run {
   id: string;
   title: string;
   status: RunStatus;
   reason: string;
+  paused: boolean;
+  rounds: number;
   workspace: 'branch' | 'checkout';
   /** Empty in a checkout run. */
   branch: string;
+  target: string;
+  base: string;
+  tip: string;
+  tree: string;
+  from_working_tree: boolean;
   gates: Record<GateId, Gate>;
   counts: Record<TaskStatus | 'total', number>;
+  spent: Usage & { known_cost_usd: number; time_ms: number };
+  settings: {
+    verify: string[];
+    agent: string;
+    max_parallel: number;
+    max_attempts: number;
+    max_rounds: number;
+    budget: Budget;
+  };
+  base_checks: Check[];
   warnings: string[];
   /** `commit` is empty if the change was left uncommitted. */
   landing: { target: string; commit: string } | null;
   created_at: string;
+  ended_at: string;
 }
 
 export interface Task {
   id: string;
-  role: string;
+  role: Role;
   title: string;
+  /** "command", an agent's name, or "" for an outside agent. */
   agent: string;
   status: TaskStatus;
   phase: string;
   reason: string;
+  ready: boolean;
   attempts: number;
   allowed_paths: string[];
   dependencies: string[];
 }
 
+export interface Card {
+  objective: string;
+  context: string;
+  command: string;
+  /** Those that the card blocks besides the defaults. */
+  forbidden_paths: string[];
+  required_paths: string[];
+  allowed_commands: string[];
+  may_use_skills: string[];
+  stop_conditions: string[];
+  verify: string[];
+}
+
+export interface AuditItem {
+  reason: string;
+  path: string;
+  task_id: string;
+  detail: string;
+}
+
+export interface Change {
+  path: string;
+  kind: 'added' | 'modified' | 'deleted';
+}
+
+export interface AttemptSummary {
+  task_id: string;
+  number: number;
+  status: AttemptStatus;
+  code: string;
+  reason: string;
+  agent: string;
+  started_at: string;
+  ended_at: string;
+  usage: Usage | null;
+}
+
+export interface Attempt extends AttemptSummary {
+  feedback: string;
+  sandbox: string;
+  result: { summary: string; handoff_notes: string; risks: string[]; blockers: string[] } | null;
+  audit: { changes: Change[]; violations: AuditItem[]; conflicts: AuditItem[]; warnings: AuditItem[] } | null;
+  checks: Check[];
+}
+
+export interface TaskDetail extends Task {
+  card: Card;
+  history: Attempt[];
+}
+
+export interface Step {
+  time: string;
+  kind: 'message' | 'thought' | 'command' | 'edit' | 'read' | 'tool' | 'notice' | 'refusal' | 'note';
+  title: string;
+  detail: string;
+  failed: boolean;
+}
+
+export interface LogPart {
+  text: string;
+  offset: number;
+  next_offset: number;
+  /** Of the whole log, in bytes. */
+  size: number;
+  growing: boolean;
+}
+
+export interface Approval {
+  id: string;
+  run_id: string;
+  /** Empty for a run's own. */
+  task_id: string;
+  kind: 'skill' | 'scope' | 'blocker' | 'budget';
+  status: 'pending' | 'approved' | 'denied' | 'withdrawn';
+  summary: string;
+  code: string;
+  detail: string;
+  reason: string;
+  risk: string;
+  requested_skill: string;
+  scope: string[];
+  choices: string[];
+  budget: Budget;
+  created_at: string;
+}
+
+export interface Agent {
+  name: string;
+  runtime: string;
+  program: string;
+  model: string;
+  auth: string;
+  installed: boolean;
+  max_parallel: number;
+  fallback: string;
+  paused_until: string;
+  pause_reason: string;
+}
+
 export interface Daemon {
+  version: string;
   repository: string;
   last_seq: number;
 }
@@ -62,6 +210,7 @@ export interface DaemonEvent {
   type: string;
   run: string | null;
   task: string | null;
+  data: unknown;
 }
 
 export interface Page<Item> {

@@ -5,7 +5,7 @@
 import { effect, signal } from '@preact/signals';
 
 import { ApiError, Client } from '../api/client';
-import type { DaemonEvent } from '../api/types';
+import type { Daemon, DaemonEvent } from '../api/types';
 import { rememberToken, token } from './session';
 
 export type Connection = 'connecting' | 'online' | 'offline' | 'refused';
@@ -20,18 +20,24 @@ const longestRetryMs = 3000;
 
 export const connection = signal<Connection>('connecting');
 const listeners = new Set<(event: DaemonEvent) => void>();
+let current: Feed | undefined;
+
+/** Whether this tab is the one that reads the stream. */
+export const isLeading = () => current?.leading ?? false;
 
 /** Returns the way to stop listening. */
 export function onEvent(listener: (event: DaemonEvent) => void) {
   listeners.add(listener);
-  return () => listeners.delete(listener);
+  return () => {
+    listeners.delete(listener);
+  };
 }
 
 class Feed {
+  leading = false;
   private readonly channel: BroadcastChannel;
   private readonly client: Client;
   private seq: number | undefined;
-  private leading = false;
 
   constructor(
     token: string,
@@ -86,7 +92,7 @@ class Feed {
     };
     while (!this.stop.aborted) {
       try {
-        const { last_seq: end } = await this.client.daemon();
+        const { last_seq: end } = await this.client.get<Daemon>('/status');
         // The end lies before our position if the store has been replaced.
         this.seq = Math.min(this.seq ?? end, end);
         await this.client.stream(this.seq, opened, (event) => {
@@ -110,7 +116,7 @@ export function startFeed() {
   effect(() => {
     const stop = new AbortController();
     connection.value = 'connecting';
-    if (token.value) new Feed(token.value, stop.signal);
+    current = token.value ? new Feed(token.value, stop.signal) : undefined;
     return () => {
       stop.abort();
     };

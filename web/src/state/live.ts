@@ -1,12 +1,12 @@
 // What views show always comes from the REST API: an event only says what to fetch again.
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 
 import { ApiError, Client } from '../api/client';
 import type { DaemonEvent } from '../api/types';
 import { connection, onEvent } from './feed';
 import { token } from './session';
 
-const restMs = 40;
+const restMs = 25;
 const retryMs = 2000;
 
 export interface Live<Value> {
@@ -43,13 +43,14 @@ export function useLive<Value>(
   const [live, setLive] = useState<Live<Value>>({});
   const online = connection.value === 'online';
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!online) return undefined;
     const stop = new AbortController();
     const client = new Client(token.value, stop.signal);
     const refresh = coalesce(async () => {
       try {
-        setLive({ value: await load(client) });
+        const value = await load(client);
+        if (!stop.signal.aborted) setLive({ value });
       } catch (error) {
         if (stop.signal.aborted) return;
         if (error instanceof ApiError) setLive({ error });
@@ -68,3 +69,12 @@ export function useLive<Value>(
 
   return live;
 }
+
+/** For `affects`: the events of one run, or only those whose type starts with one of `prefixes`. */
+export const eventsOf =
+  (runId: string, ...prefixes: string[]) =>
+  (event: DaemonEvent) =>
+    event.run === runId && (prefixes.length === 0 || prefixes.some((prefix) => event.type.startsWith(prefix)));
+
+/** For `affects`: no event does. */
+export const never = () => false;

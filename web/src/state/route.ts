@@ -1,19 +1,49 @@
-// Deep links live in the fragment, so the daemon serves one page for all of them.
+// Deep links live in the fragment, so the daemon serves one page for all of them: #/runs/r1/changes?file=a.ts
 import { signal } from '@preact/signals';
 
+import { type Query, queryText } from '../api/client';
+
 export interface Route {
-  runId?: string;
+  path: string[];
+  query: Partial<Record<string, string>>;
 }
 
-export const route = signal<Route>({});
+export const route = signal<Route>({ path: [], query: {} });
 
-export const homeLink = '#/';
-export const runLink = (id: string) => `#/runs/${id}`;
+export const link = (path: string[], query: Query = {}) =>
+  `#/${path.map(encodeURIComponent).join('/')}${queryText(query)}`;
+export const runLink = (id: string, tab?: string, query?: Query) => link(['runs', id, ...(tab ? [tab] : [])], query);
+export const taskLink = (runId: string, id: string, tab?: string, query?: Query) =>
+  link(['runs', runId, 'tasks', id, ...(tab ? [tab] : [])], query);
+
+function decode(segment: string) {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment; // A link that was cut short leads to "not found".
+  }
+}
+
+function readAddress() {
+  const [path = '', ...query] = location.hash.slice(1).split('?');
+  route.value = {
+    path: path.split('/').filter(Boolean).map(decode),
+    query: Object.fromEntries(new URLSearchParams(query.join('?'))),
+  };
+}
+
+export function navigate(address: string) {
+  location.hash = address;
+}
+
+/** Keeps a view's state in the address, without a step for the back button. Undefined removes a value. */
+export function setQuery(changes: Query) {
+  const { path, query } = route.peek();
+  history.replaceState(null, '', link(path, { ...query, ...changes }));
+  readAddress();
+}
 
 export function startRouting() {
-  const read = () => {
-    route.value = { runId: /^#\/runs\/([\w-]+)/.exec(location.hash)?.[1] };
-  };
-  read();
-  addEventListener('hashchange', read);
+  readAddress();
+  addEventListener('hashchange', readAddress);
 }

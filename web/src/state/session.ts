@@ -11,11 +11,21 @@ export function rememberToken() {
   localStorage.setItem(storageKey, token.peek());
 }
 
+/** Takes a token, or a link that holds one. An installed app has no address bar to paste the link into. */
+export function signIn(pasted: string) {
+  token.value = pasted.replace(/^.*#token=/s, '').trim();
+}
+
+export function signOut() {
+  localStorage.removeItem(storageKey);
+  token.value = '';
+}
+
 function takeTokenFromAddress() {
   const linked = new URLSearchParams(location.hash.slice(1)).get('token');
   if (linked === null) return;
   history.replaceState(null, '', location.pathname);
-  if (linked.trim()) token.value = linked.trim();
+  if (linked.trim()) signIn(linked);
 }
 
 export function startSession() {

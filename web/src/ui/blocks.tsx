@@ -1,19 +1,23 @@
-import { TriangleExclamationPoint } from 'lucide-preact';
+import { Info, type LucideIcon, TriangleExclamationPoint } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 
-import { strings } from '../strings';
-import type { Tone } from './status';
+import type { Live } from '../state/live';
+import { common } from '../strings/common';
+import { formatTime } from '../strings/format';
+import { CopyButton } from './button';
+import { Prose } from './prose';
+import { Icon, StatusIcon, type Tone } from './status';
 
 interface Parent {
   children?: ComponentChildren;
 }
 
-export function Section({ title, aside, children }: Parent & { title: string; aside?: string }) {
+export function Section({ title, aside, children }: Parent & { title: string; aside?: ComponentChildren }) {
   return (
     <section class="section" aria-label={title}>
-      <header>
-        <h2>{title}</h2>
-        {aside && <span class="muted">{aside}</span>}
+      <header class="row">
+        <h2 class="grow">{title}</h2>
+        {aside}
       </header>
       {children}
     </section>
@@ -21,44 +25,79 @@ export function Section({ title, aside, children }: Parent & { title: string; as
 }
 
 export function Notice({ tone, children }: Parent & { tone: Tone }) {
+  const isTrouble = tone === 'bad' || tone === 'warning';
   return (
-    <p class={`notice tone-${tone}`} role="status">
-      <TriangleExclamationPoint class="icon" aria-hidden="true" />
-      <span>{children}</span>
-    </p>
+    <div class={`notice tone-${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+      <Icon of={isTrouble ? TriangleExclamationPoint : Info} />
+      <div>{typeof children === 'string' ? <Prose text={children} /> : children}</div>
+    </div>
   );
 }
 
 /** Fills a view that has nothing else to show, and says what to do. */
-export function Guide({ title, help, children }: Parent & { title: string; help: string }) {
+export function Empty({ icon, title, help, children }: Parent & { icon: LucideIcon; title: string; help?: string }) {
   return (
-    <div class="guide">
-      <img src="/icon.svg" alt="" width="40" height="40" />
-      <h1>{title}</h1>
-      <p class="muted">{help}</p>
+    <div class="empty">
+      <span class="empty-icon">
+        <Icon of={icon} />
+      </span>
+      <h2>{title}</h2>
+      {help && (
+        <p class="muted">
+          <Prose text={help} />
+        </p>
+      )}
       {children}
     </div>
   );
 }
 
-/** Text for a terminal or a file. One click selects all of it. */
+/** Appears only if the wait is long enough to notice. */
+export function Loading() {
+  return (
+    <p class="loading" aria-busy="true">
+      <StatusIcon status="running" tone="neutral" />
+      {common.loading}
+    </p>
+  );
+}
+
+/** What stands in for a live value that is not there: its error, or a spinner. */
+export function Missing({ live }: { live: Live<unknown> }) {
+  if (!live.error) return <Loading />;
+  return <Empty icon={TriangleExclamationPoint} title={common.loadFailed} help={live.error.message} />;
+}
+
+/** Text for a terminal or a file, with a button that copies it. */
 export function Snippet({ caption, text }: { caption?: string; text: string }) {
   return (
     <figure class="snippet">
       {caption && <figcaption>{caption}</figcaption>}
-      <pre>{text}</pre>
+      <div>
+        <pre>{text}</pre>
+        <CopyButton text={text} />
+      </div>
     </figure>
   );
 }
 
-export function ShowMore({ onClick }: { onClick: () => void }) {
+/** Names and their values. Those without a value are left out. */
+export function Properties({ items }: { items: [name: string, value: ComponentChildren][] }) {
   return (
-    <button type="button" class="button show-more" onClick={onClick}>
-      {strings.showMore}
-    </button>
+    <dl class="properties">
+      {items.map(
+        ([name, value]) =>
+          !!value && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
   );
 }
 
 export function Time({ timestamp }: { timestamp: string }) {
-  return <time dateTime={timestamp}>{strings.time(timestamp)}</time>;
+  return <time dateTime={timestamp}>{formatTime(timestamp)}</time>;
 }

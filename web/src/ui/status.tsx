@@ -1,29 +1,47 @@
 import {
   CircleCheck,
   CircleDashed,
+  CircleDot,
   CircleExclamationPoint,
   CircleMinus,
   CirclePause,
   CircleSlash,
   CircleX,
   LoaderCircle,
+  type LucideIcon,
 } from 'lucide-preact';
+import type { ComponentChildren } from 'preact';
 
-import type { Status } from '../api/types';
-import { strings } from '../strings';
+import type { Run, Status } from '../api/types';
+import { common } from '../strings/common';
 
 export type Tone = 'neutral' | 'active' | 'good' | 'warning' | 'bad';
 
-const looks = {
-  pending: { Icon: CircleDashed, tone: 'neutral' },
-  running: { Icon: LoaderCircle, tone: 'active' },
-  waiting: { Icon: CirclePause, tone: 'warning' },
-  completed: { Icon: CircleCheck, tone: 'good' },
-  passed: { Icon: CircleCheck, tone: 'good' },
-  blocked: { Icon: CircleMinus, tone: 'warning' },
-  failed: { Icon: CircleX, tone: 'bad' },
-  cancelled: { Icon: CircleSlash, tone: 'neutral' },
-} satisfies Record<Status, { Icon: unknown; tone: Tone }>;
+const looks: Record<Status, { icon: LucideIcon; tone: Tone }> = {
+  pending: { icon: CircleDashed, tone: 'neutral' },
+  running: { icon: LoaderCircle, tone: 'active' },
+  waiting: { icon: CircleDot, tone: 'warning' },
+  paused: { icon: CirclePause, tone: 'warning' },
+  completed: { icon: CircleCheck, tone: 'good' },
+  passed: { icon: CircleCheck, tone: 'good' },
+  blocked: { icon: CircleMinus, tone: 'warning' },
+  failed: { icon: CircleX, tone: 'bad' },
+  cancelled: { icon: CircleSlash, tone: 'neutral' },
+  interrupted: { icon: CirclePause, tone: 'neutral' },
+  not_run: { icon: CircleDashed, tone: 'neutral' },
+};
+
+export const toneOf = (status: Status) => looks[status].tone;
+export const statusOfRun = (run: Run): Status => (run.paused && !run.ended_at ? 'paused' : run.status);
+
+/** A decoration: the words beside it say the same. */
+export function Icon({ of: Drawing, tone }: { of: LucideIcon; tone?: Tone }) {
+  return <Drawing class={tone ? `icon tone-${tone}` : 'icon'} aria-hidden="true" />;
+}
+
+export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: ComponentChildren }) {
+  return <span class={`badge tone-${tone}`}>{children}</span>;
+}
 
 interface Props {
   status: Status;
@@ -31,16 +49,19 @@ interface Props {
   tone?: Tone;
 }
 
-export function StatusIcon({ status, tone = looks[status].tone }: Props) {
-  const Icon = status === 'passed' && tone === 'warning' ? CircleExclamationPoint : looks[status].Icon;
-  return <Icon class={`icon tone-${tone} ${status === 'running' ? 'spinning' : ''}`} aria-hidden="true" />;
+export function StatusIcon({ status, tone = toneOf(status) }: Props) {
+  const icon = (
+    <Icon of={status === 'passed' && tone === 'warning' ? CircleExclamationPoint : looks[status].icon} tone={tone} />
+  );
+  // Browsers turn an HTML element without painting again, but not an SVG one.
+  return status === 'running' ? <span class="spinning">{icon}</span> : icon;
 }
 
-export function StatusBadge({ status, tone = looks[status].tone, label }: Props & { label?: string }) {
+export function StatusBadge({ status, tone = toneOf(status), label }: Props & { label?: string }) {
   return (
-    <span class={`badge tone-${tone}`}>
+    <Badge tone={tone}>
       <StatusIcon status={status} tone={tone} />
-      {label ?? strings.status[status]}
-    </span>
+      {label ?? common.status[status]}
+    </Badge>
   );
 }

@@ -1,85 +1,83 @@
-import { ChevronLeft, GitBranch, GitMerge } from 'lucide-preact';
-import { useEffect, useState } from 'preact/hooks';
+import './run.css';
 
-import type { Run } from '../api/types';
-import { useLive } from '../state/live';
-import { homeLink } from '../state/route';
-import { strings } from '../strings';
-import { Guide, Notice, Section, ShowMore, Time } from '../ui/blocks';
-import { StatusBadge } from '../ui/status';
-import { GateGrid } from './gates';
-import { TaskList } from './tasks';
+import { SearchX } from 'lucide-preact';
+import { useContext, useMemo } from 'preact/hooks';
 
-const tasksAtOnce = 200;
+import { goTo, useCommands } from '../state/commands';
+import { link, route, runLink, taskLink } from '../state/route';
+import { useRun } from '../state/run';
+import { RunTasks, useTasks } from '../state/tasks';
+import { words } from '../strings/run';
+import { words as shellWords } from '../strings/shell';
+import { Empty, Missing } from '../ui/blocks';
+import { Button, CommandButton } from '../ui/button';
+import { Menu } from '../ui/menu';
+import { StatusBadge, statusOfRun } from '../ui/status';
+import { Tabs } from '../ui/tabs';
+import { PageHeader } from './page-header';
+import { type RunProps, runTabs } from './registry';
+import { runActions } from './run-actions';
+import { RunSummary } from './run-summary';
+import { roleIcons } from './task-facts';
 
-export function RunPage({ id }: { id: string }) {
-  const [count, setCount] = useState(tasksAtOnce);
-  const { value, error } = useLive(
-    (client) => Promise.all([client.run(id), client.tasks(id, count)]),
-    (event) => event.run === id,
-    [id, count],
-  );
-  const [run, tasks] = value ?? [];
-  const showMore = () => {
-    setCount(count + tasksAtOnce);
-  };
-
+function Overview({ run, tabId }: RunProps & { tabId: string | undefined }) {
+  const actions = runActions(run);
+  useCommands(Object.values(actions));
+  const tab = runTabs.find(({ id }) => id === tabId) ?? runTabs[0];
+  if (!tab) return null;
+  const tabs = runTabs.map(({ id, label, icon }) => ({ id, label: label(), icon, href: runLink(run.id, id) }));
   return (
-    <article class="run">
-      <a class="back" href={homeLink}>
-        <ChevronLeft class="icon" aria-hidden="true" />
-        {strings.runs.all}
-      </a>
-      {error?.status === 404 && <Guide title={strings.runs.missing(id)} help={strings.runs.missingHelp} />}
-      {error && error.status !== 404 && <Guide title={strings.loadFailed} help={error.message} />}
-      {run && tasks && (
-        <>
-          <RunHeader run={run} />
-          <Section title={strings.gates.title}>
-            <GateGrid gates={run.gates} />
-          </Section>
-          <Section title={strings.tasks.title} aside={strings.runs.progress(run.counts.completed, run.counts.total)}>
-            <TaskList tasks={tasks.items} />
-            {tasks.next_cursor && <ShowMore onClick={showMore} />}
-          </Section>
-        </>
-      )}
-    </article>
+    <>
+      <PageHeader title={run.title} badge={<StatusBadge status={statusOfRun(run)} />}>
+        <span class="wide-only row">
+          <CommandButton command={actions.pause} />
+          <CommandButton command={actions.addTask} />
+        </span>
+        <Menu items={Object.values(actions)} />
+      </PageHeader>
+      <RunSummary run={run} actions={actions} brief={!tab.overview} />
+      <Tabs label={words.views} tabs={tabs} current={tab.id} />
+      <div class="view fill">
+        <tab.View run={run} />
+      </div>
+    </>
   );
 }
 
-function RunHeader({ run }: { run: Run }) {
-  useEffect(() => {
-    document.title = strings.pageTitle(run.title);
-    return () => {
-      document.title = strings.product;
-    };
-  }, [run.title]);
+/** Lets the palette find each task. */
+function TaskCommands({ runId }: { runId: string }) {
+  const tasks = useContext(RunTasks);
+  const commands = () =>
+    tasks.map(({ id, title, role }) => ({
+      label: title || id,
+      hint: id,
+      icon: roleIcons[role],
+      run: goTo(taskLink(runId, id)),
+    }));
+  // Titles do not change, and tasks are only added.
+  useCommands(useMemo(commands, [tasks.length]));
+  return null;
+}
 
+export function RunPage({ id }: { id: string }) {
+  const run = useRun(id);
+  const tasks = useTasks(id);
+  if (run.error?.status === 404) {
+    return (
+      <>
+        <PageHeader title={id} />
+        <Empty icon={SearchX} title={words.missing(id)} help={words.missingHelp}>
+          <Button href={link(['runs'])}>{shellWords.allRuns}</Button>
+        </Empty>
+      </>
+    );
+  }
+  if (!run.value || !tasks.value) return <Missing live={run.value ? tasks : run} />;
+  const [, , tabId] = route.value.path;
   return (
-    <header class="run-header">
-      <h1>{run.title}</h1>
-      <div class="run-facts">
-        <StatusBadge status={run.status} />
-        <span>{run.id}</span>
-        <span>
-          <GitBranch class="icon" aria-hidden="true" />
-          {run.workspace === 'checkout' ? strings.runs.inCheckout : run.branch}
-        </span>
-        {run.landing && (
-          <span>
-            <GitMerge class="icon" aria-hidden="true" />
-            {run.landing.commit ? strings.runs.landed(run.landing.target) : strings.runs.landedUncommitted}
-          </span>
-        )}
-        <Time timestamp={run.created_at} />
-      </div>
-      {run.reason && (run.status === 'failed' ? <Notice tone="bad">{run.reason}</Notice> : <p>{run.reason}</p>)}
-      {run.warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {warning}
-        </Notice>
-      ))}
-    </header>
+    <RunTasks.Provider value={tasks.value}>
+      <TaskCommands runId={id} />
+      <Overview run={run.value} tabId={tabId} />
+    </RunTasks.Provider>
   );
 }

@@ -1,75 +1,98 @@
-import { useState } from 'preact/hooks';
+import './shell.css';
 
+import { SearchX } from 'lucide-preact';
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+
+import type { Approval, DaemonEvent, Page, Run } from '../api/types';
 import { connection } from '../state/feed';
-import { useLive } from '../state/live';
-import { homeLink, route } from '../state/route';
+import { type Live, useLive } from '../state/live';
+import { route } from '../state/route';
 import { token } from '../state/session';
-import { strings } from '../strings';
-import { Guide, Notice, ShowMore } from '../ui/blocks';
+import { subject } from '../state/title';
+import { Workspace } from '../state/workspace';
+import { words } from '../strings/shell';
+import { Empty, Missing, Notice } from '../ui/blocks';
+import { DialogHost } from '../ui/dialog';
+import { ToastHost } from '../ui/toast';
+import { useGlobalCommands } from './global-commands';
 import { SignIn, Welcome } from './guides';
+import { PageHeader } from './page-header';
+import { pages } from './registry';
 import { RunPage } from './run';
-import { RunList } from './run-list';
+import { Sidebar } from './sidebar';
 
 const runsAtOnce = 50;
 
+const changesRuns = ({ type }: DaemonEvent) => /^(run|task)\.|^attempt\.ended/.test(type);
+const changesApprovals = ({ type }: DaemonEvent) => /^(run|approval)\./.test(type);
+
 export function Shell() {
-  if (!token.value) return <SignIn refused={false} />;
-  if (connection.value === 'refused') return <SignIn refused />;
-  return <Workspace key={token.value} />;
+  const refused = connection.value === 'refused';
+  return (
+    <>
+      {token.value && !refused ? <SignedIn key={token.value} /> : <SignIn refused={refused} />}
+      <ToastHost />
+    </>
+  );
 }
 
-function Workspace() {
+function TabTitle({ waiting }: { waiting: number }) {
+  const title = `${waiting ? `(${waiting}) ` : ''}${subject.value ? `${subject.value} · ` : ''}agentd`;
+  useLayoutEffect(() => {
+    document.title = title;
+    return () => {
+      document.title = 'agentd';
+    };
+  }, [title]);
+  return null;
+}
+
+function skipToPage() {
+  document.querySelector('main')?.focus();
+}
+
+function SignedIn() {
   const [count, setCount] = useState(runsAtOnce);
-  const { value: runs, error } = useLive(
-    (client) => client.runs(count),
-    (event) => event.run !== null,
-    [count],
-  );
-  const runId = route.value.runId ?? runs?.items[0]?.id;
+  const runs = useLive((client) => client.list<Run>('/runs', count), changesRuns, [count]);
+  const approvals = useLive((client) => client.all<Approval>('/approvals'), changesApprovals);
   const showMore = () => {
     setCount(count + runsAtOnce);
   };
-  // A phone has room for one of the two panes.
-  const pane = route.value.runId || error || runs?.items.length === 0 ? 'main' : 'list';
+  const workspace = useMemo(
+    () => ({ runs: runs.value?.items ?? [], showMoreRuns: runs.value?.next_cursor ? showMore : undefined, approvals }),
+    [runs, approvals],
+  );
+  useGlobalCommands(workspace.runs);
 
+  const [first, second] = route.value.path;
+  // With no address, the page follows the newest run.
+  const runId = first === undefined ? workspace.runs[0]?.id : first === 'runs' ? second : undefined;
   return (
-    <div class="shell" data-pane={pane}>
-      <TopBar />
-      {connection.value === 'offline' && (
-        <Notice tone="warning">
-          {strings.offline} <code>agentd serve</code>
-        </Notice>
-      )}
-      <nav aria-label={strings.runs.title}>
-        <h2>{strings.runs.title}</h2>
-        {runs && <RunList runs={runs.items} currentId={runId} />}
-        {runs?.next_cursor && <ShowMore onClick={showMore} />}
-      </nav>
-      <main key={runId}>
-        {runId ? <RunPage id={runId} /> : runs && <Welcome />}
-        {!runId && error && <Guide title={strings.loadFailed} help={error.message} />}
-      </main>
-    </div>
+    <Workspace.Provider value={workspace}>
+      <TabTitle waiting={approvals.value?.length ?? 0} />
+      <div class="shell">
+        <button type="button" class="skip button plain" onClick={skipToPage}>
+          {words.skip}
+        </button>
+        <Sidebar runId={runId} />
+        <main class="fill" tabIndex={-1}>
+          {connection.value === 'offline' && <Notice tone="warning">{words.offline}</Notice>}
+          {runId ? <RunPage key={runId} id={runId} /> : <OtherPage id={first} runs={runs} />}
+        </main>
+      </div>
+      <DialogHost />
+    </Workspace.Provider>
   );
 }
 
-function TopBar() {
-  const repository = useLive(
-    (client) => client.daemon(),
-    () => false,
-  ).value?.repository;
+function OtherPage({ id, runs }: { id: string | undefined; runs: Live<Page<Run>> }) {
+  if (id === undefined) return runs.value ? <Welcome /> : <Missing live={runs} />;
+  const View = pages.find((page) => page.id === id)?.View;
+  if (View) return <View />;
   return (
-    <header class="top-bar">
-      <a class="brand" href={homeLink}>
-        <img src="/icon.svg" alt="" width="20" height="20" />
-        {strings.product}
-      </a>
-      <span class="muted one-line" title={repository}>
-        {repository?.split('/').at(-1)}
-      </span>
-      <span class="connection" data-state={connection.value} role="status">
-        {strings.connection[connection.value]}
-      </span>
-    </header>
+    <>
+      <PageHeader title={id} />
+      <Empty icon={SearchX} title={words.notFound} />
+    </>
   );
 }

@@ -1,0 +1,86 @@
+// Chromium on the panel of a scratch project.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import net from 'node:net';
+import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
+
+import { chromium } from 'playwright-core';
+
+import { Project } from './project.mjs';
+
+export function launchBrowser() {
+  const executablePath = process.env.PATH.split(path.delimiter)
+    .map((folder) => path.join(folder, 'chromium'))
+    .find((file) => fs.existsSync(file));
+  assert.ok(executablePath, 'chromium is not on PATH; scripts/setup test installs it');
+  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+}
+
+/** Another test's daemon would take the usual port during a restart. Returns the way to start this one again. */
+async function serveOnOwnPort(project) {
+  const probe = net.createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const port = String(probe.address().port);
+  await once(probe.close(), 'close');
+  const serve = () => assert.equal(project.agentd(['serve', '--detach', '--port', port]).status, 0);
+  serve();
+  return serve;
+}
+
+let bundled;
+
+/** With AGENTD_PANEL=sources the page comes from web/ as it is now, so that trying a change needs no C++ build. */
+async function serveSources(context) {
+  const files = await (bundled ??= import('../../../web/bundle.js').then(({ bundle }) => bundle()));
+  await context.route(/^http:\/\/[^/]+\/(?!api\/)/, (route) => {
+    const file = files.get(new URL(route.request().url()).pathname.slice(1) || 'index.html');
+    if (!file) return route.fulfill({ status: 404 });
+    const { 'content-encoding': compressed, ...headers } = file.headers;
+    return route.fulfill({ headers, body: compressed ? gunzipSync(file.body) : file.body });
+  });
+}
+
+/** A project, and a browser of its own whose console errors are collected. `open` takes an address or "#/a/path". */
+export async function setUp(t, contextOptions, projectOptions) {
+  const browser = await launchBrowser();
+  t.after(() => browser.close());
+  const context = await browser.newContext(contextOptions);
+  context.setDefaultTimeout(Number(process.env.AGENTD_PANEL_TIMEOUT ?? 120_000));
+  const errors = [];
+  context.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+  context.on('weberror', (event) => errors.push(String(event.error())));
+  if (process.env.AGENTD_PANEL === 'sources') await serveSources(context);
+
+  const project = new Project(t, projectOptions);
+  const serve = await serveOnOwnPort(project);
+  const link = project.agentd(['open', '--print']).stdout.trim();
+  const { url } = project.connect();
+  const open = async (address = link) => {
+    const page = await context.newPage();
+    if (address.startsWith('#')) await page.goto(link);
+    await page.goto(address.startsWith('#') ? `${url}/${address}` : address);
+    return page;
+  };
+  return { project, context, serve, open, errors, url };
+}
+
+export const shows = (page, selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor();
+
+/** Starts a run, and returns its id. */
+export async function create(project, definition) {
+  const { status, body } = await project.api('POST', '/runs', definition);
+  assert.equal(status, 201, JSON.stringify(body));
+  return body.id;
+}
+
+/** Fails on any violation that axe calls serious or critical. */
+export async function assertAccessible(page) {
+  await page.evaluate(fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8'));
+  const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'] }));
+  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+  const places = serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+  assert.deepEqual(places, [], `at ${page.url()}:\n${places.join('\n')}`);
+}

@@ -1,0 +1,42 @@
+// A run's tasks. There may be thousands, so a change of status is taken from its event, without fetching them again.
+import { createContext } from 'preact';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+
+import { path } from '../api/client';
+import type { Task } from '../api/types';
+import { onEvent } from './feed';
+import { eventsOf, useLive } from './live';
+
+/** The live tasks of the run that is shown. */
+export const RunTasks = createContext<Task[]>([]);
+
+export function useTasks(runId: string) {
+  // Each task's newest change, for those that came after the list was asked for.
+  const changes = useRef(new Map<string, Partial<Task>>());
+  const [version, setVersion] = useState(0);
+  const live = useLive(
+    async (client) => {
+      const known = new Map(changes.current);
+      const tasks = await client.all<Task>(path`/runs/${runId}/tasks`);
+      for (const [id, change] of known) if (changes.current.get(id) === change) changes.current.delete(id);
+      return tasks;
+    },
+    eventsOf(runId, 'task.created', 'approval.decided'),
+    [runId],
+  );
+  useLayoutEffect(
+    () =>
+      onEvent(({ type, run, task, data, seq }) => {
+        if (type !== 'task.updated' || run !== runId || task === null) return;
+        changes.current.set(task, data as Partial<Task>);
+        setVersion(seq);
+      }),
+    [runId],
+  );
+  const value = useMemo(
+    () =>
+      live.value?.map((task) => (changes.current.has(task.id) ? { ...task, ...changes.current.get(task.id) } : task)),
+    [live.value, version],
+  );
+  return { value, error: live.error };
+}

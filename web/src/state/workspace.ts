@@ -1,0 +1,16 @@
+// What is known of the whole repository. The shell keeps it current, and any view may read it.
+import { createContext } from 'preact';
+
+import type { Approval, Run } from '../api/types';
+import type { Live } from './live';
+
+export interface Workspace {
+  /** The newest ones. */
+  runs: Run[];
+  /** Absent when there are no older ones. */
+  showMoreRuns?: () => void;
+  /** Those that wait for a decision, in every run. */
+  approvals: Live<Approval[]>;
+}
+
+export const Workspace = createContext<Workspace>({ runs: [], approvals: {} });

@@ -1,0 +1,73 @@
+import type { Connection } from '../state/feed';
+import { translated } from './translated';
+
+export const words = translated(
+  {
+    navigation: 'Navigation',
+    skip: 'Skip to the page',
+    runs: 'Runs',
+    allRuns: 'All runs',
+    noRuns: 'No runs yet',
+    progress: (done: number, total: number) => `${done} of ${total} done`,
+    notFound: 'There is no such page',
+    connection: {
+      connecting: 'Connecting',
+      online: 'Live',
+      offline: 'Offline',
+      refused: 'Signed out',
+    } satisfies Record<Connection, string>,
+    offline:
+      'agentd is not answering, so this page may be out of date. It catches up by itself once agentd runs again: `agentd serve`',
+
+    search: 'Search',
+    palette: 'Search and commands',
+    paletteHint: 'Type a command, or the name of a run or task',
+    noMatch: 'Nothing matches',
+    shortcuts: 'Keyboard shortcuts',
+    nextItem: 'Next item',
+    previousItem: 'Previous item',
+
+    preferences: 'Preferences',
+    theme: 'Theme',
+    themes: { system: 'System', light: 'Light', dark: 'Dark' },
+    useTheme: (name: string) => `Theme: ${name}`,
+    language: 'Language',
+    notifications: 'Desktop notifications',
+    notificationsHelp: 'When something needs your decision, or a run ends',
+    notificationsRefused: 'The browser does not allow notifications from this page. Allow them in its site settings.',
+    needsDecision: (run: string) => `${run} needs your decision`,
+    thisBrowser: 'This browser',
+    signOut: 'Sign out',
+  },
+  {
+    navigation: '导航',
+    skip: '跳到正文',
+    runs: '运行',
+    allRuns: '全部运行',
+    noRuns: '还没有运行',
+    progress: (done, total) => `已完成 ${done}/${total}`,
+    notFound: '没有这个页面',
+    connection: { connecting: '连接中', online: '实时', offline: '离线', refused: '已退出' },
+    offline: 'agentd 没有响应，此页面可能已过时。agentd 重新运行后，页面会自动同步：`agentd serve`',
+
+    search: '搜索',
+    palette: '搜索与命令',
+    paletteHint: '输入命令，或运行、任务的名称',
+    noMatch: '没有匹配项',
+    shortcuts: '键盘快捷键',
+    nextItem: '下一项',
+    previousItem: '上一项',
+
+    preferences: '偏好设置',
+    theme: '主题',
+    themes: { system: '跟随系统', light: '浅色', dark: '深色' },
+    useTheme: (name) => `主题：${name}`,
+    language: '语言',
+    notifications: '桌面通知',
+    notificationsHelp: '有事项需要你决定或运行结束时通知',
+    notificationsRefused: '浏览器不允许此页面发送通知。请在网站设置中允许。',
+    needsDecision: (run) => `${run} 需要你的决定`,
+    thisBrowser: '此浏览器',
+    signOut: '退出登录',
+  },
+);

@@ -1,0 +1,66 @@
+import { GitBranch, GitMerge, Repeat } from 'lucide-preact';
+import { useContext } from 'preact/hooks';
+
+import type { Run } from '../api/types';
+import { RunTasks } from '../state/tasks';
+import { Workspace } from '../state/workspace';
+import { words } from '../strings/run';
+import { Notice, Time } from '../ui/blocks';
+import { CommandButton } from '../ui/button';
+import { Prose } from '../ui/prose';
+import { Icon } from '../ui/status';
+import { Gates } from './gates';
+import { nextAction } from './next-action';
+import type { RunActions } from './run-actions';
+
+function Facts({ run }: { run: Run }) {
+  return (
+    <div class="run-facts row wrap small muted">
+      <span>{run.id}</span>
+      <span class="row">
+        <Icon of={GitBranch} />
+        {run.workspace === 'checkout' ? words.inCheckout : run.branch}
+      </span>
+      {run.landing && (
+        <span class="row tone-good">
+          <Icon of={GitMerge} />
+          {run.landing.commit ? words.landed(run.landing.target) : words.landedUncommitted}
+        </span>
+      )}
+      {run.rounds > 0 && (
+        <span class="row">
+          <Icon of={Repeat} />
+          {words.rounds(run.rounds)}
+        </span>
+      )}
+      <span class="grow">
+        <Time timestamp={run.created_at} />
+      </span>
+    </div>
+  );
+}
+
+/** `brief` is for views that need the height. */
+export function RunSummary({ run, actions, brief }: { run: Run; actions: RunActions; brief: boolean }) {
+  const approvals = useContext(Workspace).approvals.value?.filter((approval) => approval.run_id === run.id) ?? [];
+  const { tone, why, command } = nextAction(run, useContext(RunTasks), approvals, actions);
+  return (
+    <div class={brief ? 'run-summary brief' : 'run-summary'}>
+      {!brief && <Facts run={run} />}
+      <Gates run={run} brief={brief} />
+      <div class={`next-action row tone-${tone}`} role="group" aria-label={words.next}>
+        <strong>{words.next}</strong>
+        <p class="grow two-lines" title={why}>
+          <Prose text={why} />
+        </p>
+        <CommandButton command={command} kind="primary" />
+      </div>
+      {!brief &&
+        run.warnings.map((warning) => (
+          <Notice key={warning} tone="warning">
+            {warning}
+          </Notice>
+        ))}
+    </div>
+  );
+}

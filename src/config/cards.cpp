@@ -45,11 +45,28 @@ Strings read_blocked_paths(const Field& field) {
   return read_patterns(field, true);
 }
 
+core::Budget read_budget(const Field& field, const core::Budget& below) {
+  if (field.has_value() && !field.is_map()) {
+    field.fail("invalid_value", "a budget is a map such as {cost: 5, tokens: 2M, time: 1h}");
+  }
+  field.allow_only({"cost", "cost_usd", "tokens", "time"});
+  const auto limit = [](const Field& amount, double least) {
+    if (amount.amount(least) < least) {
+      amount.fail("invalid_value", "a budget must be above 0; leave it out to have none");
+    }
+    return amount.amount(0);
+  };
+  return below.overlaid({limit(field.either({"cost", "cost_usd"}), 1e-6),
+                         static_cast<std::int64_t>(limit(field["tokens"], 1)),
+                         field["time"].duration(Millis(0)).count()});
+}
+
 const Strings& card_keys() {
   static const Strings keys = split(
       "id task_id role mode title objective context session_name runtime agent command dependencies allowed_paths "
       "required_paths blocked_paths forbidden_paths allowed_commands blocked_commands may_use_skills forbidden_skills "
-      "tools_used validation_required stop_conditions verify may_spawn_subagents subagent_budget max_attempts timeout",
+      "tools_used validation_required stop_conditions verify may_spawn_subagents subagent_budget max_attempts timeout "
+      "budget check_lock",
       ' ');
   return keys;
 }
@@ -96,6 +113,8 @@ core::Card read_card(const Field& field, core::Mode run_mode) {
   card.subagent_budget = field["subagent_budget"].integer(0, 1000, 0);
   card.max_attempts = field["max_attempts"].integer(1, k_most_attempts, 0);
   card.timeout_ms = field["timeout"].duration(Millis(0)).count();
+  card.budget = read_budget(field["budget"], {});
+  card.check_lock = lower(field["check_lock"].text());
   return card;
 }
 

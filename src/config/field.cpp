@@ -3,6 +3,8 @@
 #include "agentd/util/error.hpp"
 #include "agentd/util/json.hpp"
 
+#include <re2/re2.h>
+
 #include <charconv>
 
 namespace agentd::config {
@@ -137,6 +139,23 @@ int Field::integer(int least, int most, int fallback) const {
     fail_type(fmt::format("a whole number from {} to {}", least, most));
   }
   return value;
+}
+
+double Field::amount(double fallback) const {
+  static const RE2 spelling(R"((?i)\$? *(\d{1,3}(?:[,_ ]\d{3}){1,4}|\d{0,12})(\.\d+)? *([km]?) *(?:usd|tokens)?)");
+  if (!has_value()) {
+    return fallback;
+  }
+  std::string whole;
+  std::string fraction;
+  std::string scale;
+  const std::string written = json().is_number_float() ? fmt::format("{:f}", json().get<double>()) : text();
+  if (!RE2::FullMatch(written, spelling, &whole, &fraction, &scale) || (whole + fraction).empty() ||
+      whole.starts_with("0,")) {
+    fail_type("an amount such as 2.50, 500k or 2M, with a point for decimals");
+  }
+  std::erase_if(whole, [](unsigned char c) { return std::isdigit(c) == 0; });
+  return std::stod(whole + fraction) * (scale.empty() ? 1 : lower(scale) == "k" ? 1e3 : 1e6);
 }
 
 bool Field::flag(bool fallback) const {

@@ -55,7 +55,9 @@ std::vector<core::Module> read_modules(const Field& field, ProjectConfig& config
 
 const Strings& project_keys() {
   static const Strings keys =
-      split("verify setup copy exemptions modules max_parallel max_attempts max_rounds timeout write_memory", ' ');
+      split("verify setup copy exemptions modules max_parallel max_attempts max_rounds timeout write_memory "
+            "stall_timeout budget task_budget on_approval check_lock",
+            ' ');
   return keys;
 }
 
@@ -81,18 +83,28 @@ ProjectConfig read_project_config(const Field& root, ProjectConfig below) {
   settings.max_attempts = root["max_attempts"].integer(1, k_most_attempts, settings.max_attempts);
   settings.max_rounds = root["max_rounds"].integer(0, k_most_attempts, settings.max_rounds);
   settings.timeout_ms = root["timeout"].duration(Millis(settings.timeout_ms)).count();
+  settings.stall_timeout_ms = root["stall_timeout"].duration(Millis(settings.stall_timeout_ms)).count();
+  settings.budget = read_budget(root["budget"], settings.budget);
+  settings.task_budget = read_budget(root["task_budget"], settings.task_budget);
+  settings.on_approval = root["on_approval"].choice("on_approval", settings.on_approval);
+  settings.check_lock = lower(root["check_lock"].text(settings.check_lock));
   return below;
 }
 
-ProjectConfig load_project_config(const fs::path& checkout) {
-  const Document document = Document::parse(platform::read_file(checkout / "agentd.yaml").value_or(""), "agentd.yaml");
-  const Field root(document);
-  for (const char* key : {"agents", "default_agent", "sandbox", "providers"}) {
+void refuse_user_keys(const Field& root) {
+  for (const char* key :
+       {"agents", "default_agent", "sandbox", "providers", "notify", "pass_env", "retention", "pool_size"}) {
     if (root[key].exists()) {
       root[key].fail("unknown_key",
                      fmt::format("a repository cannot set \"{}\"; it belongs in ~/.config/agentd/config.yaml", key));
     }
   }
+}
+
+ProjectConfig load_project_config(const fs::path& checkout) {
+  const Document document = Document::parse(platform::read_file(checkout / "agentd.yaml").value_or(""), "agentd.yaml");
+  const Field root(document);
+  refuse_user_keys(root);
   root.allow_only(project_keys());
   return read_project_config(root, {});
 }

@@ -53,9 +53,10 @@ RunFile read_run_file(const Document& document, ProjectConfig project, const Str
   if (!root.is_map()) {
     root.fail("invalid_document", R"(a run file is a map that starts like "task: Add CSV export")");
   }
-  Strings keys = {"task", "tasks", "mode", "agent", "base", "workspace", "runtime"};
+  Strings keys = {"task", "tasks", "mode", "agent", "base", "workspace", "runtime", "reproduce"};
   append_new(keys, outline_keys());
   append_new(keys, project_keys());
+  refuse_user_keys(root);
   root.allow_only(keys);
 
   RunFile file{.title = root["task"].text(), .config = read_project_config(root, std::move(project))};
@@ -73,7 +74,11 @@ RunFile read_run_file(const Document& document, ProjectConfig project, const Str
     file.base = k_working_tree;
   }
   core::RunSettings& settings = file.config.settings;
-  settings.mode = root["mode"].choice("mode", core::Mode::implement);
+  settings.reproduce = root["reproduce"].text();
+  settings.mode = root["mode"].choice("mode", settings.reproduce.empty() ? core::Mode::implement : core::Mode::fix);
+  if (!settings.reproduce.empty() && settings.mode != core::Mode::fix) {
+    root["reproduce"].fail("invalid_value", R"("reproduce" shows a bug, so it needs "mode: fix")");
+  }
   if (settings.mode == core::Mode::verify) {
     root["mode"].fail("invalid_value", R"(unknown mode "verify" for a run; did you mean "review"?)");
   }

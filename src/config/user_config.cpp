@@ -7,10 +7,44 @@
 namespace agentd::config {
 namespace {
 
+const std::vector<AgentProfile>& built_in_agents() {
+  using enum RuntimeKind;
+  static const std::vector<AgentProfile> agents = {
+      {.name = "codex", .runtime = codex, .program = "codex", .client = "codex"},
+      {.name = "claude", .runtime = claude, .program = "claude", .client = "claude"},
+      {.name = "cursor", .runtime = cursor, .program = "cursor-agent", .client = "cursor"},
+      {.name = "gemini", .runtime = acp, .program = "gemini", .client = "gemini"},
+      {.name = "opencode", .runtime = acp, .program = "opencode", .client = "opencode"},
+      {.name = "hermes", .runtime = acp, .program = "hermes", .client = "hermes"},
+      {.name = "openclaw", .runtime = acp, .program = "openclaw", .client = "openclaw"}};
+  return agents;
+}
+
+/// ACP serves several CLIs, which are told apart by the name of the profile or of its program.
+const AgentProfile* built_in_like(const AgentProfile& profile) {
+  const auto found = std::ranges::find_if(built_in_agents(), [&](const AgentProfile& known) {
+    return known.runtime == profile.runtime && (known.runtime != RuntimeKind::acp || known.name == profile.name ||
+                                                known.program == fs::path(profile.program).filename());
+  });
+  return found == built_in_agents().end() ? nullptr : &*found;
+}
+
+Prices read_prices(const Field& field) {
+  field.allow_only({"input", "cached_input", "output"});
+  if (!field["input"].has_value() || !field["output"].has_value()) {
+    field.fail("invalid_value", R"("prices" needs "input" and "output", in USD for a million tokens)");
+  }
+  const double input = field["input"].amount(0);
+  return {input, field["cached_input"].amount(input), field["output"].amount(0)};
+}
+
 void read_profile(const Field& field, AgentProfile& profile) {
-  field.allow_only({"runtime", "program", "args", "env", "model"});
+  field.allow_only({"runtime", "program", "args", "env", "model", "auth", "max_parallel", "fallback", "prices"});
   profile.runtime = field["runtime"].choice("runtime", profile.runtime);
-  profile.program = field["program"].text(profile.runtime == RuntimeKind::command ? "" : name_of(profile.runtime));
+  profile.program = field["program"].text();
+  const AgentProfile* known = built_in_like(profile);
+  profile.client = known != nullptr ? known->client : "";
+  profile.program = field["program"].text(known != nullptr ? known->program : "");
   if (profile.program.empty()) {
     field.fail("invalid_value", fmt::format(R"(the agent "{}" needs a "runtime" or a "program")", profile.name));
   }
@@ -21,6 +55,27 @@ void read_profile(const Field& field, AgentProfile& profile) {
     profile.env.set(name, field["env"][name].text());
   }
   profile.model = field["model"].text();
+  profile.auth = field["auth"].choice("auth", profile.auth);
+  profile.max_parallel = field["max_parallel"].integer(1, 256, 0);
+  profile.fallback = lower(field["fallback"].text());
+  if (field["prices"].has_value()) {
+    profile.prices = read_prices(field["prices"]);
+  }
+}
+
+Strings read_host_paths(const Field& field) {
+  for (const Field& item : field.items()) {
+    if (const std::string path = item.text(); !path.starts_with('/') && !path.starts_with("~/")) {
+      item.fail("invalid_path", fmt::format(R"("{}" must start with "/" or "~/")", head(path, 200)));
+    }
+  }
+  return field.texts();
+}
+
+SandboxSettings read_sandbox(const Field& field) {
+  field.allow_only({"level", "writable", "readable"});
+  return {field["level"].choice("sandbox level", SandboxLevel::worktree), read_host_paths(field["writable"]),
+          read_host_paths(field["readable"])};
 }
 
 } // namespace
@@ -46,10 +101,10 @@ fs::path user_config_file(const platform::Environment& environment) {
 }
 
 UserConfig load_user_config(const fs::path& file) {
-  UserConfig config{.agents = {{"codex", RuntimeKind::codex, "codex"}, {"claude", RuntimeKind::claude, "claude"}}};
+  UserConfig config{.agents = built_in_agents()};
   const Document document = Document::parse(platform::read_file(file).value_or(""), file);
   const Field root(document);
-  root.allow_only({"default_agent", "agents", "sandbox"});
+  root.allow_only({"default_agent", "agents", "sandbox", "pass_env", "notify", "retention", "pool_size"});
   for (const std::string& name : root["agents"].keys()) {
     auto profile = std::ranges::find(config.agents, lower(name), &AgentProfile::name);
     if (profile == config.agents.end()) {
@@ -60,11 +115,17 @@ UserConfig load_user_config(const fs::path& file) {
   check_agent_name(root["default_agent"], config.agent_names());
   config.default_agent = lower(root["default_agent"].text());
 
-  // Someone who asks for a sandbox must not believe that they have one.
-  root["sandbox"].allow_only({"level", "writable"});
-  if (lower(root["sandbox"]["level"].text("off")) != "off") {
-    root["sandbox"]["level"].fail("invalid_value", R"(this release has no sandbox; the only level is "off")");
+  for (const std::string& name : root["agents"].keys()) {
+    const Field fallback = root["agents"][name]["fallback"];
+    if (fallback.has_value() && !contains(config.agent_names(), lower(fallback.text()))) {
+      fallback.fail("unknown_agent", unknown_name("agent", fallback.text(), config.agent_names()));
+    }
   }
+  config.sandbox = read_sandbox(root["sandbox"]);
+  config.pass_env = root["pass_env"].texts();
+  config.notify = root["notify"].text();
+  config.retention = root["retention"].duration(config.retention);
+  config.pool_size = root["pool_size"].integer(0, 256, config.pool_size);
   return config;
 }
 

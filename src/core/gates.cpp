@@ -1,5 +1,7 @@
 #include "agentd/core/gates.hpp"
 
+#include "agentd/core/rework.hpp"
+
 #include <algorithm>
 
 namespace agentd::core {
@@ -58,11 +60,17 @@ Gate review_gate(const RunState& state) {
 Gate checks_gate(const Run& run) {
   const Verification& verification = run.verification;
   const std::string checks = count_of(run.settings.verify.size(), "check");
-  if (verification.tree != run.tree || verification.status == pending) {
+  if (std::string problem = problem_with_reproduction(run); !problem.empty()) {
+    return {failed, Basis::observed, std::move(problem)};
+  }
+  if (verification.tree != run.tree || verification.status == pending ||
+      (!run.settings.reproduce.empty() && on_base(run, run.settings.reproduce) == nullptr)) {
     return {pending, Basis::observed, checks + " not yet run on the present tree"};
   }
   if (const Check* failure = first_failure(verification.checks)) {
-    return {failed, Basis::observed, failure->describe()};
+    const Check* base = failure->command == run.settings.reproduce ? nullptr : on_base(run, failure->command);
+    const bool old = base != nullptr && base->status == CheckStatus::failed;
+    return {failed, Basis::observed, failure->describe() + (old ? "; it fails on the base commit too" : "")};
   }
   return {verification.status, Basis::observed,
           checks + (verification.status == passed ? " passed on the present tree" : " running")};

@@ -19,7 +19,7 @@ void reopen(Run& run) {
     throw conflict("run_cancelling", fmt::format("{} is being cancelled; wait until it has stopped", run.id));
   }
   run.status = RunStatus::running;
-  run.cancelling = false;
+  run.cancelling = run.cancel_is_failure = false;
 }
 
 void watch_blocked_paths(Run& run, const Card& card) {
@@ -31,6 +31,9 @@ void watch_blocked_paths(Run& run, const Card& card) {
 void give_another_chance(Run& run) {
   reopen(run);
   run.rounds = 0;
+  ++run.chances;
+  run.base_checks.clear();
+  run.stopped_agents.clear();
   if (run.verification.status == GateStatus::failed) {
     run.verification = {run.verification.number};
   }
@@ -111,9 +114,30 @@ void retry_task(RunState& state, Position position, const std::string& note) {
   }
 }
 
+void edit_task(RunState& state, Position position) {
+  retry_task(state, position, "");
+  state.tasks.update(position, [](Task& task) { task.by_owner = task.launched = true; });
+}
+
+void set_paused(RunState& state, bool paused) {
+  Run& run = state.run;
+  if (run.has_ended() || run.cancelling) {
+    throw conflict("run_ended", fmt::format("{} has ended; `agentd retry` starts it again", run.id));
+  }
+  run.paused = paused;
+}
+
+void fail_run(RunState& state, const std::string& reason) {
+  cancel_run(state, reason);
+  state.run.cancel_is_failure = true;
+}
+
 void retry_run(RunState& state) {
   const auto stuck = select(state.tasks, [](const Task& task) { return task.is_stuck(); });
-  if (stuck.empty() && state.run.status != RunStatus::failed && state.run.status != RunStatus::cancelled) {
+  const bool asks = std::ranges::any_of(state.approvals, [](const Approval& approval) {
+    return approval.is_pending() && approval.kind == ApprovalKind::blocker;
+  });
+  if (stuck.empty() && !asks && state.run.status != RunStatus::failed && state.run.status != RunStatus::cancelled) {
     throw conflict("nothing_to_retry",
                    fmt::format("nothing in {} has failed; name a task to run it again", state.run.id));
   }
@@ -141,6 +165,7 @@ void cancel_run(RunState& state, const std::string& reason) {
     throw conflict("run_ended", fmt::format("{} has already {}", state.run.id, name_of(state.run.status)));
   }
   state.run.cancelling = true;
+  state.run.paused = false;
   state.run.cancel_reason = reason;
   for (Position position = 0; position < state.tasks.size(); ++position) {
     if (state.tasks[position].status == TaskStatus::running) {

@@ -1,6 +1,8 @@
 #include "agentd/core/scheduler.hpp"
 
+#include "agentd/core/agent_choice.hpp"
 #include "agentd/core/gates.hpp"
+#include "agentd/core/questions.hpp"
 #include "agentd/core/rework.hpp"
 #include "agentd/core/scope.hpp"
 #include "agentd/core/task_moves.hpp"
@@ -34,19 +36,44 @@ void refresh_lapsed_verdicts(RunState& state) {
   }
 }
 
+/// Why no task may start, whatever its agent; or "".
+std::string hold_on_launches(const Run& run) {
+  if (run.paused) {
+    return "the run is paused";
+  }
+  if (run.trying_base) {
+    return "a check is being tried on the base commit";
+  }
+  if (const std::string reached = run.settings.budget.reached_by(run.spent); !reached.empty()) {
+    return "the run has reached " + reached;
+  }
+  return std::ranges::count(run.waivers, GateId::verify, &Waiver::gate) > 0 ? "" : problem_with_reproduction(run);
+}
+
+void try_on_base(Run& run, const std::string& command, Decisions& decisions) {
+  run.trying_base = true;
+  decisions.try_on_base = command;
+}
+
 void launch_ready(RunState& state, Decisions& decisions) {
   TaskGraph& tasks = state.tasks;
-  while (tasks.has_launchable() && launched_and_running(tasks) < state.run.settings.max_parallel) {
+  while (tasks.has_launchable() && launched_and_running(tasks) < state.run.settings.max_parallel &&
+         hold_on_launches(state.run).empty()) {
+    Strings agents = tasks.wanted_agents();
+    std::erase_if(agents, [&](const std::string& agent) { return !available_agent(state, agent); });
     // Tasks that queue for one scope mostly come in a row, and compiling it for each would be most of the work.
     const Task* last = nullptr;
     std::optional<Position> writer;
-    const auto next = tasks.next_launchable([&](const Task& task) {
+    const auto next = tasks.next_launchable(agents, [&](const Task& task) {
       const bool same = last != nullptr && last->role == task.role && last->allowed_paths == task.allowed_paths;
       last = &task;
       return writer = same ? writer : overlapping_writer(state, task);
     });
     if (!next) {
       return;
+    }
+    if (const Task& task = tasks[*next]; !task.by_owner && available_agent(state, task.agent) != task.agent) {
+      state.run.stand_ins[task.id] = available_agent(state, task.agent).value_or(task.agent);
     }
     set_status(tasks, *next, TaskStatus::running, "", Phase::preparing);
     tasks.update(*next, [](Task& task) {
@@ -63,12 +90,12 @@ bool needs_verification(const RunState& state) {
   // Checks in the user's checkout run only when asked for.
   const bool due = !run.in_checkout() && !current && state.tasks.size() > 0 && !workers_can_run(state) &&
                    run.gates[GateId::workers].passed() && !run.gates[GateId::verify].waived;
-  return !run.settings.verify.empty() && run.verification.status != GateStatus::running &&
+  return !run.settings.verify.empty() && !run.paused && run.verification.status != GateStatus::running &&
          (due || run.checks_requested);
 }
 
 bool is_busy(const RunState& state) {
-  return state.run.verification.status == GateStatus::running ||
+  return state.run.verification.status == GateStatus::running || state.run.trying_base ||
          std::ranges::any_of(state.tasks.running(), [&](Position at) { return state.tasks[at].in_hand; });
 }
 
@@ -89,6 +116,10 @@ void start_work(RunState& state, Decisions& decisions) {
   if (!workers_can_run(state)) {
     refresh_lapsed_verdicts(state);
   }
+  if (const std::string& command = run.settings.reproduce;
+      !command.empty() && !run.trying_base && on_base(run, command) == nullptr) {
+    try_on_base(run, command, decisions);
+  }
   launch_ready(state, decisions);
   run.gates = judge_gates(state);
   if (needs_verification(state)) {
@@ -98,24 +129,41 @@ void start_work(RunState& state, Decisions& decisions) {
   }
 }
 
-/// Rework waits until all verdicts are in, so that a Worker hears of everything at once.
-bool send_workers_back(RunState& state) {
+/// Rework waits until all verdicts are in, so that a Worker hears of everything at once. Returns the question that
+/// holds it up, if there is one.
+std::optional<Approval> send_workers_back(RunState& state, Decisions& decisions) {
   if (is_busy(state) || state.tasks.tally().unfinished() > 0) {
-    return false;
+    return std::nullopt;
   }
-  const auto rework = plan_rework(state);
-  if (rework.empty()) {
-    return false;
+  const Rework rework = plan_rework(state);
+  if (!rework.try_on_base.empty()) {
+    try_on_base(state.run, rework.try_on_base, decisions);
   }
-  ++state.run.rounds;
-  for (const auto& entry : rework) {
-    restart(state.tasks, {entry.first}, fmt::format("sent back for rework, round {}", state.run.rounds));
-    state.tasks.update(entry.first, [&](Task& task) { task.feedback = entry.second; });
+  if (!rework.feedback.empty()) {
+    ++state.run.rounds;
+    for (const auto& entry : rework.feedback) {
+      restart(state.tasks, {entry.first}, fmt::format("sent back for rework, round {}", state.run.rounds));
+      state.tasks.update(entry.first, [&](Task& task) { task.feedback = entry.second; });
+    }
+    start_work(state, decisions);
   }
-  return true;
+  return rework.question;
+}
+
+/// What the first ready task waits for that will come by itself, or "".
+std::string wait_for_any_agent(const RunState& state) {
+  for (const std::string& agent : hold_on_launches(state.run).empty() ? state.tasks.wanted_agents() : Strings()) {
+    if (std::string wait = wait_for_agent(state, agent); !wait.empty()) {
+      return wait;
+    }
+  }
+  return "";
 }
 
 std::string why_failed(const RunState& state) {
+  if (std::string hold = hold_on_launches(state.run); !hold.empty() && state.tasks.has_launchable()) {
+    return hold;
+  }
   const auto causes =
       select(state.tasks, [](const Task& task) { return task.is_stuck() && task.phase != Phase::dependency; });
   if (!causes.empty()) {
@@ -131,10 +179,10 @@ std::string why_failed(const RunState& state) {
 std::pair<RunStatus, std::string> judge_status(const RunState& state) {
   const Run& run = state.run;
   if (is_busy(state) || run.branch_updating) {
-    return {RunStatus::running, run.cancelling ? "cancelling" : ""};
+    return {RunStatus::running, run.cancelling ? "cancelling" : run.paused ? "pausing" : ""};
   }
   if (run.cancelling) {
-    return {RunStatus::cancelled, run.cancel_reason};
+    return {run.cancel_is_failure ? RunStatus::failed : RunStatus::cancelled, run.cancel_reason};
   }
   if (run.gates[GateId::final_delivery].passed()) {
     return run.in_checkout() && !run.finishing
@@ -144,10 +192,17 @@ std::pair<RunStatus, std::string> judge_status(const RunState& state) {
   if (state.tasks.size() == 0) {
     return {RunStatus::waiting, "the run has no tasks yet"};
   }
-  if (state.pending_approvals > 0) {
-    return {RunStatus::waiting, count_of(state.pending_approvals, "approval") + " to decide"};
+  if (run.paused) {
+    return {RunStatus::waiting, "paused; `agentd resume` goes on"};
   }
-  if (state.tasks.tally().unfinished() > 0) {
+  if (const std::string wait = wait_for_any_agent(state); !wait.empty()) {
+    return {RunStatus::running, "waiting for " + wait};
+  }
+  if (const auto pending = std::ranges::count_if(state.approvals, &Approval::is_pending); pending > 0) {
+    const Approval& first = *std::ranges::find_if(state.approvals, &Approval::is_pending);
+    return {RunStatus::waiting, fmt::format("{} to decide: {}", count_of(pending, "approval"), first.describe())};
+  }
+  if (!state.tasks.claimable().empty() || !state.tasks.running().empty()) {
     return {RunStatus::waiting, "waiting for outside agents to do the attached tasks"};
   }
   if (run.in_checkout()) {
@@ -178,11 +233,11 @@ Decisions advance(RunState& state) {
   if (run.has_ended()) {
     return decisions; // Its verdicts are frozen with its tree.
   }
+  std::optional<Approval> question;
   if (!run.cancelling) {
     start_work(state, decisions);
-    if (send_workers_back(state)) {
-      start_work(state, decisions);
-    }
+    question = send_workers_back(state, decisions);
+    question = question ? question : budget_question(state);
   }
   take_up_claims(state.tasks, decisions);
   if (run.branch_stale && !run.branch_updating && !run.in_checkout()) {
@@ -190,6 +245,11 @@ Decisions advance(RunState& state) {
     run.branch_updating = decisions.update_branch = true;
   }
   run.gates = judge_gates(state);
+  decisions.withdrawn = withdraw_moot_questions(state, question);
+  if (question && !is_pending(state, *question) && !run.gates[GateId::final_delivery].passed()) {
+    decisions.ask = question;
+    return decisions;
+  }
   std::tie(run.status, run.reason) = judge_status(state);
   run.finishing = false;
   run.counts["total"] = state.tasks.tally().total();
@@ -240,6 +300,7 @@ AttemptStatus finish_attempt(RunState& state, Position position, const Outcome& 
   } else {
     block_if_dependency_stuck(state.tasks, position);
   }
+  state.run.stand_ins.erase(state.tasks[position].id);
   state.run.audit.current = false;
   state.run.branch_stale = true; // Also after a failure: the agent may have moved the ref.
   return status;
@@ -268,6 +329,15 @@ std::string explain(const RunState& state, Position position) {
   }
   if (!task.launched) {
     return fmt::format("{} is ready and waits for an outside agent to claim it", task.id);
+  }
+  if (const std::string hold = hold_on_launches(state.run); !hold.empty()) {
+    return fmt::format("{} cannot start: {}", task.id, hold);
+  }
+  if (const auto stopped = state.run.stopped_agents.find(task.agent); stopped != state.run.stopped_agents.end()) {
+    return fmt::format("{} cannot start until a retry: {}", task.id, stopped->second);
+  }
+  if (const std::string wait = wait_for_agent(state, task.agent); !wait.empty()) {
+    return fmt::format("{} waits for {}", task.id, wait);
   }
   return fmt::format("{} waits for a free slot: max_parallel is {}", task.id, state.run.settings.max_parallel);
 }

@@ -10,12 +10,16 @@ namespace {
 void count(Tally& tally, const Task& task, int sign) {
   tally.by_status.at(static_cast<std::size_t>(task.status)) += sign;
   tally.launched += task.launched ? sign : 0;
-  tally.commands += task.is_command ? sign : 0;
+  tally.commands += task.is_command && !task.by_owner ? sign : 0;
   tally.violated += task.violated ? sign : 0;
   tally.violated_and_stuck += task.violated && task.is_stuck() ? sign : 0;
   if (task.judges_tree() && task.status == TaskStatus::completed && (tally.verdicts_by_tree[task.tree] += sign) == 0) {
     tally.verdicts_by_tree.erase(task.tree);
   }
+}
+
+std::string queue_of(const Task& task) {
+  return task.by_owner ? "" : task.agent;
 }
 
 } // namespace
@@ -25,6 +29,7 @@ Task make_task(const Card& card, int run_max_attempts) {
           .role = card.role,
           .launched = card.is_launched(),
           .is_command = !card.command.empty(),
+          .agent = card.agent,
           .allowed_paths = card.allowed_paths,
           .dependencies = card.dependencies,
           .max_attempts = card.max_attempts > 0 ? card.max_attempts : run_max_attempts};
@@ -105,6 +110,14 @@ void TaskGraph::update(Position position, const std::function<void(Task&)>& chan
   }
 }
 
+void TaskGraph::dequeue(Position position) {
+  const Node& node = m_nodes[position];
+  const auto queue = m_launchable.find(queue_of(node.task));
+  if (queue != m_launchable.end() && queue->second.erase({-node.chain, position}) > 0 && queue->second.empty()) {
+    m_launchable.erase(queue);
+  }
+}
+
 void TaskGraph::index(Position position, int sign) {
   const Node& node = m_nodes[position];
   count(m_tally, node.task, sign);
@@ -114,10 +127,10 @@ void TaskGraph::index(Position position, int sign) {
   }
   if (sign < 0) {
     m_claimable.erase(position);
-    m_launchable.erase({-node.chain, position});
+    dequeue(position);
     m_running.erase(position);
   } else if (node.task.launched && is_ready(position)) {
-    m_launchable.emplace(-node.chain, position);
+    m_launchable[queue_of(node.task)].emplace(-node.chain, position);
   } else if (is_ready(position)) {
     m_claimable.insert(position);
   } else if (node.task.status == TaskStatus::running) {
@@ -164,21 +177,40 @@ bool TaskGraph::is_ready(Position position) const {
   return m_nodes[position].task.status == TaskStatus::pending && m_nodes[position].unmet == 0;
 }
 
+Strings TaskGraph::wanted_agents() const {
+  Strings agents;
+  for (const auto& entry : m_launchable) {
+    agents.push_back(entry.first);
+  }
+  return agents;
+}
+
 std::optional<Position>
-TaskGraph::next_launchable(const std::function<std::optional<Position>(const Task&)>& waits_for) {
+TaskGraph::next_launchable(const Strings& agents,
+                           const std::function<std::optional<Position>(const Task&)>& waits_for) {
   // Chains matter only when there is a choice, so adding tasks one by one does not measure them each time.
-  if (m_chains_stale && m_launchable.size() > 1) {
+  if (m_chains_stale && !agents.empty() && has_launchable() &&
+      (m_launchable.size() > 1 || m_launchable.begin()->second.size() > 1)) {
     measure_chains();
   }
-  for (; !m_launchable.empty(); m_launchable.erase(m_launchable.begin())) {
-    const Position position = m_launchable.begin()->second;
+  for (;;) {
+    Queue heads;
+    for (const auto& [agent, queue] : m_launchable) {
+      if (contains(agents, agent)) {
+        heads.insert(*queue.begin());
+      }
+    }
+    if (heads.empty()) {
+      return std::nullopt;
+    }
+    const Position position = heads.begin()->second;
     const auto other = waits_for(m_nodes[position].task);
     if (!other) {
       return position;
     }
     m_held_up_by[*other].push_back(position);
+    dequeue(position);
   }
-  return std::nullopt;
 }
 
 void TaskGraph::measure_chains() {
@@ -202,8 +234,10 @@ void TaskGraph::measure_chains() {
       }
     }
   }
-  for (const auto& [old_chain, position] : std::exchange(m_launchable, {})) {
-    m_launchable.emplace(-m_nodes[position].chain, position);
+  for (auto& [agent, queue] : m_launchable) {
+    for (const auto& [old_chain, position] : std::exchange(queue, {})) {
+      queue.emplace(-m_nodes[position].chain, position);
+    }
   }
   m_chains_stale = false;
 }

@@ -42,7 +42,10 @@ void block_if_dependency_stuck(TaskGraph& tasks, Position position) {
 void restart(TaskGraph& tasks, const std::vector<Position>& positions, const std::string& reason) {
   for (const Position position : positions) {
     set_status(tasks, position, TaskStatus::pending, reason);
-    tasks.update(position, [](Task& task) { task.failures = 0; });
+    tasks.update(position, [](Task& task) {
+      task.failures = 0;
+      task.by_owner = false;
+    });
   }
   for (const Position position : positions) {
     block_if_dependency_stuck(tasks, position);

@@ -1,6 +1,7 @@
 #include "agentd/engine/approvals.hpp"
 
 #include "agentd/core/json.hpp"
+#include "agentd/core/questions.hpp"
 #include "agentd/core/task_moves.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/error.hpp"
@@ -50,12 +51,14 @@ void widen_card(RunEdit& edit, const core::Approval& approval) {
 
 core::Approval request_approval(RunEdit& edit, core::Approval request) {
   core::require_open(edit.run);
-  require_grantable(request, edit.transaction.task(edit.run.id, request.task_id).card, edit.run);
+  if (!request.is_question()) {
+    require_grantable(request, edit.transaction.task(edit.run.id, request.task_id).card, edit.run);
+  }
   const bool is_skill = request.kind == ApprovalKind::skill;
   int number = 1;
   for (core::Approval& earlier : edit.transaction.approvals(edit.run.id)) {
-    if (earlier.task_id == request.task_id && earlier.requested_skill == request.requested_skill &&
-        earlier.scope == request.scope) {
+    if (!request.is_question() && earlier.kind == request.kind && earlier.task_id == request.task_id &&
+        earlier.requested_skill == request.requested_skill && earlier.scope == request.scope) {
       return std::move(earlier);
     }
     number = (earlier.kind == ApprovalKind::skill) == is_skill ? std::max(number, std::atoi(earlier.id.c_str() + 1) + 1)
@@ -66,7 +69,7 @@ core::Approval request_approval(RunEdit& edit, core::Approval request) {
   request.created_at = platform::timestamp();
   edit.transaction.save_approval(request);
   edit.emit("approval.requested", request.task_id, request);
-  ++edit.state.pending_approvals;
+  core::note_approval(edit.state, request);
   core::reconsider(edit.state);
   return request;
 }
@@ -106,7 +109,7 @@ core::Approval decide_approval(RunEdit& edit, const std::string& id, const Decis
     }
     edit.run.audit.current = false;
   }
-  --edit.state.pending_approvals;
+  core::note_approval(edit.state, approval);
   core::reconsider(edit.state);
   edit.transaction.save_approval(approval);
   edit.emit("approval.decided", approval.task_id, approval);

@@ -14,7 +14,7 @@ runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktre
                                 const config::AgentProfile& profile) {
   const core::Card& card = attempt.card;
   const TaskTokens::Issued token(attempt.engine.tokens(), attempt.key, card.role);
-  platform::Command command = attempt.command();
+  platform::Command command = attempt.command(&profile);
   command.input = attempt.engine.store().read([&](store::Reader& reader) {
     return make_prompt(reader, attempt.site.run, card, attempt.record.feedback + "\n\n" + attempt.note);
   });
@@ -24,7 +24,8 @@ runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktre
   platform::write_file(attempt.folder / "prompt.md", command.input);
   OutputLog& log = attempt.log();
   log.heading(card.command.empty() ? "agent: " + card.agent : "command: " + card.command);
-  return runtimes::run_agent(profile, std::move(command), [&](std::string_view chunk) { log.write(chunk); });
+  return runtimes::run_agent(
+      profile, {.command = std::move(command), .on_output = [&](std::string_view chunk) { log.write(chunk); }});
 }
 
 /// From its file, else from record_result, else from its last message.
@@ -85,7 +86,7 @@ void run_turn(OngoingAttempt& attempt) {
   if (agent.ending == platform::Ending::stopped) {
     attempt.note_stop();
   } else if (!agent.code.empty()) {
-    attempt.outcome.worth_retrying = agent.worth_retrying;
+    attempt.outcome.worth_retrying = agent.remedy == runtimes::Remedy::retry;
     attempt.fail(agent.code, agent.reason, agent.output);
   }
   collect_result(attempt, *attempt.worktree, agent.conclusion.final_message,

@@ -1,5 +1,6 @@
 #include "agentd/engine/engine.hpp"
 
+#include "agentd/engine/approvals.hpp"
 #include "agentd/engine/attempt_job.hpp"
 #include "agentd/engine/claims.hpp"
 #include "agentd/engine/memory.hpp"
@@ -39,7 +40,7 @@ core::Run Engine::change_run(store::Transaction& transaction, const std::string&
   core::RunState& state = state_of(transaction, run_id);
   const core::Run before = state.run;
   const std::vector<core::Finding> findings_before = state.serious_findings;
-  const int approvals_before = state.pending_approvals;
+  const std::vector<core::Approval> approvals_before = state.approvals;
   RunEdit editing(transaction, state);
   try {
     edit(editing);
@@ -47,7 +48,7 @@ core::Run Engine::change_run(store::Transaction& transaction, const std::string&
     // Most refusals come before any task has changed, and must not cost a large run its place in memory.
     state.run = before;
     state.serious_findings = findings_before;
-    state.pending_approvals = approvals_before;
+    state.approvals = approvals_before;
     if (state.tasks.has_changes() || before.has_ended()) {
       m_states.erase(run_id);
     }
@@ -56,7 +57,7 @@ core::Run Engine::change_run(store::Transaction& transaction, const std::string&
   transaction.on_rollback([this, run_id] { m_states.erase(run_id); });
 
   if (!is_shutting_down()) {
-    carry_out(editing, core::advance(state));
+    advance(editing);
   } else if (!state.run.has_ended()) {
     state.run.status = core::RunStatus::running; // So that the next daemon advances it.
   }
@@ -120,6 +121,17 @@ void Engine::delete_run(store::Transaction& transaction, const std::string& run_
   transaction.after_commit([this, run_id] { m_environments.forget(run_id); });
 }
 
+void Engine::advance(RunEdit& edit) {
+  for (;;) {
+    const core::Decisions decisions = core::advance(edit.state);
+    carry_out(edit, decisions);
+    if (!decisions.ask) {
+      return;
+    }
+    request_approval(edit, *decisions.ask);
+  }
+}
+
 void Engine::carry_out(RunEdit& edit, const core::Decisions& decisions) {
   const core::Run& run = edit.run;
   const auto start = [&](const std::string& name, const std::function<void(const std::stop_token&)>& work) {
@@ -139,6 +151,11 @@ void Engine::carry_out(RunEdit& edit, const core::Decisions& decisions) {
     edit.emit("checks.started", "", {{"tree", run.tree}, {"commands", run.settings.verify}});
     start(verification_job_name(run.id),
           [this, id = run.id, tip = run.tip](const auto& stop) { run_verification(*this, id, tip, stop); });
+  }
+  if (!decisions.try_on_base.empty()) {
+    start(verification_job_name(run.id), [this, id = run.id, command = decisions.try_on_base](const auto& stop) {
+      try_on_base(*this, id, command, stop);
+    });
   }
   if (decisions.update_branch) {
     start(run.id + " branch", [this, id = run.id](const auto& /*stop*/) { update_branch(*this, id); });
@@ -186,7 +203,7 @@ void Engine::resume(RunEdit& edit) {
     run.checks_requested = run.in_checkout();
   }
   run.branch_stale = true;
-  run.branch_updating = false;
+  run.branch_updating = run.trying_base = false;
 }
 
 void Engine::recover() {

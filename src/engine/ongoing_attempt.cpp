@@ -106,8 +106,9 @@ void OngoingAttempt::enter(core::Phase phase, const Engine::Edit& also) {
   });
 }
 
-platform::Command OngoingAttempt::command() const {
-  platform::Command command = site.command(worktree ? worktree->folder() : site.repository.checkout, stop);
+platform::Command OngoingAttempt::command(const config::AgentProfile* agent) const {
+  platform::Command command =
+      worktree ? worktree->command(stop, {&card, agent}) : site.command(site.repository.checkout, stop, {&card, agent});
   command.timeout = Millis(core::timeout_ms(card, site.run.settings));
   command.environment.set("AGENTD_TASK", key.task_id);
   command.environment.set("AGENTD_ATTEMPT", std::to_string(key.number));

@@ -1,6 +1,7 @@
 #include "agentd/engine/run_edit.hpp"
 
 #include "agentd/core/json.hpp"
+#include "agentd/core/questions.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
 
@@ -9,8 +10,9 @@ namespace agentd::engine {
 core::RunState load_run_state(store::Reader& reader, const std::string& run_id) {
   core::RunState state{.run = reader.run(run_id), .serious_findings = reader.findings(run_id)};
   std::erase_if(state.serious_findings, [](const core::Finding& finding) { return !finding.holds_delivery(); });
-  state.pending_approvals = static_cast<int>(
-      std::ranges::count(reader.approvals(run_id), core::ApprovalStatus::pending, &core::Approval::status));
+  for (const core::Approval& approval : reader.approvals(run_id)) {
+    core::note_approval(state, approval);
+  }
   state.tasks.add(reader.task_states(run_id));
   state.tasks.take_changes();
   return state;

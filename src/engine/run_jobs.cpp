@@ -48,30 +48,6 @@ bool files_changed_meanwhile(Engine& engine, const RunSite& site) {
 
 } // namespace
 
-std::vector<core::Check> verify_commit(const RunSite& site, const std::string& commit, const fs::path& records,
-                                       const std::stop_token& stop) {
-  const core::RunSettings& settings = site.run.settings;
-  std::vector<core::Check> checks = checks_not_run(settings.verify, "its worktree could not be set up");
-  try {
-    OutputLog log(log_file(records));
-    if (site.run.in_checkout()) {
-      return run_checks(settings.verify, "check", site.command(site.run.place.checkout, stop), log);
-    }
-    Worktree worktree(site, site.run.place.worktrees / records.filename(), records, core::Scope({}, {}, {}));
-    const auto setup = worktree.prepare(commit, log, stop);
-    if (const core::Check* failure = core::first_failure(setup)) {
-      checks.insert(checks.begin(), *failure);
-    } else if (all_passed(setup)) {
-      checks = run_checks(settings.verify, "check", site.command(worktree.folder(), stop), log);
-    }
-    worktree.remove();
-  } catch (const std::exception& error) {
-    checks.front().status = stop.stop_requested() ? core::CheckStatus::not_run : core::CheckStatus::failed;
-    checks.front().reason = fmt::format("could not be run: {}", error.what());
-  }
-  return checks;
-}
-
 void run_verification(Engine& engine, const std::string& run_id, const std::string& commit,
                       const std::stop_token& stop) {
   const RunSite site(engine, engine.read_run(run_id));
@@ -90,6 +66,27 @@ void run_verification(Engine& engine, const std::string& run_id, const std::stri
       edit.run.checks_requested = edit.run.in_checkout(); // For the next daemon.
     }
     edit.emit("checks.ended", "", verification);
+  });
+}
+
+void try_on_base(Engine& engine, const std::string& run_id, const std::string& command, const std::stop_token& stop) {
+  const RunSite site(engine, engine.read_run(run_id));
+  const auto checks = check_commit(site, site.run.base, {command}, site.folder() / "checks-base", stop);
+  core::Check check = checks.back();
+  if (checks.size() > 1) {
+    // Its `setup` failed. That says something only if the question is about that very command.
+    const core::Check& setup = checks.front();
+    check = setup.command == command ? setup
+                                     : core::Check{.command = command,
+                                                   .reason = "could not be tried: setup " + setup.describe(),
+                                                   .output = setup.output};
+  }
+  engine.record_outcome(run_id, [&](RunEdit& edit) {
+    edit.run.trying_base = false;
+    if (!stop.stop_requested()) {
+      edit.run.base_checks.push_back(check);
+      edit.emit("checks.tried_on_base", "", check);
+    }
   });
 }
 

@@ -1,6 +1,7 @@
 #include "agentd/engine/run_site.hpp"
 
 #include "agentd/engine/engine.hpp"
+#include "agentd/runtimes/environment.hpp"
 
 namespace agentd::engine {
 
@@ -26,15 +27,23 @@ RunSite::RunSite(git::Repository shared, core::Run stored_run, platform::Environ
   repository.checkout = fs::exists(run.place.checkout) ? fs::path(run.place.checkout) : repository.root;
 }
 
-platform::Command RunSite::command(const fs::path& directory, const std::stop_token& stop) const {
-  platform::Environment child = environment;
+std::string sandbox_obstacle(const config::UserConfig& user, const platform::Environment& /*environment*/) {
+  return user.sandbox.level == config::SandboxLevel::scope ? "the sandbox level \"scope\" is not available" : "";
+}
+
+std::string RunSite::sandbox_level() const {
+  return "off";
+}
+
+std::string RunSite::explain_refusal(std::string_view /*output*/) const {
+  return "";
+}
+
+platform::Command RunSite::command(const fs::path& directory, const std::stop_token& stop,
+                                   const Occupant& occupant) const {
+  const config::UserConfig user = config::load_user_config(run.place.user_config);
+  platform::Environment child = runtimes::child_environment(environment, occupant.agent, user.pass_env);
   git::forget_repository(child);
-  // These describe whoever called agentd, and would make an agent believe that it runs inside another.
-  for (const char* name : {"AGENTD_TASK", "AGENTD_ATTEMPT", "AGENTD_RESULT", "AGENTD_URL", "AGENTD_TASK_TOKEN",
-                           "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR",
-                           "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID", "OLDPWD"}) {
-    child.unset(name);
-  }
   child.set("HOME", child.home());
   child.set("AGENTD_RUN", run.id);
   child.set("PWD", directory);

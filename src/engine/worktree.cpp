@@ -56,7 +56,7 @@ std::vector<core::Check> Worktree::prepare(const std::string& commit, OutputLog&
     fs::last_write_time(m_home / "git/index", fs::last_write_time(m_tracker.index_file()));
   }
   copy_files(log);
-  auto checks = run_checks(settings.setup, "setup", m_site.command(folder(), stop), log);
+  auto checks = run_checks(settings.setup, "setup", command(stop), log);
   if (all_passed(checks) && (!settings.setup.empty() || !settings.copy.empty())) {
     note_baseline();
   }
@@ -215,6 +215,10 @@ Snapshot Worktree::snapshot(const std::string& start_tree) {
   snapshot.seen.left_out = left_out(scan, start_tree);
   append_new(snapshot.seen.nested_repositories, nested);
   return snapshot;
+}
+
+platform::Command Worktree::command(const std::stop_token& stop, const Occupant& occupant) const {
+  return m_site.command(folder(), stop, occupant);
 }
 
 void Worktree::remove() {

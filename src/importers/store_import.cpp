@@ -1,6 +1,7 @@
 #include "agentd/importers/store_import.hpp"
 
 #include "agentd/core/json.hpp"
+#include "agentd/core/questions.hpp"
 #include "agentd/engine/default_run.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
@@ -115,7 +116,7 @@ void restore_approval(engine::RunEdit& edit, core::Approval approval) {
   approval.run_id = edit.run.id;
   edit.transaction.save_approval(approval);
   edit.emit(is_pending ? "approval.requested" : "approval.decided", approval.task_id, approval);
-  edit.state.pending_approvals += is_pending ? 1 : 0;
+  core::note_approval(edit.state, approval);
 }
 
 void restore_audit(engine::RunEdit& edit, ImportedAudit imported) {

@@ -98,7 +98,7 @@ AgentResult run_cli(Runtime& runtime, const config::AgentProfile& profile, platf
     if (known.empty() && !result.output.empty()) {
       result.reason += "; it printed: " + tail(trim(result.output), 300);
     }
-    result.worth_retrying = known != "auth_required" && known != "quota_exhausted";
+    result.remedy = known == "auth_required" || known == "quota_exhausted" ? Remedy::stop : Remedy::retry;
   }
   return result;
 }
@@ -131,15 +131,16 @@ std::string classify_failure(std::string_view message) {
   return "";
 }
 
-AgentResult run_agent(const config::AgentProfile& profile, platform::Command command, const platform::OutputSink& log) {
+AgentResult run_agent(const config::AgentProfile& profile, Turn turn) {
+  platform::Command& command = turn.command;
+  const platform::OutputSink& log = turn.on_output;
   command.supervised = true;
-  command.environment.overlay(profile.env);
   switch (profile.runtime) {
   case config::RuntimeKind::codex:
     return run_cli(*make_codex(), profile, command, log);
   case config::RuntimeKind::claude:
     return run_cli(*make_claude(), profile, command, log);
-  case config::RuntimeKind::command:
+  default:
     break;
   }
   return run_command(profile, command, log);

@@ -156,6 +156,12 @@ Strings Reader::paths_by(const std::string& run_id, const std::string& task_id, 
       {run_number(run_id), task_id, only_observed ? 1 : 0}));
 }
 
+core::Steering Reader::steering(const std::string& run_id, const std::string& task_id) {
+  return decode_one<core::Steering>(
+             m_database.query("SELECT record FROM steering WHERE run = ? AND task = ?", {run_number(run_id), task_id}))
+      .value_or(core::Steering());
+}
+
 std::optional<core::Audit> Reader::audit(const std::string& run_id) {
   return decode_one<core::Audit>(m_database.query("SELECT record FROM audits WHERE run = ?", {run_number(run_id)}));
 }

@@ -8,7 +8,7 @@ namespace agentd::store {
 namespace {
 
 // Records are JSON (core/json.hpp). Columns exist only for what is searched or ordered by.
-constexpr std::array<const char*, 1> k_migrations = {R"sql(
+constexpr std::array<const char*, 2> k_migrations = {R"sql(
 CREATE TABLE runs (number INTEGER PRIMARY KEY, status TEXT NOT NULL, record TEXT NOT NULL) STRICT;
 CREATE INDEX runs_by_status ON runs (status, number);
 
@@ -45,6 +45,9 @@ CREATE INDEX events_by_run ON events (run, seq);
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 CREATE TABLE replies (key TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, body TEXT NOT NULL, created_at TEXT NOT NULL) STRICT;
 CREATE INDEX replies_by_age ON replies (created_at);
+)sql",
+                                                     R"sql(
+CREATE TABLE steering (run INTEGER NOT NULL, task TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (run, task)) STRICT;
 )sql"};
 
 std::size_t version_of(Database& database) {

@@ -27,10 +27,11 @@ void Transaction::save_run(const core::Run& run) {
 }
 
 void Transaction::delete_run(const std::string& run_id) {
-  for (const char* sql : {"DELETE FROM runs WHERE number = ?", "DELETE FROM tasks WHERE run = ?",
-                          "DELETE FROM attempts WHERE run = ?", "DELETE FROM findings WHERE run = ?",
-                          "DELETE FROM authorship WHERE run = ?", "DELETE FROM audits WHERE run = ?",
-                          "DELETE FROM approvals WHERE run = ?", "DELETE FROM events WHERE run = ?"}) {
+  for (const char* sql :
+       {"DELETE FROM runs WHERE number = ?", "DELETE FROM tasks WHERE run = ?", "DELETE FROM attempts WHERE run = ?",
+        "DELETE FROM findings WHERE run = ?", "DELETE FROM authorship WHERE run = ?",
+        "DELETE FROM audits WHERE run = ?", "DELETE FROM approvals WHERE run = ?", "DELETE FROM steering WHERE run = ?",
+        "DELETE FROM events WHERE run = ?"}) {
     database().execute(sql, {run_number(run_id)});
   }
   emit("run.deleted", run_id, "", Json::object()); // Being the newest, it also keeps `seq` from going back.
@@ -55,6 +56,11 @@ void Transaction::save_attempt(const std::string& run_id, const core::Attempt& a
                          {run_number(run_id), attempt.task_id, attempt.number, dump_json(attempt)}) == 0) {
     throw conflict("attempt_ended", fmt::format("attempt {} of {} has ended", attempt.number, attempt.task_id));
   }
+}
+
+void Transaction::save_steering(const std::string& run_id, const std::string& task_id, const core::Steering& steering) {
+  database().execute("INSERT OR REPLACE INTO steering VALUES (?, ?, ?)",
+                     {run_number(run_id), task_id, dump_json(steering)});
 }
 
 void Transaction::save_finding(const std::string& run_id, core::Finding& finding) {

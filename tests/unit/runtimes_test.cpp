@@ -14,8 +14,7 @@ runtimes::AgentResult replay(RuntimeKind runtime, const std::string& output, int
   platform::replace_file(program, fmt::format("#!/bin/sh\ncat output\nexit {}\n", status), fs::perms::owner_all);
   platform::Command command{.directory = folder.path()};
   command.environment.set("PATH", platform::Environment::current().search_path());
-  return runtimes::run_agent({.name = name_of(runtime), .runtime = runtime, .program = program}, command,
-                             [](std::string_view) {});
+  return runtimes::run_agent({.name = name_of(runtime), .runtime = runtime, .program = program}, {command});
 }
 
 /// Recordings of the real CLIs may lie beside the checkout.
@@ -87,7 +86,7 @@ TEST_CASE("recorded failures get a code and a reason", "[runtimes][recorded]") {
     INFO(expected.recording << ": " << result.reason);
     CHECK(result.code == expected.code);
     CHECK(mentions(result.reason, expected.reason));
-    CHECK(result.worth_retrying == expected.worth_retrying);
+    CHECK((result.remedy == runtimes::Remedy::retry) == expected.worth_retrying);
   }
 }
 

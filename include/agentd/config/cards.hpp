@@ -16,6 +16,9 @@ Strings read_paths(const Field& field);
 /// The same, where patterns below "~/" are allowed too.
 Strings read_blocked_paths(const Field& field);
 
+/// `below` with the limits that the field sets.
+core::Budget read_budget(const Field& field, const core::Budget& below);
+
 const Strings& card_keys();
 
 /// Reads a card's known keys. A Worker with no `allowed_paths` is left with none, for the caller to judge.

@@ -37,6 +37,9 @@ public:
   std::string text(const std::string& fallback = "") const;
   Strings texts() const;
   int integer(int least, int most, int fallback) const;
+
+  /// A number from 0 up, also as "$5", "2,000,000", "500k" or "2M".
+  double amount(double fallback) const;
   bool flag(bool fallback) const;
   Millis duration(Millis fallback) const;
 

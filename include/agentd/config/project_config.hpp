@@ -21,6 +21,9 @@ const Strings& project_keys();
 /// `below` with what `root` sets on top. A module given by name alone takes its paths from `below` or a preset.
 ProjectConfig read_project_config(const Field& root, ProjectConfig below);
 
+/// Throws for a key that only the user's own configuration may hold.
+void refuse_user_keys(const Field& root);
+
 /// Reads agentd.yaml in the checkout, if there is one.
 ProjectConfig load_project_config(const fs::path& checkout);
 

@@ -1,16 +1,35 @@
 #pragma once
 
 #include "agentd/platform/environment.hpp"
+#include "agentd/util/duration.hpp"
 #include "agentd/util/names.hpp"
 
 #include <array>
 
 namespace agentd::config {
 
-enum class RuntimeKind { codex, claude, command };
+enum class RuntimeKind { codex, claude, cursor, acp, command };
 constexpr auto enum_names(RuntimeKind /*unused*/) {
-  return std::array{"codex", "claude", "command"};
+  return std::array{"codex", "claude", "cursor", "acp", "command"};
 }
+
+/// What a CLI is to bill.
+enum class Auth { subscription, api_key };
+constexpr auto enum_names(Auth /*unused*/) {
+  return std::array{"subscription", "api_key"};
+}
+
+enum class SandboxLevel { worktree, scope, off };
+constexpr auto enum_names(SandboxLevel /*unused*/) {
+  return std::array{"worktree", "scope", "off"};
+}
+
+/// In USD for a million tokens.
+struct Prices {
+  double input = 0;
+  double cached_input = 0;
+  double output = 0;
+};
 
 struct AgentProfile {
   std::string name;
@@ -19,12 +38,29 @@ struct AgentProfile {
   Strings args;
   platform::Environment env; ///< May hold keys: never store, log or serve it.
   std::string model;
+  std::string client; ///< Which of the built-in agents' CLIs it runs, or "".
+  Auth auth = Auth::subscription;
+  int max_parallel = 0;         ///< In the whole daemon; 0 is no limit.
+  std::string fallback;         ///< The agent that takes its tasks while it is at a usage limit.
+  std::optional<Prices> prices; ///< For a CLI that reports tokens but no cost.
+};
+
+/// Paths are absolute or start with "~/".
+struct SandboxSettings {
+  SandboxLevel level = SandboxLevel::worktree;
+  Strings writable;
+  Strings readable; ///< Of those that are hidden by default.
 };
 
 /// The settings that a repository cannot give.
 struct UserConfig {
   std::string default_agent;
   std::vector<AgentProfile> agents;
+  SandboxSettings sandbox;
+  Strings pass_env; ///< Agents' keys that every child may see.
+  std::string notify;
+  Millis retention = std::chrono::days(30);
+  int pool_size = 4;
 
   Strings agent_names() const;
 

@@ -4,17 +4,17 @@
 
 namespace agentd::core {
 
-enum class ApprovalKind { skill, scope };
+enum class ApprovalKind { skill, scope, blocker, budget };
 constexpr auto enum_names(ApprovalKind /*unused*/) {
-  return std::array{"skill", "scope"};
+  return std::array{"skill", "scope", "blocker", "budget"};
 }
 
-enum class ApprovalStatus { pending, approved, denied };
+enum class ApprovalStatus { pending, approved, denied, withdrawn };
 constexpr auto enum_names(ApprovalStatus /*unused*/) {
-  return std::array{"pending", "approved", "denied"};
+  return std::array{"pending", "approved", "denied", "withdrawn"};
 }
 
-/// Something that waits for a decision. It is decided once.
+/// Something that waits for a decision. It is decided once, or withdrawn when it no longer matters.
 struct Approval {
   std::string id; ///< Within its run: S001, S002, ... for skills, and A001, ... for the rest.
   std::string run_id;
@@ -32,11 +32,34 @@ struct Approval {
   std::string created_at;
   std::string decided_at;
 
+  // The rest is for a blocker or a budget. One that concerns the whole run has no task.
+  std::string code;    ///< A stable name for the question.
+  std::string subject; ///< What it is about: a command, a tree.
+  int round = 0;       ///< The task's attempt or the run's chance that raised it.
+  std::string detail;
+  Strings choices;    ///< The Workers that could be sent back.
+  std::string worker; ///< The one that was named.
+  Budget budget;      ///< The limits that approving sets.
+
+  bool is_pending() const { return status == ApprovalStatus::pending; }
+
+  /// Whether agentd asks it, as against an agent.
+  bool is_question() const { return kind == ApprovalKind::blocker || kind == ApprovalKind::budget; }
+
   /// "api asks for the skill pdf"
   std::string describe() const {
+    if (is_question()) {
+      return reason;
+    }
     return fmt::format("{} asks for {}", task_id,
                        kind == ApprovalKind::skill ? "the skill " + requested_skill : "the paths " + join_some(scope));
   }
 };
+
+/// What becomes of a request in a run that nobody watches.
+enum class ApprovalPolicy { wait, deny, fail };
+constexpr auto enum_names(ApprovalPolicy /*unused*/) {
+  return std::array{"wait", "deny", "fail"};
+}
 
 } // namespace agentd::core

@@ -63,13 +63,6 @@ struct ResultReport {
   std::string objection;    ///< Not the agent's: why agentd turned "completed" into "blocked".
 };
 
-struct Usage {
-  std::int64_t input_tokens = 0; ///< Cached ones included.
-  std::int64_t cached_input_tokens = 0;
-  std::int64_t output_tokens = 0;
-  std::optional<double> cost_usd; ///< Unknown is not zero.
-};
-
 enum class AttemptStatus { running, completed, failed, blocked, cancelled, interrupted };
 constexpr auto enum_names(AttemptStatus /*unused*/) {
   return std::array{"running", "completed", "failed", "blocked", "cancelled", "interrupted"};
@@ -83,6 +76,7 @@ struct Attempt {
   std::string code; ///< A stable name for why it did not complete.
   std::string reason;
   std::string feedback; ///< What it was told about the attempt before it.
+  Strings notes;        ///< The owner's, that its agent was given.
   std::string agent;
   std::string sandbox = "off";
   std::string session_id;
@@ -99,6 +93,20 @@ struct Attempt {
   std::optional<Audit> audit;
   std::vector<Check> checks;
   std::optional<Usage> usage;
+  std::int64_t worked_ms = 0; ///< How long its agent or command ran.
+};
+
+/// The owner's changes to a task's result.
+struct ResultEdit {
+  std::optional<std::string> summary;
+  std::optional<std::string> handoff_notes;
+  std::string patch;
+};
+
+/// What the owner has left for a task's present or next attempt.
+struct Steering {
+  Strings notes;   ///< That the agent has not seen yet.
+  ResultEdit edit; ///< Counts while the task is `by_owner`.
 };
 
 } // namespace agentd::core

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agentd/core/budget.hpp"
 #include "agentd/util/names.hpp"
 
 #include <array>
@@ -17,7 +18,7 @@ constexpr auto enum_names(Mode /*unused*/) {
   return std::array{"research", "implement", "fix", "review", "refactor", "verify"};
 }
 
-/// What a task is to do and may touch. It does not change once an attempt has started.
+/// What a task is to do and may touch. Once an attempt has started, only the owner's decisions change it.
 struct Card {
   std::string id;
   Role role = Role::worker;
@@ -46,6 +47,8 @@ struct Card {
   int subagent_budget = 0;
   int max_attempts = 0;        ///< 0: the run's.
   std::int64_t timeout_ms = 0; ///< 0: the run's.
+  Budget budget;               ///< On top of the run's `task_budget`.
+  std::string check_lock;      ///< "": the run's.
 
   /// Whether agentd starts it, as against an outside agent claiming it.
   bool is_launched() const { return !agent.empty() || !command.empty(); }
@@ -53,6 +56,9 @@ struct Card {
 
 /// The value of `agent` that leaves a task to an outside agent.
 constexpr const char* k_no_agent = "none";
+
+/// In place of an agent's name, on an attempt that is the owner's edit.
+constexpr const char* k_owner = "owner";
 
 /// Why an id cannot be a folder's name and a part of a git ref, or "" if it can.
 std::string problem_with_id(std::string_view id);

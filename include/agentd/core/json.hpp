@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agentd/core/activity.hpp"
 #include "agentd/core/approval.hpp"
 #include "agentd/core/note.hpp"
 #include "agentd/core/run.hpp"
@@ -19,6 +20,7 @@ AGENTD_DECLARE_JSON(Attempt);
 AGENTD_DECLARE_JSON(Audit);
 AGENTD_DECLARE_JSON(AuditItem);
 AGENTD_DECLARE_JSON(AuditVerdict);
+AGENTD_DECLARE_JSON(Budget);
 AGENTD_DECLARE_JSON(Card);
 AGENTD_DECLARE_JSON(Change);
 AGENTD_DECLARE_JSON(Check);
@@ -28,10 +30,14 @@ AGENTD_DECLARE_JSON(Gates);
 AGENTD_DECLARE_JSON(Landing);
 AGENTD_DECLARE_JSON(Note);
 AGENTD_DECLARE_JSON(ReportedCheck);
+AGENTD_DECLARE_JSON(ResultEdit);
 AGENTD_DECLARE_JSON(ResultReport);
 AGENTD_DECLARE_JSON(Run);
 AGENTD_DECLARE_JSON(RunPlace);
 AGENTD_DECLARE_JSON(RunSettings);
+AGENTD_DECLARE_JSON(Spending);
+AGENTD_DECLARE_JSON(Steering);
+AGENTD_DECLARE_JSON(Step);
 AGENTD_DECLARE_JSON(Task);
 AGENTD_DECLARE_JSON(Usage);
 AGENTD_DECLARE_JSON(Verification);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agentd/core/approval.hpp"
 #include "agentd/core/attempt.hpp"
 
 #include <map>
@@ -109,6 +110,12 @@ struct RunSettings {
   int max_attempts = 3;
   int max_rounds = 3;
   std::int64_t timeout_ms = 1'800'000;
+  std::int64_t stall_timeout_ms = 0; ///< 0: the usual one for an agent, and none for a command.
+  Budget budget;                     ///< Only an approval raises it.
+  Budget task_budget;
+  ApprovalPolicy on_approval = ApprovalPolicy::wait;
+  std::string check_lock; ///< Checks that name the same lock run one at a time.
+  std::string reproduce;  ///< The one of `verify` that must fail on the base.
 };
 
 inline std::int64_t timeout_ms(const Card& card, const RunSettings& settings) {
@@ -157,8 +164,16 @@ struct Run {
   bool checks_requested = false;
   std::vector<Waiver> waivers;
   std::optional<Landing> landing;
-  int rounds = 0; ///< Of rework.
+  std::vector<Check> base_checks; ///< Commands of `verify` that were tried on the base commit.
+  bool trying_base = false;
+  int rounds = 0;  ///< Of rework.
+  int chances = 0; ///< How often the owner has retried. A refusal holds only until the next.
+  Spending spent;  ///< Its time is that during which any agent or command worked.
+  std::map<std::string, std::string> stand_ins;      ///< The running tasks that fell to another agent, with its name.
+  std::map<std::string, std::string> stopped_agents; ///< Those that it starts no more until a retry, with the reason.
+  bool paused = false;
   bool cancelling = false;
+  bool cancel_is_failure = false;
   std::string cancel_reason;
   bool finishing = false; ///< A final report was just asked for, which ends a checkout run whose gates pass.
 

@@ -10,6 +10,9 @@ struct Decisions {
   std::vector<Position> continue_claims;
   bool verify = false;
   bool update_branch = false;
+  std::string try_on_base;         ///< A command.
+  std::optional<Approval> ask;     ///< To be stored and added to the state, which is then advanced again.
+  std::vector<Approval> withdrawn; ///< Already taken out of the state.
 };
 
 /// Starts all that can start, and brings gates, counts and status up to date. Call it after every change.
@@ -42,6 +45,15 @@ Strings widen_scope(RunState& state, Position position, const Strings& paths);
 
 /// Gives a task and its descendants a fresh start.
 void retry_task(RunState& state, Position position, const std::string& note);
+
+/// The same, with the owner's edit as its next attempt.
+void edit_task(RunState& state, Position position);
+
+/// A paused run starts nothing.
+void set_paused(RunState& state, bool paused);
+
+/// Stops what is running, as cancelling does, but the run has then failed.
+void fail_run(RunState& state, const std::string& reason);
 
 /// Gives everything that failed or was cancelled a fresh start, the run's checks too.
 void retry_run(RunState& state);

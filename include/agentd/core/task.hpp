@@ -21,6 +21,8 @@ struct Task {
   Role role = Role::worker;
   bool launched = false;
   bool is_command = false;
+  bool by_owner = false; ///< Its next or last attempt is the owner's edit.
+  std::string agent;
   Strings allowed_paths;
   Strings dependencies;
   int max_attempts = 1;

@@ -62,9 +62,13 @@ public:
   bool is_ready(Position position) const;
   bool has_launchable() const { return !m_launchable.empty(); }
 
-  /// The first ready task that agentd would launch, the longest chain of dependents first. One that `waits_for` a
+  /// The agents that ready tasks need; "" stands for commands and edits.
+  Strings wanted_agents() const;
+
+  /// The first ready task that needs one of `agents`, the longest chain of dependents first. One that `waits_for` a
   /// running task is passed over, and not looked at again until that has stopped running.
-  std::optional<Position> next_launchable(const std::function<std::optional<Position>(const Task&)>& waits_for);
+  std::optional<Position> next_launchable(const Strings& agents,
+                                          const std::function<std::optional<Position>(const Task&)>& waits_for);
 
   /// Ready tasks that are left to outside agents.
   const std::set<Position>& claimable() const { return m_claimable; }
@@ -86,13 +90,16 @@ private:
     int chain = 0; ///< The length of the longest chain of dependents.
   };
 
+  using Queue = std::set<std::pair<int, Position>>; ///< By negated chain, then position.
+
+  void dequeue(Position position);
   void link(Position position);
   void index(Position position, int sign);
   void measure_chains();
 
   std::deque<Node> m_nodes;
   std::unordered_map<std::string, Position> m_positions;
-  std::set<std::pair<int, Position>> m_launchable; ///< By negated chain, then position.
+  std::map<std::string, Queue> m_launchable; ///< By agent. None is empty.
   std::map<Position, std::vector<Position>> m_held_up_by;
   std::set<Position> m_claimable;
   std::set<Position> m_running;

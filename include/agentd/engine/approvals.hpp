@@ -13,6 +13,8 @@ struct Decision {
   std::string note;
   Strings scope; ///< Less than was asked for, if not empty.
   bool expires_after_task = true;
+  std::string worker;  ///< For a blocker with choices.
+  core::Budget budget; ///< For a budget, in place of the proposed limits.
 };
 
 /// Throws `unknown_approval`.

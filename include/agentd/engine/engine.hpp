@@ -10,6 +10,9 @@
 
 namespace agentd::engine {
 
+class AgentDesk;
+class Meter;
+
 /// For steps that span git and the store. Never taken on the writer's thread.
 struct Locks {
   std::mutex default_run; ///< From finding that there is no default run until one is open.
@@ -66,12 +69,21 @@ public:
 
   Holders& holders() { return m_holders; }
   Locks& locks() { return m_locks; }
+  Jobs& jobs() { return m_jobs; }
+  Meter& meter() { return *m_meter; }
+
+  /// Only for use inside a transaction.
+  AgentDesk& agents() { return *m_agents; }
+
+  /// Stops the run's launched attempts once the change is stored. They keep their files and use up nothing.
+  void interrupt_attempts(RunEdit& edit);
 
   /// Replaces any watch on the same task, which renews a lease that has no holder.
   void start_lease_watch(const AttemptKey& key);
 
 private:
   core::RunState& state_of(store::Transaction& transaction, const std::string& run_id);
+  void advance(RunEdit& edit);
   void carry_out(RunEdit& edit, const core::Decisions& decisions);
   void stop_jobs_not_wanted(RunEdit& edit, const std::set<core::Position>& changed);
   void resume(RunEdit& edit);
@@ -83,6 +95,8 @@ private:
   TaskTokens m_tokens;
   Holders m_holders;
   Locks m_locks;
+  std::shared_ptr<AgentDesk> m_agents;
+  std::shared_ptr<Meter> m_meter;
   std::map<std::string, core::RunState> m_states; ///< Of runs that have not ended. Only the writer's thread uses it.
   Jobs m_jobs;
 };

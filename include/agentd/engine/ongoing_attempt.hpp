@@ -35,7 +35,7 @@ public:
   void enter(core::Phase phase, const Engine::Edit& also = nullptr);
 
   /// How to run a program for this task: in its worktree, or else in the checkout.
-  platform::Command command() const;
+  platform::Command command(const config::AgentProfile* agent = nullptr) const;
   OutputLog& log();
 
   /// Stores the attempt as ended, with all that follows from that.
@@ -57,6 +57,8 @@ public:
   std::vector<core::AuditItem> warnings;
   std::string note; ///< For the agent, about its worktree.
   std::string merged_tree;
+  std::optional<core::Approval> question; ///< To ask if the task is stuck afterwards.
+  Engine::Edit on_finish;                 ///< Joins the transaction that ends it.
 
 private:
   std::optional<OutputLog> m_log;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agentd/config/user_config.hpp"
 #include "agentd/core/run.hpp"
 #include "agentd/engine/task_tokens.hpp"
 #include "agentd/git/shadow.hpp"
@@ -30,6 +31,15 @@ inline fs::path attempt_worktree(const core::Run& run, const std::string& task_i
   return tree_in(attempt_home(run, task_id, number));
 }
 
+/// For whom a program runs. A run's own checks have neither; a card's `command` and checks have no agent.
+struct Occupant {
+  const core::Card* card = nullptr;
+  const config::AgentProfile* agent = nullptr;
+};
+
+/// Why the sandbox that the user's settings ask for cannot run here, or "".
+std::string sandbox_obstacle(const config::UserConfig& user, const platform::Environment& environment);
+
 /// A run with the means to do git work for it.
 struct RunSite {
   RunSite(Engine& engine, const core::Run& stored_run);
@@ -41,7 +51,14 @@ struct RunSite {
   git::Git refs() const { return git::Git::quiet(repository.root, environment); }
 
   /// How agents, `setup` and checks are run in a folder, with the run's time-out.
-  platform::Command command(const fs::path& directory, const std::stop_token& stop) const;
+  platform::Command command(const fs::path& directory, const std::stop_token& stop,
+                            const Occupant& occupant = {}) const;
+
+  /// The name of the level that `command` applies.
+  std::string sandbox_level() const;
+
+  /// If a program's output shows a write that the sandbox refused, the setting that would allow it; else "".
+  std::string explain_refusal(std::string_view output) const;
 
   core::Run run;
   git::Repository repository;

@@ -36,6 +36,9 @@ public:
 
   void remove();
 
+  /// How to run a program here.
+  platform::Command command(const std::stop_token& stop, const Occupant& occupant = {}) const;
+
   const fs::path& folder() const { return m_tracker.folder(); }
   fs::path result_file() const { return m_home / "result.json"; }
 

@@ -22,6 +22,11 @@ struct Command {
   bool supervised = false; ///< End every descendant with it: see supervisor.hpp.
   OutputSink on_stdout;    ///< Without a sink, the stream is collected in the result.
   OutputSink on_stderr;
+  Strings launcher; ///< Goes before the program, such as a sandbox and its options.
+
+  /// For talking to a program: asked for more input after each piece of output. Standard input stays open until it
+  /// returns nothing.
+  std::function<std::optional<std::string>()> conversation;
 };
 
 enum class Ending { exited, signalled, timed_out, stopped };

@@ -78,6 +78,8 @@ public:
   /// Throws `unknown_attempt`.
   core::Attempt attempt(const std::string& run_id, const std::string& task_id, int number);
 
+  core::Steering steering(const std::string& run_id, const std::string& task_id);
+
   /// Oldest first, from above the number `after`.
   std::vector<core::Finding> findings(const std::string& run_id, std::int64_t after = 0,
                                       std::int64_t limit = k_no_limit);

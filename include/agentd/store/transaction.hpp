@@ -19,6 +19,8 @@ public:
   void save_task(const std::string& run_id, core::Position position, const core::Task& task, bool ready);
   void save_attempt(const std::string& run_id, const core::Attempt& attempt);
 
+  void save_steering(const std::string& run_id, const std::string& task_id, const core::Steering& steering);
+
   /// Gives a new finding its id.
   void save_finding(const std::string& run_id, core::Finding& finding);
   void save_authorship(const std::string& run_id, const std::string& task_id, const Strings& paths, core::Basis basis);

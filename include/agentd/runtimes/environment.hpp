@@ -1,0 +1,12 @@
+#pragma once
+
+#include "agentd/config/user_config.hpp"
+
+namespace agentd::runtimes {
+
+/// What a child gets of `inherited`: no sign of the agent that called agentd, and no agent's key but its own and
+/// those in `pass_env`. `agent` is null for a command or a check.
+platform::Environment child_environment(platform::Environment inherited, const config::AgentProfile* agent,
+                                        const Strings& pass_env);
+
+} // namespace agentd::runtimes

@@ -1,0 +1,53 @@
+#include "agentd/engine/commit_checks.hpp"
+
+#include "agentd/engine/worktree.hpp"
+
+namespace agentd::engine {
+namespace {
+
+using Checks = std::vector<core::Check>;
+
+/// A check that cannot be run has failed.
+Checks run_logged(const Strings& commands, const fs::path& records, const std::stop_token& stop,
+                  const std::function<Checks(OutputLog&)>& run) {
+  try {
+    OutputLog log(log_file(records));
+    return run(log);
+  } catch (const std::exception& error) {
+    Checks checks = checks_not_run(commands, "its worktree could not be set up");
+    checks.front().status = stop.stop_requested() ? core::CheckStatus::not_run : core::CheckStatus::failed;
+    checks.front().reason = fmt::format("could not be run: {}", error.what());
+    return checks;
+  }
+}
+
+} // namespace
+
+Checks check_commit(const RunSite& site, const std::string& commit, const Strings& commands, const fs::path& records,
+                    const std::stop_token& stop) {
+  return run_logged(commands, records, stop, [&](OutputLog& log) {
+    Checks checks = checks_not_run(commands, "its worktree could not be set up");
+    Worktree worktree(site, site.run.place.worktrees / records.filename(), records, core::Scope({}, {}, {}));
+    const auto setup = worktree.prepare(commit, log, stop);
+    if (const core::Check* failure = core::first_failure(setup)) {
+      checks.insert(checks.begin(), *failure);
+    } else if (all_passed(setup)) {
+      checks = run_checks(commands, "check", worktree.command(stop), log);
+    }
+    worktree.remove();
+    return checks;
+  });
+}
+
+Checks verify_commit(const RunSite& site, const std::string& commit, const fs::path& records,
+                     const std::stop_token& stop) {
+  const Strings& commands = site.run.settings.verify;
+  if (!site.run.in_checkout()) {
+    return check_commit(site, commit, commands, records, stop);
+  }
+  return run_logged(commands, records, stop, [&](OutputLog& log) {
+    return run_checks(commands, "check", site.command(site.run.place.checkout, stop), log);
+  });
+}
+
+} // namespace agentd::engine

@@ -1,0 +1,94 @@
+#include "agentd/engine/steering.hpp"
+
+#include "agentd/engine/activity.hpp"
+#include "agentd/engine/run_plan.hpp"
+#include "agentd/util/json.hpp"
+
+namespace agentd::engine {
+namespace {
+
+constexpr std::size_t k_most_note_bytes = 8000;
+
+} // namespace
+
+void leave_note(RunEdit& edit, const std::string& task_id, const std::string& text) {
+  const core::Task& task = edit.state.tasks[edit.state.tasks.position_of(task_id)];
+  if (trim(text).empty()) {
+    throw bad_input("invalid_argument", "the note is empty");
+  }
+  if (!task.launched || task.by_owner) {
+    throw conflict("not_launched",
+                   fmt::format("agentd does not run an agent for {}, so it cannot pass on a note", task.id));
+  }
+  const bool listens = task.status == core::TaskStatus::pending || task.phase == core::Phase::preparing ||
+                       (task.phase == core::Phase::working && !task.is_command);
+  if (!listens) {
+    throw conflict(
+        "not_listening",
+        fmt::format("{0} cannot take a note now; once it has ended, use `agentd retry {0} --note TEXT`", task.id));
+  }
+  core::Steering steering = edit.transaction.steering(edit.run.id, task.id);
+  steering.notes.emplace_back(trim(text));
+  if (join(steering.notes).size() > k_most_note_bytes) {
+    throw Error(ErrorKind::too_large, "too_large",
+                fmt::format("a task's unread notes may hold {} bytes", k_most_note_bytes));
+  }
+  edit.transaction.save_steering(edit.run.id, task.id, steering);
+  edit.emit("note.left", task.id, {{"text", steering.notes.back()}});
+}
+
+std::string take_notes(Engine& engine, const AttemptKey& key) {
+  Strings notes =
+      engine.store().read([&](store::Reader& reader) { return reader.steering(key.run_id, key.task_id).notes; });
+  if (notes.empty()) {
+    return "";
+  }
+  engine.store().write([&](store::Transaction& transaction) {
+    core::Steering steering = transaction.steering(key.run_id, key.task_id);
+    notes = std::exchange(steering.notes, {});
+    if (!notes.empty()) {
+      transaction.save_steering(key.run_id, key.task_id, steering);
+      core::Attempt attempt = transaction.attempt(key.run_id, key.task_id, key.number);
+      append_new(attempt.notes, notes);
+      transaction.save_attempt(key.run_id, attempt);
+      transaction.emit("note.delivered", key.run_id, key.task_id, {{"number", key.number}, {"notes", notes}});
+    }
+  });
+  for (const std::string& note : notes) {
+    record_step(engine.repository(), key, {core::StepKind::note, note, note});
+  }
+  return notes.empty() ? "" : "A note from the person who runs this task:\n" + join(notes, "\n\n");
+}
+
+void edit_result(RunEdit& edit, const std::string& task_id, const core::ResultEdit& changes) {
+  const core::Position position = edit.state.tasks.position_of(task_id);
+  const core::Task& task = edit.state.tasks[position];
+  if (!changes.summary && !changes.handoff_notes && changes.patch.empty()) {
+    throw bad_input("invalid_argument", R"(an edit needs a "summary", "handoff_notes" or a "patch")");
+  }
+  if (!changes.patch.empty() && task.role != core::Role::worker) {
+    throw bad_input("invalid_argument", fmt::format("{} is read-only, so its result takes no patch", task.id));
+  }
+  if (task.by_owner && task.status == core::TaskStatus::pending) {
+    throw conflict("edit_pending", fmt::format("an earlier edit of {} has not been applied yet", task.id));
+  }
+  core::edit_task(edit.state, position);
+  core::Steering steering = edit.transaction.steering(edit.run.id, task.id);
+  steering.edit = changes;
+  edit.transaction.save_steering(edit.run.id, task.id, steering);
+}
+
+void change_agent(Engine& engine, RunEdit& edit, const std::string& task_id, const std::string& agent) {
+  store::TaskRecord record = edit.transaction.task(edit.run.id, task_id);
+  record.card.agent = lower(agent);
+  record.card.command.clear();
+  require_agent(record.card, edit.run, engine.environments());
+  edit.state.tasks.update(record.position, [&](core::Task& task) {
+    task.agent = record.card.agent;
+    task.launched = true;
+    task.is_command = false;
+  });
+  edit.transaction.save_card(edit.run.id, record);
+}
+
+} // namespace agentd::engine

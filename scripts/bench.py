@@ -6,6 +6,7 @@ It works in a scratch repository with a HOME of its own, and prints the table in
 import http.client
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -96,6 +97,33 @@ def measure_bridge_start(scratch: Scratch) -> float:
     return statistics.median(samples)
 
 
+def measure_hook(scratch: Scratch) -> dict[str, float]:
+    """Against a launched task in a run of its own, which tells its address and token and then waits."""
+    scratch.run("git", "-c", "user.name=Bench", "-c", "user.email=bench@localhost", "commit", "--allow-empty", "-m", "Start")
+    command = 'echo "access $AGENTD_URL $AGENTD_TASK_TOKEN"; sleep 600'
+    run = json.loads(scratch.rest("POST", "/runs", {"task": "Hook", "tasks": [card("api") | {"command": command}]}))["id"]
+    task = f"/runs/{run}/tasks/api"
+    access = None
+    while not access:
+        time.sleep(0.1)
+        state = json.loads(scratch.rest("GET", task))
+        assert state["status"] in ("pending", "running"), state["reason"]
+        if state["phase"] == "working":
+            access = re.search(r"access (http\S+) ([\w.-]+)", scratch.rest("GET", f"{task}/log").decode())
+    env = {"AGENTD_URL": access[1], "AGENTD_TASK_TOKEN": access[2]}
+
+    def allowed_ms(tool: str, **arguments: str) -> float:
+        call = json.dumps({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}).encode()
+        return median_ms(lambda _: subprocess.run([BINARY, "hook"], input=call, env=env, check=True))
+
+    figures = {
+        "`agentd hook`, start to exit: an edit (ms)": allowed_ms("Write", file_path="src/api/a.js", content="x" * 10_000),
+        "`agentd hook`, start to exit: a command (ms)": allowed_ms("Bash", command="npm test 2>&1 | tee src/api/log"),
+    }
+    scratch.run(BINARY, "cancel", run)
+    return figures
+
+
 def measure(scratch: Scratch, size: int) -> dict[str, float]:
     figures = {"`agentd mcp`, start to first reply (ms)": measure_bridge_start(scratch)}
     scratch.connect()
@@ -109,6 +137,7 @@ def measure(scratch: Scratch, size: int) -> dict[str, float]:
     figures["REST: list 25 ready tasks (ms)"] = median_ms(lambda _: scratch.rest("GET", f"{tasks}?ready&limit=25"))
     figures["MCP: list_tasks (ms)"] = median_ms(lambda _: scratch.tool("list_tasks"))
     figures["MCP: create_task (ms)"] = median_ms(lambda n: scratch.tool("create_task", task=card(f"mcp{n}")))
+    figures |= measure_hook(scratch)
 
     scratch.run(BINARY, "stop")
     figures["Daemon start (ms)"] = median_ms(lambda _: scratch.run(BINARY, "url"), 1)

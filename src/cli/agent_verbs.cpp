@@ -1,3 +1,4 @@
+#include "agentd/cli/hook.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/mcp/bridge.hpp"
@@ -10,6 +11,10 @@ ExitCode serve_mcp(Invocation& invocation) {
   invocation.json = false; // Standard output is for JSON-RPC alone.
   mcp::run_bridge({invocation.has("task"), invocation.folder});
   return ExitCode::success;
+}
+
+ExitCode answer_hook(Invocation& /*unused*/) {
+  return static_cast<ExitCode>(run_hook());
 }
 
 ExitCode print_prompt(Invocation& invocation) {
@@ -58,6 +63,7 @@ std::vector<Verb> agent_verbs() {
        "Serve MCP on standard input and output",
        {{"--task", "As an agent that agentd launched", Takes::nothing}},
        serve_mcp},
+      {"hook", "Judge a launched agent's tool call, given on standard input; exit code 2 refuses it", {}, answer_hook},
       {"prompt",
        "Print a prompt that hands a task to an agent",
        {{"TASK", "[RUN/]TASK", Takes::value, true},

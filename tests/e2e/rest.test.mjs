@@ -71,7 +71,7 @@ test('who gets in', async (t) => {
     const asTask = { authorization: `Bearer ${taskToken}` };
     for (const [route, methods] of Object.entries((await project.api('GET', '/openapi.json')).body.paths)) {
       const path = `/api/v1${route.replace('/api/v1', '').replace('{run}', 'r1').replace(/{\w+}/g, 'a')}`;
-      for (const method of Object.keys(methods)) assert.equal(await statusOf(path, asTask, method.toUpperCase()), 403, `${method} ${path}`);
+      for (const method of Object.keys(methods)) assert.equal(await statusOf(path, asTask, method.toUpperCase()), path === '/api/v1/hook' ? 200 : 403, `${method} ${path}`);
     }
     signals.send('go');
     exits(0, project.agentd(['wait']));

@@ -7,7 +7,17 @@ namespace agentd::engine {
 
 class Engine;
 
+/// All that one call of an agent's tool is about to do.
+struct ToolCall {
+  std::string folder; ///< What relative paths start from; by default the worktree.
+  std::string command;
+  Strings reads;
+  Strings writes;
+  Strings removals;
+};
+
 /// Why a running attempt's agent may not do this, in words for the agent; or "". A refusal is recorded.
+std::string objection_to(Engine& engine, const AttemptKey& key, const ToolCall& call);
 std::string objection_to(Engine& engine, const AttemptKey& key, const core::Action& action);
 
 } // namespace agentd::engine

@@ -9,41 +9,61 @@
 namespace agentd::api {
 namespace {
 
-constexpr std::size_t k_largest_patch = 16U << 20U;
 constexpr std::int64_t k_largest_log_part = 1U << 20U;
+constexpr std::size_t k_longest_reason = 200;
 
-core::Attempt chosen_attempt(const Call& call, store::Reader& reader) {
-  const store::TaskRecord record = reader.task(call.text("run"), call.text("task"));
-  const std::int64_t number = std::min<std::int64_t>(call.integer("attempt", record.task.attempts), INT32_MAX);
-  return reader.attempt(call.text("run"), record.task.id, static_cast<int>(number));
+Json list_attempts(Call& call, store::Reader& reader) {
+  const Paging paging(call);
+  const std::string run_id = reader.run(call.text("run")).id;
+  const auto records =
+      reader.tasks(run_id, {.from = static_cast<core::Position>(paging.cursor.value_or(0)), .limit = paging.size + 1});
+  Json attempts = Json::array();
+  const auto add_attempts = [&](const store::TaskRecord& record) {
+    for (const core::Attempt& attempt : reader.attempts(run_id, record.task.id)) {
+      attempts.push_back({{"task_id", attempt.task_id},
+                          {"number", attempt.number},
+                          {"status", attempt.status},
+                          {"code", attempt.code},
+                          {"reason", head(attempt.reason, k_longest_reason)},
+                          {"agent", attempt.agent},
+                          {"started_at", attempt.started_at},
+                          {"ended_at", attempt.ended_at},
+                          {"worked_ms", attempt.worked_ms},
+                          {"usage", attempt.usage}});
+    }
+    return Json();
+  };
+  Json page = paging.page(records, add_attempts, [](const store::TaskRecord& record) { return record.position + 1; });
+  page["items"] = std::move(attempts);
+  return page;
 }
 
-Json diff_view(Call& call, const core::Run& run, const std::string& from, const std::string& to) {
-  const engine::RunSite site(call.engine, run);
-  auto [patch, truncated] = site.shadow.patch(from, to, k_largest_patch);
-  return {{"from", from},
-          {"to", to},
-          {"files", site.shadow.diff(from, to)},
-          {"patch", std::move(patch)},
-          {"truncated", truncated}};
+/// The most bytes that follow the first of a character in UTF-8.
+constexpr std::size_t k_longest_tail = 3;
+
+std::size_t next_character(std::string_view bytes, std::size_t from) {
+  std::size_t at = std::min(from, bytes.size());
+  while (at < std::min(from + k_longest_tail, bytes.size()) && (static_cast<unsigned char>(bytes[at]) >> 6U) == 2) {
+    ++at;
+  }
+  return at;
 }
 
-Json get_run_diff(Call& call) {
-  const core::Run run = engine::observe_checkout(call.engine, call.text("run"));
-  return diff_view(call, run, run.base_tree, run.tree);
-}
-
-Json get_task_diff(Call& call) {
-  const auto attempt = call.engine.store().read([&](store::Reader& reader) { return chosen_attempt(call, reader); });
-  return diff_view(call, call.engine.read_run(call.text("run")), attempt.start_tree,
-                   attempt.audit ? attempt.audit->tree : attempt.start_tree);
-}
-
+/// Both ends move on to the start of a character, so that ranges side by side give the text exactly.
 Json log_view(const Call& call, const fs::path& folder, bool growing) {
+  const fs::path file = engine::log_file(folder);
   const std::int64_t offset = call.integer("offset", 0);
-  const std::string text = platform::read_range(
-      engine::log_file(folder), offset, std::min(call.integer("limit", k_largest_log_part), k_largest_log_part));
-  return {{"text", text}, {"offset", offset}, {"next_offset", offset + text.size()}, {"growing", growing}};
+  const std::size_t limit = std::min(call.integer("limit", k_largest_log_part), k_largest_log_part);
+  const std::string bytes = platform::read_range(file, offset, limit + k_longest_tail);
+  const std::size_t start = next_character(bytes, 0);
+  const std::size_t end = next_character(bytes, limit);
+  std::error_code absent;
+  const std::uintmax_t size = fs::file_size(file, absent);
+  return {{"text", bytes.substr(start, end - start)},
+          {"offset", offset + start},
+          {"next_offset", offset + end},
+          {"size", absent ? 0 : size},
+          {"growing", growing}};
 }
 
 Json get_task_log(Call& call, store::Reader& reader) {
@@ -55,6 +75,10 @@ Json get_task_log(Call& call, store::Reader& reader) {
   return view;
 }
 
+Json get_checks(Call& call, store::Reader& reader) {
+  return reader.run(call.text("run")).verification;
+}
+
 Json get_checks_log(Call& call, store::Reader& reader) {
   const core::Run run = reader.run(call.text("run"));
   return log_view(call, engine::verification_folder(call.engine.repository(), run.id, run.verification.number),
@@ -62,8 +86,14 @@ Json get_checks_log(Call& call, store::Reader& reader) {
 }
 
 Json get_audit(Call& call) {
-  return delivery::make_audit(call.engine, call.text("run"));
+  Json audit = delivery::make_audit(call.engine, call.text("run"));
+  audit["accepted"] = Json::array();
+  for (const core::Acceptance& acceptance : call.engine.read_run(call.text("run")).acceptances) {
+    audit["accepted"].push_back({{"paths", acceptance.paths}, {"reason", acceptance.reason}});
+  }
+  return audit;
 }
+
 Json get_report(Call& call) {
   return delivery::make_report(call.engine, call.text("run"));
 }
@@ -90,11 +120,21 @@ Json list_findings(Call& call, store::Reader& reader) {
       [](const core::Finding& finding) { return store::number_in(finding.id, 'F'); });
 }
 
+void require_worker(const core::RunState& state, const std::string& id) {
+  if (const core::Role role = state.tasks[state.tasks.position_of(id)].role; role != core::Role::worker) {
+    throw bad_input("invalid_argument",
+                    fmt::format("only a Worker can be sent back, and {} has the role {}", id, name_of(role)));
+  }
+}
+
 Json add_finding(Call& call, store::Transaction& transaction) {
   const auto document = config::Document::parse(call.request.body, "body");
   core::Finding finding;
   call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
     finding = config::read_finding(config::Field(document), edit.run.place.checkout);
+    if (!finding.worker.empty()) {
+      require_worker(edit.state, finding.worker);
+    }
     finding.source = "owner";
     finding = engine::record_finding(edit, finding, edit.run.tree);
   });
@@ -110,34 +150,67 @@ Json update_finding(Call& call, store::Transaction& transaction) {
   return finding;
 }
 
+/// For each Worker, what it is to be told about the findings of the call.
+std::map<std::string, std::string> notes_for_rework(const Call& call, engine::RunEdit& edit) {
+  std::map<std::string, std::string> notes;
+  Strings ids;
+  append_new(ids, call.texts("findings"));
+  for (const std::string& id : ids) {
+    const core::Finding finding = edit.transaction.finding(edit.run.id, id);
+    const std::string worker = finding.worker.empty() ? call.text("worker") : finding.worker;
+    if (finding.status != core::FindingStatus::open) {
+      throw conflict("finding_closed", fmt::format("{} is {}; reopen it first", id, name_of(finding.status)));
+    }
+    if (worker.empty()) {
+      throw bad_input("no_worker", fmt::format(R"(no Worker is known for {}; name one in "worker")", id));
+    }
+    require_worker(edit.state, worker);
+    notes[worker] += fmt::format("Fix finding {}\n{}\n\n", finding.headline(),
+                                 trim(finding.evidence + "\n" + finding.recommendation));
+  }
+  if (notes.empty()) {
+    throw bad_input("invalid_argument", R"("findings" must name at least one finding)");
+  }
+  return notes;
+}
+
+Json request_rework(Call& call, store::Transaction& transaction) {
+  Strings workers;
+  call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
+    for (const auto& [worker, note] : notes_for_rework(call, edit)) {
+      core::retry_task(edit.state, edit.state.tasks.position_of(worker), std::string(trim(note + call.text("note"))));
+      workers.push_back(worker);
+    }
+    call.hand_environment_to(edit);
+  });
+  return {{"workers", workers}};
+}
+
 } // namespace
 
 std::vector<Operation> evidence_operations() {
-  const Parameter attempt = {"attempt", Type::integer, "The attempt's number; by default the last."};
   const Parameter offset = {"offset", Type::integer, "The byte to start at."};
-  const Parameter size = {"limit", Type::integer, "The most bytes to return, up to 1 MiB."};
+  const Parameter size = {"limit", Type::integer, "How many bytes, up to 1 MiB. A character is never cut."};
   return {
-      {.name = "get_run_diff",
-       .summary = "What the run has changed since its base.",
-       .route = "GET /runs/{run}/diff",
-       .parameters = {run_parameter()},
-       .reply = "Diff",
-       .text = "patch",
-       .handler = get_run_diff},
-      {.name = "get_task_diff",
-       .summary = "What one attempt changed, whether or not it was merged.",
-       .route = "GET /runs/{run}/tasks/{task}/diff",
-       .parameters = {run_parameter(), task_parameter(), attempt},
-       .reply = "Diff",
-       .text = "patch",
-       .handler = get_task_diff},
+      {.name = "list_attempts",
+       .summary = "Every attempt in brief, task by task. `limit` counts tasks.",
+       .route = "GET /runs/{run}/attempts",
+       .parameters = with_paging({run_parameter()}),
+       .reply = "Attempt[]",
+       .handler = list_attempts},
       {.name = "get_task_log",
        .summary = "Part of an attempt's output: setup, agent and checks.",
        .route = "GET /runs/{run}/tasks/{task}/log",
-       .parameters = {run_parameter(), task_parameter(), attempt, offset, size},
+       .parameters = {run_parameter(), task_parameter(), attempt_parameter(), offset, size},
        .reply = "Log",
        .text = "text",
        .handler = get_task_log},
+      {.name = "get_checks",
+       .summary = "The run's latest checks, and the tree that they ran on.",
+       .route = "GET /runs/{run}/checks",
+       .parameters = {run_parameter()},
+       .reply = "Verification",
+       .handler = get_checks},
       {.name = "get_checks_log",
        .summary = "Part of the output of the run's latest checks.",
        .route = "GET /runs/{run}/log",
@@ -194,6 +267,15 @@ std::vector<Operation> evidence_operations() {
                       {"reason", Type::text, "Needed to dismiss one."}},
        .reply = "Finding",
        .handler = update_finding},
+      {.name = "request_rework",
+       .summary = "Send the Workers of some open findings back once, whatever the severity. The findings stay open.",
+       .route = "POST /runs/{run}/rework",
+       .parameters = {run_parameter(),
+                      {"findings", Type::texts, "Their ids, such as F1.", true},
+                      {"worker", Type::text, "For the findings that name none."},
+                      {"note", Type::text, "Told to each Worker besides."}},
+       .reply = "Rework",
+       .handler = request_rework},
   };
 }
 

@@ -68,6 +68,12 @@ Json planned_run_view(const core::Run& run, const std::vector<core::Card>& cards
   return view;
 }
 
+core::Attempt chosen_attempt(const Call& call, store::Reader& reader) {
+  const store::TaskRecord record = reader.task(call.text("run"), call.text("task"));
+  const std::int64_t number = std::min<std::int64_t>(call.integer("attempt", record.task.attempts), INT32_MAX);
+  return reader.attempt(call.text("run"), record.task.id, static_cast<int>(number));
+}
+
 Paging::Paging(const Call& call, std::int64_t default_size)
     : size(std::min(call.integer("limit", default_size), k_largest_page)) {
   if (size == 0) {

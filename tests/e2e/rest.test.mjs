@@ -172,7 +172,7 @@ test('real replies satisfy the OpenAPI description', async (t) => {
   const routes = Object.fromEntries(Object.entries(description.paths).map(([route, methods]) => [route.replace('/api/v1', ''), methods]));
   const check = async (method, route, body, run = 'r1') => {
     const operation = routes[route][method.toLowerCase()];
-    const reply = await project.api(method, route.replace('{run}', run).replace('{task}', 'api').replace('{finding}', 'F1'), body);
+    const reply = await project.api(method, route.replace('{run}', run).replace('{task}', 'api').replace('{finding}', 'F1').replace(/file$/, 'file?path=api/a'), body);
     assert.equal(reply.status < 300, run === 'r1', `${method} ${route}: ${JSON.stringify(reply.body)}`);
     const described = operation.responses[reply.status] ?? (reply.status >= 400 && operation.responses.default);
     const pairs = [[described.content[reply.headers.get('content-type').split(';')[0]], reply.body]];

@@ -88,6 +88,9 @@ std::vector<Operation> daemon_operations();
 std::vector<Operation> run_operations();
 std::vector<Operation> task_operations();
 std::vector<Operation> evidence_operations();
+std::vector<Operation> change_operations();
+std::vector<Operation> preview_operations();
+std::vector<Operation> settings_operations();
 std::vector<Operation> approval_operations();
 std::vector<Operation> memory_operations();
 std::vector<Operation> prompt_operations();
@@ -102,6 +105,7 @@ std::vector<Operation> local_tools();
 // Parameters that many share.
 Parameter run_parameter();
 Parameter task_parameter();
+Parameter attempt_parameter();
 Parameter own_task_parameter();
 std::vector<Parameter> with_paging(std::vector<Parameter> parameters);
 

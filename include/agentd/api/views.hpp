@@ -14,6 +14,9 @@ Json card_view(const core::Card& card);
 /// The run as `--dry-run` and the command line show it: with all its tasks.
 Json planned_run_view(const core::Run& run, const std::vector<core::Card>& cards);
 
+/// The attempt that a call's `run`, `task` and `attempt` name.
+core::Attempt chosen_attempt(const Call& call, store::Reader& reader);
+
 constexpr std::int64_t k_default_page = 100;
 constexpr std::int64_t k_largest_page = 1000;
 

@@ -69,6 +69,10 @@ export async function setUp(t, contextOptions, projectOptions) {
 
 export const shows = (page, selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor();
 
+export const button = (within, name) => within.getByRole('button', { name, exact: true });
+export const field = (within, label) => within.getByLabel(label, { exact: true });
+export const openTab = (page, name) => page.locator('.tabs').getByRole('link', { name }).click();
+
 /** Starts a run, and returns its id. */
 export async function create(project, definition) {
   const { status, body } = await project.api('POST', '/runs', definition);

@@ -18,7 +18,7 @@ import { link, navigate } from '../state/route';
 import { words } from '../strings/run';
 import { copyText } from '../ui/button';
 import { confirmation } from '../ui/dialog';
-import { deliveryActions } from './registry';
+import { deliveryActions } from './delivery-actions';
 
 export type RunActions = ReturnType<typeof runActions>;
 

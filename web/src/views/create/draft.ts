@@ -1,0 +1,99 @@
+// A run file or card that is being written. Its YAML is the only copy, and the form edits that in place, so that
+// switching between the two loses no comment and no key that the form lacks.
+import { signal, type Signal } from '@preact/signals';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+
+import type { DocumentError } from '../../api/review-types';
+
+export type KeyPath = (string | number)[];
+
+/** A text that outlives a reload of this tab. */
+export function keptText(name: string, blank: string) {
+  const key = `agentd.draft.${name}`;
+  const text = signal(sessionStorage.getItem(key) ?? blank);
+  addEventListener('pagehide', () => {
+    sessionStorage.setItem(key, text.value);
+  });
+  return text;
+}
+
+/** As it was written: the daemon reads `010` and `true` as text too. */
+const textOf = (node: unknown) => (isScalar(node) && node.value !== null ? (node.source ?? '') : '');
+
+export class Draft {
+  private readonly lines = new LineCounter();
+  private readonly document: Document;
+
+  constructor(private readonly source: Signal<string>) {
+    this.document = parseDocument(source.value, { lineCounter: this.lines });
+  }
+
+  get isMap() {
+    return this.document.errors.length === 0 && isMap(this.document.contents);
+  }
+
+  /** Whether a list of maps is there, or nothing. */
+  holdsMaps(path: KeyPath) {
+    const node = this.document.getIn(path, true);
+    return node === undefined || (isSeq(node) && node.items.every(isMap));
+  }
+
+  has(path: KeyPath) {
+    return this.document.hasIn(path);
+  }
+
+  text(path: KeyPath) {
+    return textOf(this.document.getIn(path, true));
+  }
+
+  texts(path: KeyPath) {
+    const node = this.document.getIn(path, true);
+    return (isSeq(node) ? node.items : [node]).map(textOf).filter(Boolean);
+  }
+
+  count(path: KeyPath) {
+    const node = this.document.getIn(path, true);
+    return isSeq(node) ? node.items.length : 0;
+  }
+
+  /** An empty value removes the key. */
+  set(path: KeyPath, value: string | string[]) {
+    this.edit((document) => {
+      const parent = path.slice(0, -1);
+      // A map that is still empty may be written as a key with nothing after it.
+      if (parent.length > 0 && !isMap(document.getIn(parent))) document.setIn(parent, document.createNode({}));
+      if (value.length === 0) document.deleteIn(path);
+      else document.setIn(path, document.createNode(value, { flow: Array.isArray(value) }));
+    });
+  }
+
+  edit(change: (document: Document) => void) {
+    const { document } = this;
+    change(document);
+    if (isMap(document.contents)) {
+      // A new key is added last, where it would be lost below the cards.
+      const rank = (key: unknown) => ({ task: -1, id: -1, tasks: 1 })[String(key)] ?? 0;
+      document.contents.items.sort((one, other) => rank(one.key) - rank(other.key));
+      document.contents.flow = false;
+    }
+    this.source.value = document.toString({ flowCollectionPadding: false, lineWidth: 0 });
+  }
+
+  /** The key that an error is about. The daemon reports a missing key at the first line of its map. */
+  isAbout(error: DocumentError, path: KeyPath) {
+    const map = path.length > 1 ? this.document.getIn(path.slice(0, -1), true) : this.document.contents;
+    if (!isMap(map)) return false;
+    const lineAt = (offset = 0) => this.lines.linePos(offset).line;
+    const covers = (first: unknown, last: unknown) =>
+      isNode(first) &&
+      isNode(last) &&
+      lineAt(first.range?.[0]) <= error.line &&
+      error.line <= lineAt((last.range?.[1] ?? 1) - 1);
+    const missing =
+      error.code === 'missing_scope'
+        ? 'allowed_paths'
+        : /needs an "(id)"|the key "(task)", /.exec(error.detail)?.slice(1).join('');
+    if (missing) return path.at(-1) === missing && covers(map, map);
+    return map.items.some(({ key, value }) => String(key) === path.at(-1) && covers(key, value));
+  }
+}

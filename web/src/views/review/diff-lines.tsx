@@ -1,0 +1,84 @@
+// The rows of a diff that hold code.
+import { words } from '../../strings/review';
+import { piecesOf } from './highlight';
+import type { FileDiff, Line } from './patch';
+
+const longestShown = 5000;
+const signs = { context: '', added: '+', removed: '−' };
+
+/** Characters that have no shape, or that reorder the text around them, could hide what code does. */
+const invisible = /((?!\t)[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\ufeff])/u;
+
+export function Revealed({ text }: { text: string }) {
+  const name = (character: string) => `U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`;
+  return (
+    <>
+      {text
+        .split(invisible)
+        .map((part, index) => (index % 2 ? <span class="invisible-character">{name(part)}</span> : part))}
+    </>
+  );
+}
+
+function Code({ line, file }: { line: Line; file: FileDiff }) {
+  // A carriage return at the end is worth showing only where it is the change.
+  const hidesReturn = line.text.endsWith('\r') && (!line.twin || line.twin.text.endsWith('\r'));
+  const pieces = piecesOf(line, file.path);
+  return (
+    <span class={`diff-code ${line.kind}`} data-sign={signs[line.kind]}>
+      {pieces.map(({ text, syntax, changed }, index) => (
+        <span class={changed ? `${syntax} changed` : syntax}>
+          <Revealed
+            text={(hidesReturn && index === pieces.length - 1 ? text.slice(0, -1) : text).slice(0, longestShown)}
+          />
+        </span>
+      ))}
+      {line.text.length > longestShown && (
+        <span class="diff-aside">{words.moreCharacters(line.text.length - longestShown)}</span>
+      )}
+      {line.lacksNewline && <span class="diff-aside">{words.noNewline}</span>}
+    </span>
+  );
+}
+
+export type OnComment = (file: FileDiff, line?: Line) => void;
+
+interface Props {
+  file: FileDiff;
+  onComment?: OnComment;
+}
+
+function Gutter({ file, line, numbers, onComment }: Props & { line: Line; numbers: (number | false)[] }) {
+  const shared = { class: `diff-gutter ${line.kind}`, children: numbers.map((number) => <span>{number}</span>) };
+  if (!onComment) return <span {...shared} />;
+  const label = line.kind === 'removed' ? words.commentOnRemoved(line.before) : words.commentOnLine(line.after);
+  const comment = () => {
+    onComment(file, line);
+  };
+  return <button {...shared} type="button" title={label} aria-label={label} onClick={comment} />;
+}
+
+export function UnifiedLine(props: Props & { line: Line }) {
+  const { line } = props;
+  return (
+    <div class="diff-line">
+      <Gutter {...props} numbers={[line.kind !== 'added' && line.before, line.kind !== 'removed' && line.after]} />
+      <Code {...props} />
+    </div>
+  );
+}
+
+export function SplitLine({ left, right, ...props }: Props & { left?: Line; right?: Line }) {
+  const side = (line: Line | undefined, number: 'before' | 'after') => (
+    <div class={line ? 'diff-line' : 'diff-line absent'}>
+      {line && <Gutter {...props} line={line} numbers={[line[number]]} />}
+      {line && <Code {...props} line={line} />}
+    </div>
+  );
+  return (
+    <div class="diff-pair">
+      {side(left, 'before')}
+      {side(right, 'after')}
+    </div>
+  );
+}

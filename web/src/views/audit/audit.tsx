@@ -12,6 +12,7 @@ import { eventsOf, useLive } from '../../state/live';
 import { runLink, taskLink } from '../../state/route';
 import { RunTasks } from '../../state/tasks';
 import { words } from '../../strings/audit';
+import { common } from '../../strings/common';
 import { Empty, Missing } from '../../ui/blocks';
 import { CommandButton } from '../../ui/button';
 import { ChangeIcon } from '../../ui/change-icon';
@@ -190,7 +191,7 @@ export function AuditTab({ run }: RunProps) {
     icon: RefreshCw,
     keys: 'a',
     run: () => {
-      act(async (client) => words.audited((await client.post<Audit>(route)).gate.reason));
+      act(async (client) => words.audited(common.status[(await client.post<Audit>(route)).gate.status]));
     },
   };
   const accept = inOpenCheckout &&
@@ -208,7 +209,7 @@ export function AuditTab({ run }: RunProps) {
       <div class="toolbar">
         <StatusBadge status={audit.gate.status} />
         <span class="audit-reason">
-          <Prose text={audit.gate.reason} />
+          {audit.gate.status === 'failed' && flagged.length > 0 ? words.standing(audit.violations.length, audit.conflicts.length) : <Prose text={audit.gate.reason} />}
         </span>
         <Checkbox label={words.onlyMarked} value={onlyMarked} onChange={setOnlyMarked} />
         <CommandButton command={accept} />

@@ -68,7 +68,7 @@ export class Draft {
   }
 
   edit(change: (document: Document) => void) {
-    const { document } = this;
+    const document = this.document.clone();
     change(document);
     if (isMap(document.contents)) {
       // A new key is added last, where it would be lost below the cards.

@@ -5,7 +5,8 @@ export const words = translated(
     tree: 'Files by owner',
     nobody: 'No Worker',
     problems: (problems: number) => count(problems, 'problem'),
-    standing: (violations: number, conflicts: number) => `${count(violations, 'violation')}, ${count(conflicts, 'conflict')}`,
+    standing: (violations: number, conflicts: number) =>
+      `${count(violations, 'violation')}, ${count(conflicts, 'conflict')}`,
     onlyMarked: 'Only marked files',
     nothingMarked: 'The audit has marked nothing',
     nothingChanged: 'No file has changed',

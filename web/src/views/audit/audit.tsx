@@ -209,7 +209,11 @@ export function AuditTab({ run }: RunProps) {
       <div class="toolbar">
         <StatusBadge status={audit.gate.status} />
         <span class="audit-reason">
-          {audit.gate.status === 'failed' && flagged.length > 0 ? words.standing(audit.violations.length, audit.conflicts.length) : <Prose text={audit.gate.reason} />}
+          {audit.gate.status === 'failed' && flagged.length > 0 ? (
+            words.standing(audit.violations.length, audit.conflicts.length)
+          ) : (
+            <Prose text={audit.gate.reason} />
+          )}
         </span>
         <Checkbox label={words.onlyMarked} value={onlyMarked} onChange={setOnlyMarked} />
         <CommandButton command={accept} />

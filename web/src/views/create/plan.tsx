@@ -27,7 +27,9 @@ function CardLine({ card, base }: { card: PlannedCard; base: string }) {
             <span>{common.role[card.role]}</span>
             <span>{card.command ? words.command : card.agent || common.outsideAgent}</span>
             {card.dependencies.length > 0 && <span>{words.after(card.dependencies.join(', '))}</span>}
-            <span><span class="link">{card.allowed_paths.join(', ')}</span></span>
+            <span>
+              <span class="link">{card.allowed_paths.join(', ')}</span>
+            </span>
           </span>
         </span>
       </summary>

@@ -47,7 +47,10 @@ export function Composer({ run, place }: { run: Run; place: DraftPlace }) {
   const form = useRef<HTMLFormElement>(null);
   const action = useAction();
   useLayoutEffect(() => {
-    if (focused !== place) form.current?.querySelector('textarea')?.focus();
+    if (focused !== place) {
+      form.current?.querySelector('textarea')?.focus({ preventScroll: true });
+      form.current?.scrollIntoView({ block: 'nearest' });
+    }
     focused = place;
   }, [place]);
 

@@ -48,10 +48,11 @@ interface Props {
   onComment?: OnComment;
 }
 
-function Gutter({ file, line, numbers, onComment }: Props & { line: Line; numbers: (number | false)[] }) {
-  const shared = { class: `diff-gutter ${line.kind}`, children: numbers.map((number) => <span>{number}</span>) };
+/** In a unified diff, a line that is on both sides has its earlier number beside it, as a decoration. */
+function Gutter({ file, line, number, onComment }: Props & { line: Line; number: number }) {
+  const shared = { class: `diff-gutter ${line.kind}`, 'data-before': line.before, children: number };
   if (!onComment) return <span {...shared} />;
-  const label = line.kind === 'removed' ? words.commentOnRemoved(line.before) : words.commentOnLine(line.after);
+  const label = line.kind === 'removed' ? words.commentOnRemoved(number) : words.commentOnLine(number);
   const comment = () => {
     onComment(file, line);
   };
@@ -61,8 +62,8 @@ function Gutter({ file, line, numbers, onComment }: Props & { line: Line; number
 export function UnifiedLine(props: Props & { line: Line }) {
   const { line } = props;
   return (
-    <div class="diff-line">
-      <Gutter {...props} numbers={[line.kind !== 'added' && line.before, line.kind !== 'removed' && line.after]} />
+    <div class="diff-line unified">
+      <Gutter {...props} number={line.kind === 'removed' ? line.before : line.after} />
       <Code {...props} />
     </div>
   );
@@ -71,7 +72,7 @@ export function UnifiedLine(props: Props & { line: Line }) {
 export function SplitLine({ left, right, ...props }: Props & { left?: Line; right?: Line }) {
   const side = (line: Line | undefined, number: 'before' | 'after') => (
     <div class={line ? 'diff-line' : 'diff-line absent'}>
-      {line && <Gutter {...props} line={line} numbers={[line[number]]} />}
+      {line && <Gutter {...props} line={line} number={line[number]} />}
       {line && <Code {...props} line={line} />}
     </div>
   );

@@ -22,7 +22,7 @@ import { isViewed, toggleViewed, viewed } from './viewed';
 
 const layouts = ['unified', 'split'] as const;
 const layout = preference('diff', [...layouts], 'unified');
-const phone = matchMedia('(max-width: 760px)');
+export const phone = matchMedia('(max-width: 760px)');
 
 export function LayoutChoice() {
   const options = layouts.map((value) => ({ value, label: words.layout[value] }));
@@ -118,6 +118,7 @@ export function DiffView<Note extends Remark>({
   onComment,
 }: Props<Note>) {
   const list = useRef<ListHandle>(null);
+  const toFocus = useRef('');
   const pinned = useSignal<FileDiff | undefined>(undefined);
   const { texts, open, textFor } = useGaps(runId, tree);
   const { chosen, fold, isFolded } = useFolds();
@@ -140,6 +141,18 @@ export function DiffView<Note extends Remark>({
         rows.findIndex((row) => row.file === file),
         { align: 'start' },
       );
+  };
+  const showRemark = (remark: Note) => {
+    const index = rows.findIndex((row) => row.type === 'remark' && row.remark === remark);
+    list.current?.scrollToIndex(index, { align: 'center' });
+    toFocus.current = remark.id;
+  };
+  // Its buttons are then one Tab away. It can take the focus only once it is drawn.
+  const focusIfAsked = (id: string) => (element: HTMLElement | null) => {
+    if (!element || toFocus.current !== id) return;
+    toFocus.current = '';
+    if (!element.contains(document.activeElement))
+      (element.querySelector('textarea') ?? element).focus({ preventScroll: true });
   };
   const step = (by: number) => () => {
     const at = files.findIndex((file) => file === topRow()?.file);
@@ -170,11 +183,7 @@ export function DiffView<Note extends Remark>({
       fold(file, false);
       return;
     }
-    if (remark)
-      list.current?.scrollToIndex(
-        rows.findIndex((row) => row.type === 'remark' && row.remark === remark),
-        { align: 'center' },
-      );
+    if (remark) showRemark(remark);
     else showFile(file);
     if (remark ?? file) reached.current = target;
   }, [target, rows]);
@@ -202,7 +211,11 @@ export function DiffView<Note extends Remark>({
       case 'blank':
         return <p class="diff-blank muted">{words.hidden[row.file.hidden ?? 'noLines']}</p>;
       case 'remark':
-        return <div class="diff-remark">{drawRemark(row.remark)}</div>;
+        return (
+          <div class="diff-remark" tabIndex={-1} ref={focusIfAsked(row.remark.id)}>
+            {drawRemark(row.remark)}
+          </div>
+        );
       case 'gap':
         return (
           <button

@@ -102,7 +102,9 @@ export function FindingCard({ runId, tree, placed, chosen, sendBack, linked }: P
           </span>
         )}
         {finding.worker && <span>{words.forWorker(finding.worker)}</span>}
-        <Time timestamp={finding.created_at} />
+        <span class="wide-only">
+          <Time timestamp={finding.created_at} />
+        </span>
       </p>
       {(isOpen || chosen) && finding.evidence && <Markdown text={finding.evidence} />}
       {(isOpen || chosen) && finding.recommendation && (
@@ -112,11 +114,15 @@ export function FindingCard({ runId, tree, placed, chosen, sendBack, linked }: P
       )}
       {!isOpen && finding.reason && <p class="muted">{finding.reason}</p>}
       <div class="row wrap">
-        {isOpen ? (
+        <Button
+          kind={isOpen ? 'plain' : 'ghost'}
+          icon={isOpen ? Check : RotateCcw}
+          onClick={turn(isOpen ? 'resolved' : 'open')}
+        >
+          {isOpen ? words.resolve : words.reopen}
+        </Button>
+        {isOpen && (
           <>
-            <Button icon={Check} onClick={turn('resolved')}>
-              {words.resolve}
-            </Button>
             <Button
               kind="ghost"
               icon={Ban}
@@ -132,10 +138,6 @@ export function FindingCard({ runId, tree, placed, chosen, sendBack, linked }: P
               </Button>
             )}
           </>
-        ) : (
-          <Button kind="ghost" icon={RotateCcw} onClick={turn('open')}>
-            {words.reopen}
-          </Button>
         )}
         <span class="grow" />
         {placed.path && <EditorButton runId={runId} tree={tree} file={placed.path} line={placed.line} />}

@@ -27,7 +27,9 @@ function List({ run, findings }: RunProps & { findings: Finding[] }) {
       <div class="toolbar">
         <FindingFilters />
         <span class="grow" />
-        <CommandButton command={sendBack} />
+        <span class="icon-on-phone">
+          <CommandButton command={sendBack} />
+        </span>
       </div>
       {placed.length === 0 ? (
         <Empty icon={MessageSquare} title={words.noFindings} />

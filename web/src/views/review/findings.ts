@@ -41,6 +41,7 @@ export function place(finding: Finding, since?: FileDiff[]): Placed {
 export function usePlaces(runId: string, tree: string, findings: Finding[]) {
   const earlier = findings.filter((finding) => finding.file && finding.tree && finding.tree !== tree);
   const trees = [...new Set(earlier.map((finding) => finding.tree))].slice(-mostTreesFollowed);
+  const isTooOld = (finding: Finding) => earlier.includes(finding) && !trees.includes(finding.tree);
   const changes = useLive(
     async (client) => {
       const diffs = await Promise.all(trees.map((from) => client.get<Diff>(path`/runs/${runId}/diff`, { from })));
@@ -51,7 +52,9 @@ export function usePlaces(runId: string, tree: string, findings: Finding[]) {
   ).value;
   return useMemo(
     () =>
-      findings.map((finding) => place(finding, finding.tree === tree ? [] : changes?.get(`${finding.tree} ${tree}`))),
+      findings.map((finding) =>
+        place(finding, changes?.get(`${finding.tree} ${tree}`) ?? (isTooOld(finding) ? undefined : [])),
+      ),
     [findings, changes, tree],
   );
 }

@@ -17,7 +17,7 @@ import { Empty, Missing } from '../../ui/blocks';
 import { Button, CommandButton } from '../../ui/button';
 import { Segments, SelectField } from '../../ui/fields';
 import { Composer, draftPlace } from './composer';
-import { DiffView, LayoutChoice, type Target } from './diff-view';
+import { DiffView, LayoutChoice, phone, type Target } from './diff-view';
 import { DiffSummary } from './file-header';
 import { FindingCard } from './finding-card';
 import { type Placed, useFindings, usePlaces } from './findings';
@@ -73,7 +73,7 @@ function inReadingOrder(placed: Placed[], files: FileDiff[]) {
 function Loaded({ run, diff, findings }: { run: Run; diff: Diff; findings: Finding[] }) {
   const { query } = route.value;
   const [pane, setPane] = useState<'files' | 'findings'>(query.finding ? 'findings' : 'files');
-  const [listsShown, showLists] = useState(false);
+  const [listsShown, showLists] = useState(!phone.matches);
   const [jumps, setJumps] = useState(0);
   const inSight = useSignal('');
 
@@ -100,7 +100,7 @@ function Loaded({ run, diff, findings }: { run: Run; diff: Diff; findings: Findi
     setQuery({ file: target.path, finding: target.remark });
     setDraftTarget(undefined);
     setJumps(jumps + 1);
-    showLists(false);
+    if (phone.matches) showLists(false);
   };
   const stepFinding = (by: number) => () => {
     const at = placed.findIndex(({ id }) => id === query.finding);
@@ -118,13 +118,21 @@ function Loaded({ run, diff, findings }: { run: Run; diff: Diff; findings: Findi
     };
     // Other forms open right where the person clicked.
     if (!line || line.kind === 'removed') setDraftTarget({ remark: 'draft' });
-    showLists(false);
+    if (phone.matches) showLists(false);
   };
   const sendBack = sendBackCommand(run, placed);
   useCommands([
     { label: words.nextFinding, keys: 'n', run: stepFinding(1) },
     { label: words.previousFinding, keys: 'p', run: stepFinding(-1) },
     { label: words.commentOnRun, icon: MessageSquarePlus, keys: 'm', run: comment },
+    {
+      label: words.lists,
+      icon: ListTree,
+      keys: 'f',
+      run: () => {
+        showLists(!listsShown);
+      },
+    },
     sendBack,
   ]);
 
@@ -135,16 +143,15 @@ function Loaded({ run, diff, findings }: { run: Run; diff: Diff; findings: Findi
   return (
     <div class="review fill">
       <div class="toolbar">
-        <span class="phone-only">
-          <Button
-            icon={ListTree}
-            label={words.lists}
-            pressed={listsShown}
-            onClick={() => {
-              showLists(!listsShown);
-            }}
-          />
-        </span>
+        <Button
+          icon={ListTree}
+          label={words.lists}
+          pressed={listsShown}
+          onClick={() => {
+            showLists(!listsShown);
+          }}
+        />
+
         <Range files={everyFile} findings={findings} tree={diff.to} />
         <span class="wide-only">
           <DiffSummary files={files} />
@@ -168,7 +175,9 @@ function Loaded({ run, diff, findings }: { run: Run; diff: Diff; findings: Findi
             comment();
           }}
         />
-        <CommandButton command={sendBack} />
+        <span class="icon-on-phone">
+          <CommandButton command={sendBack} />
+        </span>
       </div>
       <div class={listsShown ? 'review-panes lists-shown' : 'review-panes'}>
         <div class="review-side">

@@ -92,7 +92,7 @@ std::optional<std::string> read_file(const fs::path& file, std::size_t limit) {
 }
 
 std::string read_range(const fs::path& file, std::uint64_t offset, std::size_t size) {
-  const Descriptor descriptor = open_file(file, O_RDONLY);
+  const Descriptor descriptor = open_file(file, O_RDONLY | O_NONBLOCK); // A named pipe would wait for a writer.
   if (!descriptor.is_open() || lseek(descriptor.number(), static_cast<off_t>(offset), SEEK_SET) < 0) {
     return "";
   }

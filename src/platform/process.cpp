@@ -124,13 +124,44 @@ void pump(Descriptor& pipe, const OutputSink& sink, std::string& collected) {
   }
 }
 
-void feed(Descriptor& pipe, std::string_view& input) {
-  const ssize_t count = write(pipe.number(), input.data(), input.size());
-  input.remove_prefix(std::max<ssize_t>(count, 0));
-  if (input.empty() || (count < 0 && errno != EAGAIN && errno != EINTR)) {
-    pipe.close();
+/// A program's standard input.
+class Input {
+public:
+  Input(Descriptor pipe, const Command& command)
+      : m_pipe(std::move(pipe)), m_pending(command.input), m_conversation(command.conversation) {
+    fcntl(m_pipe.number(), F_SETFL, O_NONBLOCK);
   }
-}
+
+  /// -1 while there is nothing to write.
+  int descriptor() const { return m_pending.empty() ? -1 : m_pipe.number(); }
+
+  void ask_for_more() {
+    constexpr std::size_t k_most_unread = 8U << 20U;
+    const std::optional<std::string> more = m_conversation ? m_conversation() : std::nullopt;
+    if ((!more && m_pending.empty()) || (more && m_pending.size() > k_most_unread)) {
+      m_pipe.close();
+    }
+    if (more && m_pipe.is_open()) {
+      m_pending += *more;
+    }
+  }
+
+  void feed() {
+    const ssize_t count = write(m_pipe.number(), m_pending.data() + m_written, m_pending.size() - m_written);
+    if (count < 0 && errno != EAGAIN && errno != EINTR) {
+      m_pipe.close();
+    } else if ((m_written += std::max<ssize_t>(count, 0)) == m_pending.size()) {
+      m_pending.clear();
+      m_written = 0;
+    }
+  }
+
+private:
+  Descriptor m_pipe;
+  std::string m_pending;
+  std::size_t m_written = 0;
+  const std::function<std::optional<std::string>()>& m_conversation;
+};
 
 int millis_until(const std::optional<Clock::time_point>& deadline) {
   constexpr Millis k_longest_poll = std::chrono::hours(1);
@@ -139,6 +170,11 @@ int millis_until(const std::optional<Clock::time_point>& deadline) {
   }
   const auto left = std::chrono::ceil<Millis>(*deadline - Clock::now());
   return static_cast<int>(std::max(Millis(0), std::min(left, k_longest_poll)).count());
+}
+
+int millis_to_sleep(const Command& command, const std::optional<Clock::time_point>& deadline) {
+  const auto next_question = Clock::now() + Millis(500);
+  return millis_until(command.conversation ? std::min(next_question, deadline.value_or(next_question)) : deadline);
 }
 
 } // namespace
@@ -177,27 +213,27 @@ ProcessResult run_process(const Command& command) {
   in.reader.close();
   out.writer.close();
   err.writer.close();
-  fcntl(in.writer.number(), F_SETFL, O_NONBLOCK);
   const std::stop_callback on_stop(command.stop, [&] { eventfd_write(stop_event.number(), 1); });
 
-  std::string_view input = command.input;
+  Input input(std::move(in.writer), command);
   std::optional<Ending> forced;
   std::optional<Clock::time_point> deadline;
   if (command.timeout) {
     deadline = started + *command.timeout;
   }
   for (bool ended = false; !ended;) {
-    std::array<pollfd, 5> watched = {{{in.writer.number(), POLLOUT},
+    input.ask_for_more();
+    std::array<pollfd, 5> watched = {{{input.descriptor(), POLLOUT},
                                       {out.reader.number(), POLLIN},
                                       {err.reader.number(), POLLIN},
                                       {forced ? -1 : stop_event.number(), POLLIN},
                                       {child.exit().number(), POLLIN}}};
-    poll(watched.data(), watched.size(), millis_until(deadline));
+    poll(watched.data(), watched.size(), millis_to_sleep(command, deadline));
     const auto [can_feed, has_out, has_err, stop, exit] = watched;
     // A background process may hold the pipes open, so the end of the program is the end of its output.
     ended = exit.revents != 0;
     if (can_feed.revents != 0) {
-      feed(in.writer, input);
+      input.feed();
     }
     if (has_out.revents != 0 || ended) {
       pump(out.reader, command.on_stdout, result.out);

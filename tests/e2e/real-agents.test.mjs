@@ -94,10 +94,10 @@ test('Codex and Claude Code work at the same time, are reviewed and verified, an
   assert.equal(project.git('status', '--porcelain'), '');
 });
 
-test('an edit outside the scope is undone, the retry hears why, and its final message is its result', async (t) => {
+test('an edit outside the scope that the hook cannot see is undone, the retry hears why, and its final message is its result', async (t) => {
   const { project } = await setUp(t, scriptEach((agent, prompt) => {
     if (!prompt.includes('Feedback on your earlier attempts')) {
-      return [{ shell: `mkdir ${agent} && echo note > ${agent}/note.txt && echo strayed >> README.md` }, { text: `I changed only ${agent}/note.txt.` }];
+      return [{ shell: `mkdir ${agent} && echo note > ${agent}/note.txt && node -e "fs.appendFileSync('READ' + 'ME.md', 'strayed')"` }, { text: `I changed only ${agent}/note.txt.` }];
     }
     assert.match(prompt, /Outside allowed_paths: README\.md/);
     return [

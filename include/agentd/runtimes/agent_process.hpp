@@ -8,7 +8,8 @@ namespace agentd::runtimes {
 /// An earlier conversation to go on with.
 struct Conversation {
   std::string session_id;
-  core::Usage used; ///< By its earlier turns, which a CLI may count again.
+  core::Usage used;      ///< By its earlier turns, which a CLI may count again.
+  std::string directory; ///< Where its last turn ran.
 };
 
 /// One start of an agent. The callbacks are called on the caller's thread.
@@ -44,8 +45,5 @@ config::AgentProfile shell_profile(const std::string& command);
 
 /// Runs an agent to its end.
 AgentResult run_agent(const config::AgentProfile& profile, Turn turn);
-
-/// The stable code for an agent's error message, or "" if it has none.
-std::string classify_failure(std::string_view message);
 
 } // namespace agentd::runtimes

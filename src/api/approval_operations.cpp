@@ -71,11 +71,13 @@ core::Approval decide(Call& call, store::Transaction& transaction, const std::st
   core::Approval approval = engine::find_approval(transaction, run_id, id);
   const Strings scope =
       approval.kind == ApprovalKind::scope ? patterns_in(call, "approved_scope") : call.texts("approved_scope");
+  const auto budget = config::Document::of(call.argument("budget"), "budget");
   call.engine.change_run(transaction, run_id, [&](engine::RunEdit& edit) {
     require_control(call, edit.run, "decide its requests");
     approval = engine::decide_approval(edit, id,
                                        {approved, name_of(call.request.caller.principal), call.text("note"), scope,
-                                        call.flag("expires_after_task", true)});
+                                        call.flag("expires_after_task", true), call.text("worker"),
+                                        config::read_budget(config::Field(budget), {})});
   });
   return approval;
 }
@@ -83,8 +85,11 @@ core::Approval decide(Call& call, store::Transaction& transaction, const std::st
 template <ApprovalKind kind>
 Json decide_by_tool(Call& call, store::Transaction& transaction) {
   const std::string run_id = run_of(call, transaction);
-  if (const core::Approval asked = engine::find_approval(transaction, run_id, call.text("request_id"));
-      asked.kind != kind) {
+  const core::Approval asked = engine::find_approval(transaction, run_id, call.text("request_id"));
+  if (asked.is_question()) {
+    throw forbidden(fmt::format("only the owner decides {}, with `agentd approve` or in the panel", asked.id));
+  }
+  if (asked.kind != kind) {
     throw bad_input("invalid_argument",
                     fmt::format("{} is a {} request; decide it with {}", asked.id, name_of(asked.kind),
                                 asked.kind == ApprovalKind::skill ? "approve_skill_use" : "approve_scope"));
@@ -102,7 +107,7 @@ Json decide_by_route(Call& call, store::Transaction& transaction) {
   core::Approval approval =
       decide(call, transaction, transaction.run(call.text("run")).id, call.text("approval"), approved);
   export_approval(call, approval);
-  return approval;
+  return engine::approval_view(approval);
 }
 
 Json page_of(const Call& call, const std::vector<core::Approval>& approvals) {
@@ -112,7 +117,8 @@ Json page_of(const Call& call, const std::vector<core::Approval>& approvals) {
     indexes.push_back(at);
   }
   return paging.page(
-      indexes, [&](std::size_t at) { return Json(approvals[at]); }, [](std::size_t at) { return at + 1; });
+      indexes, [&](std::size_t at) { return engine::approval_view(approvals[at]); },
+      [](std::size_t at) { return at + 1; });
 }
 
 Json list_pending_approvals(Call& call, store::Reader& reader) {
@@ -195,32 +201,41 @@ std::vector<Operation> approval_operations() {
        .read_only = true,
        .handler = read_approvals},
   });
-  all.insert(all.end(), {
-                            {.name = "list_pending_approvals",
-                             .summary = "What waits for a decision, in every run that has not ended.",
-                             .route = "GET /approvals",
-                             .parameters = with_paging({}),
-                             .reply = "Approval[]",
-                             .handler = list_pending_approvals},
-                            {.name = "list_run_approvals",
-                             .summary = "A run's requests, decided or not.",
-                             .route = "GET /runs/{run}/approvals",
-                             .parameters = with_paging({run_parameter()}),
-                             .reply = "Approval[]",
-                             .handler = list_run_approvals},
-                            {.name = "approve",
-                             .summary = "Approve a request.",
-                             .route = "POST /runs/{run}/approvals/{approval}/approve",
-                             .parameters = {run_parameter(), approval, approved_scope, expires, note},
-                             .reply = "Approval",
-                             .handler = decide_by_route<true>},
-                            {.name = "deny",
-                             .summary = "Deny a request.",
-                             .route = "POST /runs/{run}/approvals/{approval}/deny",
-                             .parameters = {run_parameter(), approval, note},
-                             .reply = "Approval",
-                             .handler = decide_by_route<false>},
-                        });
+  all.insert(
+      all.end(),
+      {
+          {.name = "list_pending_approvals",
+           .summary = "What waits for a decision, in every run that has not ended.",
+           .route = "GET /approvals",
+           .parameters = with_paging({}),
+           .reply = "Approval[]",
+           .handler = list_pending_approvals},
+          {.name = "list_run_approvals",
+           .summary = "A run's requests, decided or not.",
+           .route = "GET /runs/{run}/approvals",
+           .parameters = with_paging({run_parameter()}),
+           .reply = "Approval[]",
+           .handler = list_run_approvals},
+          {.name = "approve",
+           .summary = "Approve a request.",
+           .route = "POST /runs/{run}/approvals/{approval}/approve",
+           .parameters = {run_parameter(),
+                          approval,
+                          approved_scope,
+                          expires,
+                          note,
+                          {"worker", Type::text, "The Worker to send back, if the request has several `choices`."},
+                          {"budget", Type::object,
+                           "The new limits, such as {\"cost\": 10}, in place of those proposed."}},
+           .reply = "Approval",
+           .handler = decide_by_route<true>},
+          {.name = "deny",
+           .summary = "Deny a request.",
+           .route = "POST /runs/{run}/approvals/{approval}/deny",
+           .parameters = {run_parameter(), approval, note},
+           .reply = "Approval",
+           .handler = decide_by_route<false>},
+      });
   return all;
 }
 

@@ -1,8 +1,10 @@
 #include "agentd/api/tool_support.hpp"
 #include "agentd/config/cards.hpp"
 #include "agentd/core/json.hpp"
+#include "agentd/core/spending.hpp"
 #include "agentd/engine/memory.hpp"
 #include "agentd/engine/run_plan.hpp"
+#include "agentd/engine/steering.hpp"
 
 namespace agentd::api {
 namespace {
@@ -36,8 +38,10 @@ Json list_tasks(Call& call, store::Reader& reader) {
 Json get_run_task(Call& call, store::Reader& reader) {
   const store::TaskRecord record = reader.task(call.text("run"), call.text("task"));
   Json view = task_view(record);
+  const auto attempts = reader.attempts(call.text("run"), record.task.id);
   view["card"] = card_view(record.card);
-  view["history"] = reader.attempts(call.text("run"), record.task.id);
+  view["history"] = attempts;
+  view["spent"] = core::spending_of(attempts);
   return view;
 }
 
@@ -54,6 +58,9 @@ Json retry_task(Call& call, store::Transaction& transaction) {
   call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
     call.hand_environment_to(edit);
     core::retry_task(edit.state, edit.state.tasks.position_of(call.text("task")), call.text("note"));
+    if (call.has("agent")) {
+      engine::change_agent(call.engine, edit, call.text("task"), call.text("agent"));
+    }
   });
   return task_view(transaction.task(call.text("run"), call.text("task")));
 }
@@ -130,7 +137,10 @@ std::vector<Operation> task_operations() {
       {.name = "retry_task",
        .summary = "Run a task again, and then its descendants.",
        .route = "POST /runs/{run}/tasks/{task}/retry",
-       .parameters = {run_parameter(), task_parameter(), {"note", Type::text, "Added to the agent's prompt."}},
+       .parameters = {run_parameter(),
+                      task_parameter(),
+                      {"note", Type::text, "Added to the agent's prompt."},
+                      {"agent", Type::text, "Give the task to this agent from now on."}},
        .reply = "Task",
        .handler = retry_task},
       {.name = "cancel_task",

@@ -21,6 +21,10 @@ Json run_view(const core::Run& run) {
   view["tree"] = run.tree;
   view["gates"] = run.gates;
   view["counts"] = run.counts;
+  view["paused"] = run.paused;
+  view["rounds"] = run.rounds;
+  view["spent"] = run.spent;
+  view["base_checks"] = run.base_checks;
   view["settings"] = run.settings;
   view["warnings"] = run.warnings;
   view["landing"] = run.landing;

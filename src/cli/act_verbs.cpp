@@ -8,10 +8,6 @@ namespace {
 
 using daemon::WithEnvironment;
 
-bool is_unfinished(const Json& run) {
-  return run["status"] == "running" || run["status"] == "waiting";
-}
-
 bool is_open_in_checkout(const Json& run) {
   return is_unfinished(run) && run["workspace"] == "checkout";
 }
@@ -30,37 +26,26 @@ ExitCode retry(Invocation& invocation) {
            (subject.task.empty() ? !is_unfinished(run)
                                  : has_task(link, run, subject.task, {"failed", "blocked", "cancelled"}));
   });
-  const std::int64_t before = link.get("/status")["last_seq"];
-  const Json body = invocation.has("note") ? Json{{"note", invocation.value("note")}} : Json::object();
-  link.call("POST", (subject.task.empty() ? run_path(id) : task_path(id, subject.task)) + "/retry", dump_json(body),
-            WithEnvironment::yes);
-  const Json run = fetch_run(link, id);
-  if (invocation.has("detach")) {
-    invocation.print(run,
-                     fmt::format("{} goes on. Follow it with: {}", id, command_hint(invocation.folder, "wait " + id)));
-    return ExitCode::success;
+  Json body = Json::object();
+  for (const char* key : {"note", "agent"}) {
+    if (invocation.has(key) && subject.task.empty()) {
+      throw bad_input("invalid_argument", fmt::format("--{} is for one task; name it as {}/TASK", key, id));
+    }
+    if (invocation.has(key)) {
+      body[key] = invocation.value(key);
+    }
   }
-  return follow_and_print(invocation, id, run["status"] == "running" ? std::optional(before) : std::nullopt);
+  return act_and_follow(invocation, id, (subject.task.empty() ? run_path(id) : task_path(id, subject.task)) + "/retry",
+                        body);
 }
 
 ExitCode cancel(Invocation& invocation) {
   daemon::Link& link = invocation.link();
   Subject subject = parse_subject(invocation, invocation.value("RUN"));
-  if (subject.run.empty()) {
-    // Unlike landing, cancelling an older run is what is meant when it is the only one going.
-    Json going = link.get_all("/runs?status=running");
-    std::ranges::move(link.get_all("/runs?status=waiting"), std::back_inserter(going));
-    Strings ids;
-    for (const Json& run : going) {
-      if (subject.task.empty() || has_task(link, run, subject.task, {"pending", "running"})) {
-        ids.push_back(run["id"]);
-      }
-    }
-    if (ids.size() > 1) {
-      throw bad_input("ambiguous_run", "several runs qualify, so name one: " + join_some(ids, 10));
-    }
-    subject.run = run_to_show(invocation, join(ids));
-  }
+  // Unlike landing, cancelling an older run is what is meant when it is the only one going.
+  subject.run = run_going(invocation, subject.run, [&](const Json& run) {
+    return subject.task.empty() || has_task(link, run, subject.task, {"pending", "running"});
+  });
   if (!subject.task.empty()) {
     const Json task = link.call("POST", task_path(subject.run, subject.task) + "/cancel");
     invocation.print(task, fmt::format("{}/{} is {}.", subject.run, subject.task, task_state(task)));
@@ -154,6 +139,7 @@ std::vector<Verb> act_verbs() {
        "Run a task and its descendants again, and follow the run",
        {{"TASK", "[RUN/]TASK, or a RUN for all that failed in it"},
         {"--note", "Add this to the task's prompt"},
+        {"--agent", "Give the task to this agent"},
         {"--detach", "Start it and return at once", Takes::nothing}},
        retry},
       {"cancel",

@@ -6,19 +6,15 @@
 namespace agentd::cli {
 namespace {
 
-/// "[RUN/]ID" as its two parts.
-std::pair<std::string, std::string> split_id(const std::string& argument) {
-  const auto slash = argument.find('/');
-  return {slash == std::string::npos ? "" : argument.substr(0, slash), argument.substr(slash + 1)};
-}
-
 ExitCode list_approvals(Invocation& invocation) {
   const Json approvals =
       invocation.link().get_all((invocation.has("RUN") ? run_path(invocation.value("RUN")) : "") + "/approvals");
   std::vector<Strings> rows = {{"ID", "STATUS", "REQUEST", "REASON"}};
   for (const core::Approval approval : approvals) {
     rows.push_back({approval.run_id + "/" + approval.id, name_of(approval.status), approval.describe(),
-                    head(approval.reason, 200)});
+                    approval.choices.size() > 1 ? "--worker is one of " + join_some(approval.choices, 10)
+                    : approval.is_question()    ? ""
+                                                : head(approval.reason, 200)});
   }
   invocation.print({{"items", approvals}, {"next_cursor", nullptr}},
                    approvals.empty() ? "Nothing waits for a decision." : table(rows));
@@ -41,6 +37,14 @@ ExitCode decide(Invocation& invocation, const std::string& verb) {
     run = run_to_show(invocation, join(runs));
   }
   Json body = {{"note", invocation.value("note")}};
+  if (invocation.has("worker")) {
+    body["worker"] = invocation.value("worker");
+  }
+  for (const char* limit : {"cost", "tokens", "time"}) {
+    if (invocation.has(limit)) {
+      body["budget"][limit] = invocation.value(limit);
+    }
+  }
   if (invocation.has("only")) {
     body["approved_scope"] = invocation.values("only");
   }
@@ -89,13 +93,16 @@ std::vector<Verb> decide_verbs() {
        {{"RUN", "List all of this run's requests instead"}},
        list_approvals},
       {"approve",
-       "Approve a skill or scope request",
-       {id, note, {"--only", "Approve only this path of those asked for", Takes::values}},
+       "Approve a request: a skill, a scope, a blocker or a budget",
+       {id,
+        note,
+        {"--only", "Approve only this path of those asked for", Takes::values},
+        {"--worker", "The Worker to send back"},
+        {"--cost", "The new budget in USD, in place of the proposed one"},
+        {"--tokens", "The same in tokens"},
+        {"--time", "The same in time"}},
        [](Invocation& invocation) { return decide(invocation, "approve"); }},
-      {"deny",
-       "Deny a skill or scope request",
-       {id, note},
-       [](Invocation& invocation) { return decide(invocation, "deny"); }},
+      {"deny", "Deny a request", {id, note}, [](Invocation& invocation) { return decide(invocation, "deny"); }},
       {"findings", "List a run's review findings", {run_option()}, list_findings},
       {"resolve",
        "Close a finding as fixed",

@@ -61,7 +61,36 @@ void read_log(daemon::Link& link, const std::string& path, bool follow,
   }
 }
 
+ExitCode show_steps(Invocation& invocation) {
+  const Subject subject = parse_task(invocation, invocation.value("TASK"));
+  if (subject.task.empty()) {
+    throw bad_input("invalid_argument", "--steps needs a TASK");
+  }
+  std::string attempt = invocation.has("attempt") ? "&attempt=" + http::escape(invocation.value("attempt")) : "";
+  Json steps = Json::array();
+  for (std::string cursor = "0";;) {
+    const Json page = invocation.link().get(
+        fmt::format("{}/activity?cursor={}{}", task_path(subject.run, subject.task), cursor, attempt));
+    for (const core::Step step : page["items"]) {
+      invocation.json ? steps.push_back(step)
+                      : write_text(stdout, fmt::format("{} {:8} {}{}\n", step.time.substr(11, 8), name_of(step.kind),
+                                                       step.title, step.failed ? " (failed)" : ""));
+    }
+    cursor = page["end_cursor"];
+    attempt = "&attempt=" + page["attempt"].dump();
+    if (page["next_cursor"].is_null() && !(invocation.has("follow") && page["growing"] == true)) {
+      break;
+    }
+    std::this_thread::sleep_for(page["items"].empty() ? k_log_poll_interval : Millis(0));
+  }
+  invocation.print({{"items", steps}, {"next_cursor", nullptr}}, "");
+  return ExitCode::success;
+}
+
 ExitCode show_logs(Invocation& invocation) {
+  if (invocation.has("steps")) {
+    return show_steps(invocation);
+  }
   const Subject subject = parse_subject(invocation, invocation.value("TASK"));
   const std::string run = run_to_show(invocation, subject.run);
   std::vector<std::pair<std::string, std::string>> logs;
@@ -159,7 +188,10 @@ std::vector<Verb> look_verbs() {
       {"runs", "List the runs, newest first", {}, list_runs},
       {"logs",
        "Show the output of setup, agents and checks",
-       {subject, attempt, {"-f,--follow", "Go on while it grows", Takes::nothing}},
+       {subject,
+        attempt,
+        {"-f,--follow", "Go on while it grows", Takes::nothing},
+        {"--steps", "Show what the agent did, a line for each step", Takes::nothing}},
        show_logs},
       {"diff", "Show what a run or a task changed", {subject, attempt}, show_diff},
       {"why", "Say what a task waits for", {{"TASK", "[RUN/]TASK", Takes::value, true}}, explain_task},

@@ -29,6 +29,17 @@ std::string describe_event(const Json& event) {
   if (type == "finding.recorded") {
     return fmt::format("{}: {}", task.empty() ? "finding" : task, data.get<core::Finding>().headline());
   }
+  if (type == "approval.requested") {
+    return fmt::format("{0}: {1} (`agentd approve {0}`)", text_member(event, "run") + "/" + text_member(data, "id"),
+                       text_member(data, "summary"));
+  }
+  if (type == "agent.paused") {
+    return fmt::format("{} has hit a usage limit and is paused until {}", text_member(data, "agent"),
+                       text_member(data, "until"));
+  }
+  if (type == "checks.tried_on_base") {
+    return "on the base commit: " + data.get<core::Check>().describe();
+  }
   if (type == "checks.ended") {
     const auto verification = data.get<core::Verification>();
     const core::Check* failure = core::first_failure(verification.checks);
@@ -90,7 +101,7 @@ public:
     const std::string type = event["type"];
     if (type.starts_with("task.")) {
       update(event["task"], event["data"]);
-    } else if (type.starts_with("checks.")) {
+    } else if (type == "checks.started" || type == "checks.ended") {
       const bool running = type == "checks.started";
       update("(checks)", {{"status", running ? Json("running") : event["data"]["status"]},
                           {"phase", ""},

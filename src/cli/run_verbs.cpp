@@ -7,15 +7,6 @@
 namespace agentd::cli {
 namespace {
 
-std::string read_run_file(const Invocation& invocation, const std::string& name) {
-  const fs::path file = name == "-" ? "/dev/stdin" : invocation.file(name);
-  const auto text = fs::is_directory(file) ? std::nullopt : platform::read_file(file, config::Document::k_max_bytes);
-  if (!text) {
-    throw bad_input("no_such_file", fmt::format("there is no file {}", name));
-  }
-  return *text;
-}
-
 void warn(const Strings& warnings) {
   for (const std::string& warning : warnings) {
     tell("note: " + printable_line(warning));
@@ -37,7 +28,7 @@ std::string describe_plan(const engine::RunPlan& plan) {
 
 ExitCode start_run(Invocation& invocation) {
   const std::string name = invocation.value("FILE");
-  const std::string text = read_run_file(invocation, name);
+  const std::string text = invocation.read_file(name);
   const git::Repository& repository = invocation.repository();
   // Planning here first means that a bad file, like a dry run, starts no daemon and leaves no trace.
   const engine::RunPlan plan = engine::plan_run(repository, config::Document::parse(text, name),

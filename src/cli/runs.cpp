@@ -1,8 +1,9 @@
 #include "agentd/cli/runs.hpp"
 
 #include "agentd/cli/progress.hpp"
+#include "agentd/cli/questions.hpp"
 #include "agentd/cli/terminal.hpp"
-#include "agentd/core/run.hpp"
+#include "agentd/core/json.hpp"
 #include "agentd/store/reader.hpp"
 #include "agentd/util/json.hpp"
 
@@ -25,8 +26,11 @@ std::string next_step(const Invocation& invocation, const Json& run) {
   if (!run["landing"].is_null()) {
     return "It has been landed.";
   }
-  if (run["status"] == "waiting" && text_member(run, "reason").ends_with("to decide")) {
-    return "Next: " + hint("approvals");
+  if (run["status"] == "waiting" && text_member(run, "reason").find(" to decide: ") != std::string::npos) {
+    return fmt::format("Next: {}, then approve or deny", hint("approvals"));
+  }
+  if (run["paused"] == true && is_unfinished(run)) {
+    return "Next: " + hint("resume " + id);
   }
   if (run["workspace"] == "checkout" && run["status"] == "waiting" &&
       run["gates"]["scope_audit"]["status"] == "failed") {
@@ -85,12 +89,37 @@ std::string run_to_act_on(Invocation& invocation, const std::string& named,
   return runs[0]["id"];
 }
 
-Subject parse_subject(Invocation& invocation, const std::string& argument) {
-  if (const auto slash = argument.find('/'); slash != std::string::npos) {
-    return {argument.substr(0, slash), argument.substr(slash + 1)};
+bool is_unfinished(const Json& run) {
+  return run["status"] == "running" || run["status"] == "waiting";
+}
+
+std::string run_going(Invocation& invocation, const std::string& named,
+                      const std::function<bool(const Json&)>& qualifies) {
+  if (!named.empty()) {
+    return named;
   }
+  Strings ids;
+  for (const char* path : {"/runs?status=running", "/runs?status=waiting"}) {
+    for (const Json& run : invocation.link().get_all(path)) {
+      if (qualifies(run)) {
+        ids.push_back(run["id"]);
+      }
+    }
+  }
+  if (ids.size() > 1) {
+    throw bad_input("ambiguous_run", "several runs qualify, so name one: " + join_some(ids, 10));
+  }
+  return run_to_show(invocation, join(ids));
+}
+
+Subject split_id(const std::string& argument) {
+  const auto slash = argument.find('/');
+  return {slash == std::string::npos ? "" : argument.substr(0, slash), argument.substr(slash + 1)};
+}
+
+Subject parse_subject(Invocation& invocation, const std::string& argument) {
   if (store::run_number(argument) == 0) {
-    return {"", argument};
+    return split_id(argument);
   }
   // A task may be called r2 as well; a run of that name comes first.
   const bool is_run = invocation.link().send({"GET", http::k_api_prefix + run_path(argument)}).status != 404;
@@ -102,9 +131,8 @@ Subject parse_subject(Invocation& invocation, const std::string& argument) {
 }
 
 Subject parse_task(Invocation& invocation, const std::string& argument) {
-  const auto slash = argument.find('/');
-  return {run_to_show(invocation, slash == std::string::npos ? "" : argument.substr(0, slash)),
-          argument.substr(slash + 1)};
+  const Subject subject = split_id(argument);
+  return {run_to_show(invocation, subject.run), subject.task};
 }
 
 std::string run_path(const std::string& run_id) {
@@ -131,6 +159,10 @@ std::string describe_run(const Invocation& invocation, const Json& run) {
                   printable_line(text_member(run, "title")), reason.empty() ? "" : printable_line(reason) + "\n");
   for (const std::string warning : run["warnings"]) {
     text += "note: " + printable_line(warning) + "\n";
+  }
+  if (const auto spent = run["spent"].get<core::Spending>();
+      spent.tokens() + spent.priced > 0 || (spent.unpriced > 0 && spent.time_ms > 0)) {
+    text += "spent: " + spent.describe() + "\n";
   }
   std::vector<Strings> tasks = {{"TASK", "ROLE", "STATUS", "ATTEMPTS", ""}};
   for (const Json& task : run["tasks"]) {
@@ -161,9 +193,25 @@ ExitCode exit_code_of(const Json& run) {
 
 ExitCode follow_and_print(Invocation& invocation, const std::string& run_id, std::optional<std::int64_t> after) {
   follow_run(invocation.link(), run_id, after);
+  while (!invocation.json && ask_at_terminal(invocation.link(), run_id)) {
+    follow_run(invocation.link(), run_id, std::nullopt);
+  }
   const Json run = fetch_run(invocation.link(), run_id);
   invocation.print(run, describe_run(invocation, run));
   return exit_code_of(run);
+}
+
+ExitCode act_and_follow(Invocation& invocation, const std::string& run_id, const std::string& path, const Json& body) {
+  daemon::Link& link = invocation.link();
+  const std::int64_t before = link.get("/status")["last_seq"];
+  link.call("POST", path, dump_json(body), daemon::WithEnvironment::yes);
+  const Json run = fetch_run(link, run_id);
+  if (invocation.has("detach")) {
+    invocation.print(
+        run, fmt::format("{} goes on. Follow it with: {}", run_id, command_hint(invocation.folder, "wait " + run_id)));
+    return ExitCode::success;
+  }
+  return follow_and_print(invocation, run_id, run["status"] == "running" ? std::optional(before) : std::nullopt);
 }
 
 } // namespace agentd::cli

@@ -1,6 +1,7 @@
 #include "agentd/cli/verb.hpp"
 
 #include "agentd/cli/terminal.hpp"
+#include "agentd/config/document.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::cli {
@@ -8,6 +9,15 @@ namespace agentd::cli {
 std::string Option::key() const {
   const std::string last = names.substr(names.rfind(',') + 1);
   return last.substr(last.find_first_not_of('-'));
+}
+
+std::string Invocation::read_file(const std::string& name) const {
+  const fs::path path = name == "-" ? "/dev/stdin" : file(name);
+  const auto text = fs::is_directory(path) ? std::nullopt : platform::read_file(path, config::Document::k_max_bytes);
+  if (!text) {
+    throw bad_input("no_such_file", fmt::format("there is no file {}", name));
+  }
+  return *text;
 }
 
 fs::path Invocation::file(const std::string& name) const {

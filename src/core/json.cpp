@@ -39,8 +39,6 @@ AGENTD_JSON_FIELDS(Run, id, title, status, reason, created_at, ended_at, active_
 AGENTD_JSON_FIELDS(RunPlace, checkout, worktrees, user_config, search_path)
 AGENTD_JSON_FIELDS(RunSettings, verify, setup, copy, exemptions, agent, mode, write_memory, max_parallel, max_attempts,
                    max_rounds, timeout_ms, stall_timeout_ms, budget, task_budget, on_approval, check_lock, reproduce)
-AGENTD_JSON_FIELDS(Spending, input_tokens, cached_input_tokens, output_tokens, known_cost_usd, priced, unpriced,
-                   time_ms)
 AGENTD_JSON_FIELDS(Steering, notes, edit)
 AGENTD_JSON_FIELDS(Step, kind, title, detail, failed, time)
 AGENTD_JSON_FIELDS(Task, id, role, launched, is_command, by_owner, agent, allowed_paths, dependencies, max_attempts,
@@ -48,6 +46,24 @@ AGENTD_JSON_FIELDS(Task, id, role, launched, is_command, by_owner, agent, allowe
 AGENTD_JSON_FIELDS(Usage, input_tokens, cached_input_tokens, output_tokens, cost_usd)
 AGENTD_JSON_FIELDS(Verification, number, tree, status, checks)
 AGENTD_JSON_FIELDS(Waiver, gate, reason, overrides, tree, created_at, untracked_mark)
+
+void to_json(Json& out, const Spending& spent) {
+  out = {{"input_tokens", spent.input_tokens},
+         {"cached_input_tokens", spent.cached_input_tokens},
+         {"output_tokens", spent.output_tokens},
+         {"cost_usd", spent.cost_usd()},
+         {"known_cost_usd", spent.known_cost_usd},
+         {"priced", spent.priced},
+         {"unpriced", spent.unpriced},
+         {"time_ms", spent.time_ms}};
+}
+
+void from_json(const Json& in, Spending& spent) {
+  spent = {in.at("input_tokens"),  in.at("cached_input_tokens"),
+           in.at("output_tokens"), in.at("known_cost_usd"),
+           in.at("priced"),        in.at("unpriced"),
+           in.at("time_ms")};
+}
 
 void to_json(Json& out, const Gates& gates) {
   for (const GateId id : k_all_gates) {

@@ -112,6 +112,12 @@ Rework assign(const RunState& state, const Objections& objections, const Approva
 
 } // namespace
 
+bool awaits_owner(const RunState& state, const Finding& finding) {
+  const Tally& reviewers = state.tasks.tally(Role::reviewer);
+  return finding.task_id.empty() && finding.tree != state.run.tree && reviewers.commands == reviewers.total() &&
+         state.run.rounds > 0;
+}
+
 const Check* on_base(const Run& run, const std::string& command) {
   const auto found = std::ranges::find(run.base_checks, command, &Check::command);
   return found == run.base_checks.end() ? nullptr : &*found;
@@ -135,7 +141,8 @@ Rework plan_rework(const RunState& state) {
   }
   Objections objections;
   if (!run.gates[GateId::review].passed()) {
-    objections.findings = state.serious_findings;
+    std::ranges::copy_if(state.serious_findings, std::back_inserter(objections.findings),
+                         [&](const Finding& finding) { return !awaits_owner(state, finding); });
   }
   if (run.verification.tree == run.tree && !run.gates[GateId::verify].passed()) {
     objections.failure = first_failure(run.verification.checks);

@@ -208,6 +208,11 @@ std::pair<RunStatus, std::string> judge_status(const RunState& state) {
   if (run.in_checkout()) {
     return {RunStatus::waiting, "final_delivery is " + run.gates[GateId::final_delivery].reason};
   }
+  const auto& findings = state.serious_findings;
+  if (!findings.empty() && state.tasks.tally().stuck() == 0 && run.gates[GateId::verify].passed() &&
+      std::ranges::all_of(findings, [&](const Finding& finding) { return awaits_owner(state, finding); })) {
+    return {RunStatus::waiting, fmt::format("{} was reworked; resolve it, or retry its Worker", findings.front().id)};
+  }
   return {RunStatus::failed, why_failed(state)};
 }
 

@@ -44,6 +44,7 @@ void restart(TaskGraph& tasks, const std::vector<Position>& positions, const std
     set_status(tasks, position, TaskStatus::pending, reason);
     tasks.update(position, [](Task& task) {
       task.failures = 0;
+      task.launched = task.by_owner ? task.is_command || !task.agent.empty() : task.launched;
       task.by_owner = false;
     });
   }

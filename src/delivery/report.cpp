@@ -1,6 +1,7 @@
 #include "agentd/delivery/report.hpp"
 
 #include "agentd/core/json.hpp"
+#include "agentd/core/spending.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/checks.hpp"
 #include "agentd/engine/run_site.hpp"
@@ -19,14 +20,17 @@ struct Evidence {
   std::vector<TaskHistory> tasks;
   std::vector<core::Finding> findings;
   std::optional<core::Audit> checkout_audit;
+  std::vector<core::Approval> approvals;
   Json changed_files = Json::array();
 };
 
 Evidence gather(engine::Engine& engine, const std::string& run_id) {
   engine::observe_checkout(engine, run_id);
   return engine.store().read([&](store::Reader& reader) {
-    Evidence evidence{
-        .run = reader.run(run_id), .findings = reader.findings(run_id), .checkout_audit = reader.audit(run_id)};
+    Evidence evidence{.run = reader.run(run_id),
+                      .findings = reader.findings(run_id),
+                      .checkout_audit = reader.audit(run_id),
+                      .approvals = reader.approvals(run_id)};
     for (store::TaskRecord& record : reader.tasks(run_id)) {
       auto attempts = record.task.attempts > 0 ? reader.attempts(run_id, record.task.id) : std::vector<core::Attempt>();
       evidence.tasks.push_back({std::move(record), std::move(attempts)});
@@ -92,7 +96,8 @@ Json checks_of(const Evidence& evidence) {
     }
     const core::Attempt& last = attempts.back();
     add(last.checks, card.id, core::Basis::observed);
-    if (card.role == core::Role::verifier && record.task.is_command && last.status == core::AttemptStatus::completed) {
+    if (card.role == core::Role::verifier && record.task.is_command && last.agent != core::k_owner &&
+        last.status == core::AttemptStatus::completed) {
       add({{card.command, core::CheckStatus::passed, "exited with 0"}}, card.id, core::Basis::observed);
     }
     for (const core::ReportedCheck& claim :
@@ -105,9 +110,26 @@ Json checks_of(const Evidence& evidence) {
   return checks;
 }
 
+Strings deleted_tests(const Evidence& evidence) {
+  static const core::PathSet tests(
+      {"**/{test,tests,__tests__,spec,specs,e2e}/**",
+       "**/{test_*,*_test.*,*_tests.*,*_spec.*,*.test.*,*.spec.*,*Test.*,*Tests.*,test.*,tests.*}"});
+  Strings paths;
+  for (const core::Change change : evidence.changed_files) {
+    if (change.kind == core::ChangeKind::deleted && tests.contains(change.path)) {
+      paths.push_back(change.path);
+    }
+  }
+  return paths;
+}
+
 Strings risks_of(const Evidence& evidence, const Json& audit) {
   const core::Run& run = evidence.run;
   Strings risks = run.warnings;
+  if (const Strings tests = deleted_tests(evidence); !tests.empty()) {
+    risks.push_back(fmt::format("{} deleted or moved, so the checks may pass for that reason: {}",
+                                count_of(tests.size(), "test file"), join_some(tests, 20)));
+  }
   if (run.imported) {
     risks.emplace_back("The run was imported: agentd saw none of its earlier work, and files changed before the import "
                        "are not listed.");
@@ -135,6 +157,9 @@ Strings risks_of(const Evidence& evidence, const Json& audit) {
     }
     if (card.role == core::Role::worker && record.task.status == core::TaskStatus::completed && !merged) {
       risks.push_back(card.id + ": completed without changing a file");
+    }
+    if (record.task.by_owner && record.task.status == core::TaskStatus::completed) {
+      risks.push_back(card.id + ": its result was edited by the owner");
     }
     if (!attempts.empty() && attempts.back().result) {
       for (const std::string& risk : attempts.back().result.value().risks) {
@@ -178,6 +203,10 @@ Json make_report(engine::Engine& engine, const std::string& run_id) {
                  {"accepted", Json::array()},
                  {"risks", risks_of(evidence, audit)},
                  {"landing", run.landing},
+                 {"deleted_tests", deleted_tests(evidence)},
+                 {"base_checks", run.base_checks},
+                 {"approvals", evidence.approvals},
+                 {"spent", run.spent},
                  {"tasks", Json::array()}};
   for (const core::Acceptance& acceptance : run.acceptances) {
     report["accepted"].push_back({{"paths", acceptance.paths}, {"reason", acceptance.reason}});
@@ -194,6 +223,7 @@ Json make_report(engine::Engine& engine, const std::string& run_id) {
                                {"status", record.task.status},
                                {"reason", record.task.reason},
                                {"attempts", record.task.attempts},
+                               {"spent", core::spending_of(attempts)},
                                {"summary", reported ? attempts.back().result.value().summary : ""}});
   }
   report["markdown"] = render_report(report);

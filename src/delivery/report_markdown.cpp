@@ -87,6 +87,28 @@ std::string describe_audit_item(const Json& item) {
   return (task.empty() ? "" : task + attempt + ": ") + plain(item.get<core::AuditItem>().describe());
 }
 
+std::string describe_base_check(const Json& check) {
+  return fmt::format("{}: **{}**{}", code(check["command"]), replace_all(plain(check, "status"), "_", " "),
+                     check["status"] == "passed" ? "" : after(", ", plain(check, "reason")));
+}
+
+std::string describe_approval(const Json& item) {
+  const auto approval = item.get<core::Approval>();
+  return fmt::format("{} **{}**{}: {}", approval.id, name_of(approval.status),
+                     after(" by ", plain(approval.decided_by)), plain(approval.describe()));
+}
+
+Strings spending_lines(const Json& report) {
+  Strings lines = lines_of(report["tasks"], [](const Json& task) {
+    const auto spent = task["spent"].get<core::Spending>();
+    return spent.priced + spent.unpriced > 0 && spent.time_ms > 0 ? plain(task, "id") + ": " + spent.describe() : "";
+  });
+  if (!lines.empty()) {
+    lines.push_back("In all: " + report["spent"].get<core::Spending>().describe());
+  }
+  return lines;
+}
+
 std::string describe_waiver(const Json& waiver) {
   return fmt::format("{}, which said \"{}\", was waived on tree {}: {}", plain(waiver, "gate"),
                      plain(waiver, "overrides"), text_member(waiver, "tree").substr(0, 10), plain(waiver, "reason"));
@@ -111,6 +133,7 @@ std::string render_report(const Json& report) {
          section("Tasks", lines_of(report["tasks"], describe_task), "None.") +
          section("Changed files", lines_of(report["changed_files"], describe_file), "None.") +
          section("Checks run", checks(true), "None.") + section("Checks not run", checks(false), "None.") +
+         section("Checks on the base commit", lines_of(report["base_checks"], describe_base_check), "") +
          section("Violations and conflicts", standing, "") +
          section("Caught by the audit and not merged", lines_of(report["caught"], describe_audit_item), "") +
          section("Findings", lines_of(report["findings"], describe_finding), "None.") +
@@ -120,6 +143,8 @@ std::string render_report(const Json& report) {
                             return plain(join_some(accepted["paths"], 20)) + ": " + plain(accepted, "reason");
                           }),
                  "") +
+         section("Requests", lines_of(report["approvals"], describe_approval), "") +
+         section("Spending", spending_lines(report), "") +
          section("Waivers", lines_of(report["waivers"], describe_waiver), "None.") +
          section("Risks", lines_of(report["risks"], [](const Json& risk) { return plain(risk.get<std::string>()); }),
                  "None known.");

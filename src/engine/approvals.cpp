@@ -2,6 +2,7 @@
 
 #include "agentd/core/json.hpp"
 #include "agentd/core/questions.hpp"
+#include "agentd/core/spending.hpp"
 #include "agentd/core/task_moves.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/error.hpp"
@@ -47,7 +48,91 @@ void widen_card(RunEdit& edit, const core::Approval& approval) {
   edit.transaction.save_card(edit.run.id, record);
 }
 
+void name_worker(core::Approval& approval, const std::string& named) {
+  if (approval.choices.empty()) {
+    return;
+  }
+  approval.worker = named.empty() && approval.choices.size() == 1 ? approval.choices.front() : named;
+  if (!contains(approval.choices, approval.worker)) {
+    throw bad_input("worker_needed", fmt::format("name the Worker to send back (--worker), one of: {}",
+                                                 join_some(approval.choices, 20)));
+  }
+}
+
+void raise_budget(RunEdit& edit, core::Approval& approval, const core::Budget& chosen) {
+  approval.budget = approval.budget.overlaid(chosen);
+  const core::Spending spent = approval.task_id.empty()
+                                   ? edit.run.spent
+                                   : core::spending_of(edit.transaction.attempts(edit.run.id, approval.task_id));
+  if (const std::string reached = approval.budget.reached_by(spent); !reached.empty()) {
+    throw bad_input("invalid_argument", fmt::format("it would already have reached {}; give more", reached));
+  }
+  if (approval.task_id.empty()) {
+    edit.run.settings.budget = approval.budget;
+    return;
+  }
+  store::TaskRecord record = edit.transaction.task(edit.run.id, approval.task_id);
+  record.card.budget = approval.budget;
+  edit.transaction.save_card(edit.run.id, record);
+}
+
+void let_task_go_on(RunEdit& edit, const core::Approval& approval) {
+  const core::Position position = edit.state.tasks.position_of(approval.task_id);
+  const core::Task& task = edit.state.tasks[position];
+  if ((!task.launched && !approval.is_question()) ||
+      (task.status != core::TaskStatus::blocked && task.status != core::TaskStatus::failed)) {
+    return;
+  }
+  core::restart_with_blocked(edit.state.tasks, position, approval.id + " was approved");
+  if (!approval.decision_note.empty()) {
+    edit.state.tasks.update(position, [&](core::Task& restarted) {
+      restarted.feedback = trim(restarted.feedback + "\n\nThe owner adds: " + approval.decision_note);
+    });
+  }
+}
+
+void grant(RunEdit& edit, core::Approval& approval, const Decision& decision) {
+  approval.approved_scope = decision.scope.empty() ? approval.scope : decision.scope;
+  approval.expires_after_task = decision.expires_after_task;
+  if (approval.kind == ApprovalKind::scope) {
+    widen_card(edit, approval);
+  } else if (approval.kind == ApprovalKind::budget) {
+    raise_budget(edit, approval, decision.budget);
+  }
+  name_worker(approval, decision.worker);
+  if (!approval.task_id.empty()) {
+    let_task_go_on(edit, approval);
+  }
+  edit.run.audit.current = false;
+}
+
+core::Approval apply_policy(RunEdit& edit, core::Approval request) {
+  const core::ApprovalPolicy policy = edit.run.settings.on_approval;
+  if (policy == core::ApprovalPolicy::wait) {
+    return request;
+  }
+  request = decide_approval(edit, request.id,
+                            {.by = "on_approval", .note = "Nobody watches this run, so it denies every request."});
+  if (policy == core::ApprovalPolicy::fail) {
+    core::fail_run(edit.state, "a decision was needed, and on_approval is fail: " + request.describe());
+  }
+  return request;
+}
+
 } // namespace
+
+Json approval_view(const core::Approval& approval) {
+  Json view = approval;
+  view["summary"] = approval.describe();
+  return view;
+}
+
+void store_decision(RunEdit& edit, core::Approval approval) {
+  approval.decided_at = approval.decided_at.empty() ? platform::timestamp() : approval.decided_at;
+  core::note_approval(edit.state, approval);
+  edit.transaction.save_approval(approval);
+  edit.emit("approval.decided", approval.task_id, approval_view(approval));
+}
 
 core::Approval request_approval(RunEdit& edit, core::Approval request) {
   core::require_open(edit.run);
@@ -68,10 +153,10 @@ core::Approval request_approval(RunEdit& edit, core::Approval request) {
   request.run_id = edit.run.id;
   request.created_at = platform::timestamp();
   edit.transaction.save_approval(request);
-  edit.emit("approval.requested", request.task_id, request);
+  edit.emit("approval.requested", request.task_id, approval_view(request));
   core::note_approval(edit.state, request);
   core::reconsider(edit.state);
-  return request;
+  return apply_policy(edit, request);
 }
 
 core::Approval find_approval(store::Reader& reader, const std::string& run_id, const std::string& id) {
@@ -97,22 +182,10 @@ core::Approval decide_approval(RunEdit& edit, const std::string& id, const Decis
   approval.decision_note = decision.note;
   approval.decided_at = platform::timestamp();
   if (decision.approved) {
-    approval.approved_scope = decision.scope.empty() ? approval.scope : decision.scope;
-    approval.expires_after_task = decision.expires_after_task;
-    if (approval.kind == ApprovalKind::scope) {
-      widen_card(edit, approval);
-    }
-    const core::Position position = edit.state.tasks.position_of(approval.task_id);
-    const core::Task& task = edit.state.tasks[position];
-    if (task.launched && (task.status == core::TaskStatus::blocked || task.status == core::TaskStatus::failed)) {
-      core::restart_with_blocked(edit.state.tasks, position, approval.id + " was approved");
-    }
-    edit.run.audit.current = false;
+    grant(edit, approval, decision);
   }
-  core::note_approval(edit.state, approval);
+  store_decision(edit, approval);
   core::reconsider(edit.state);
-  edit.transaction.save_approval(approval);
-  edit.emit("approval.decided", approval.task_id, approval);
   return approval;
 }
 

@@ -1,31 +1,103 @@
 #include "agentd/config/reports.hpp"
 #include "agentd/core/report_rules.hpp"
-#include "agentd/engine/ongoing_attempt.hpp"
+#include "agentd/engine/agent_desk.hpp"
+#include "agentd/engine/guard.hpp"
 #include "agentd/engine/prompt.hpp"
 #include "agentd/engine/run_jobs.hpp"
-#include "agentd/runtimes/agent_process.hpp"
+#include "agentd/engine/steering.hpp"
+#include "agentd/engine/turn_watch.hpp"
 
 #include <algorithm>
 
 namespace agentd::engine {
 namespace {
 
-runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktree,
-                                const config::AgentProfile& profile) {
+/// The conversation of the task's last attempt by this agent, which may be this one.
+std::optional<runtimes::Conversation> conversation_of(const OngoingAttempt& attempt) {
+  std::optional<runtimes::Conversation> conversation;
+  const auto add = [&](const core::Attempt& turn) {
+    if (turn.session_id.empty() || turn.agent != attempt.record.agent) {
+      return;
+    }
+    if (!conversation || conversation->session_id != turn.session_id) {
+      conversation = {.session_id = turn.session_id, .used = {.cost_usd = 0}};
+    }
+    conversation->used = turn.usage ? conversation->used + *turn.usage : conversation->used;
+    conversation->directory = turn.worktree;
+  };
+  std::ranges::for_each(attempt.earlier, add);
+  add(attempt.record);
+  return conversation;
+}
+
+/// Notes hold until an attempt completes.
+std::string feedback_for(OngoingAttempt& attempt) {
+  Strings seen = attempt.record.notes;
+  for (auto earlier = attempt.earlier.rbegin();
+       earlier != attempt.earlier.rend() && earlier->status != core::AttemptStatus::completed; ++earlier) {
+    append_new(seen, earlier->notes);
+  }
+  return fmt::format("{}\n\n{}\n\n{}{}", attempt.record.feedback, attempt.note,
+                     seen.empty() ? "" : "The owner has noted before: " + join(seen, "\n") + "\n\n",
+                     take_notes(attempt.engine, attempt.key));
+}
+
+runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktree, const config::AgentProfile& profile,
+                                TurnWatch& watch) {
   const core::Card& card = attempt.card;
   const TaskTokens::Issued token(attempt.engine.tokens(), attempt.key, card.role);
-  platform::Command command = attempt.command(&profile);
+  platform::Command command = attempt.command(card.command.empty() ? &profile : nullptr);
+  const std::string feedback = feedback_for(attempt);
+  const std::string change =
+      card.role == core::Role::reviewer ? describe_change(attempt.site, attempt.record.start_tree) : "";
   command.input = attempt.engine.store().read([&](store::Reader& reader) {
-    return make_prompt(reader, attempt.site.run, card, attempt.record.feedback + "\n\n" + attempt.note);
+    return make_prompt(reader, attempt.site.run, card, feedback, Place::worktree, change);
   });
   command.environment.set("AGENTD_RESULT", worktree.result_file());
   command.environment.set(runtimes::k_url_variable, attempt.engine.url());
   command.environment.set(runtimes::k_token_variable, token.text());
   platform::write_file(attempt.folder / "prompt.md", command.input);
-  OutputLog& log = attempt.log();
-  log.heading(card.command.empty() ? "agent: " + card.agent : "command: " + card.command);
-  return runtimes::run_agent(
-      profile, {.command = std::move(command), .on_output = [&](std::string_view chunk) { log.write(chunk); }});
+  attempt.log().heading(card.command.empty() ? "agent: " + profile.name : "command: " + card.command);
+  return watch.run(
+      {.command = std::move(command),
+       .resume = conversation_of(attempt),
+       .objection_to = [&](const core::Action& action) { return objection_to(attempt.engine, attempt.key, action); }});
+}
+
+/// Takes over what was stored while the agent ran. Unless there is a note for it to `listen` to, the phase moves on;
+/// no result is accepted after that, so this sees every one that was acknowledged. Returns whether there is a note.
+bool close_turn(OngoingAttempt& attempt, TurnWatch& watch, bool listen) {
+  bool has_note = false;
+  attempt.enter(core::Phase::auditing, [&](RunEdit& edit) {
+    attempt.record = watch.book(edit);
+    has_note = listen && edit.state.tasks[attempt.task.position].phase == core::Phase::auditing &&
+               !edit.transaction.steering(attempt.key.run_id, attempt.key.task_id).notes.empty();
+    if (has_note) {
+      edit.state.tasks.update(attempt.task.position, [](core::Task& task) { task.phase = core::Phase::working; });
+    }
+  });
+  return has_note;
+}
+
+void judge_turn(OngoingAttempt& attempt, const runtimes::AgentResult& agent, TurnWatch& watch) {
+  const bool stopped = agent.ending == platform::Ending::stopped;
+  if (stopped && (attempt.stop.stop_requested() || !(watch.end_if_stalled() || watch.end_if_over_budget()))) {
+    attempt.note_stop();
+  }
+  if (stopped || agent.code.empty() || (agent.code == "budget_exceeded" && watch.end_if_over_budget())) {
+    return;
+  }
+  const std::string name = attempt.record.agent;
+  if (agent.remedy == runtimes::Remedy::wait) {
+    attempt.end(core::AttemptStatus::interrupted, agent.code, agent.reason);
+    attempt.on_finish = [name, agent](RunEdit& edit) { AgentDesk::pause(edit, name, agent.resets_in, agent.reason); };
+    return;
+  }
+  attempt.fail(agent.code, agent.reason, agent.output);
+  if (agent.remedy == runtimes::Remedy::stop) {
+    attempt.outcome.worth_retrying = false;
+    attempt.on_finish = [name, agent](RunEdit& edit) { edit.run.stopped_agents[name] = agent.reason; };
+  }
 }
 
 /// From its file, else from record_result, else from its last message.
@@ -57,6 +129,28 @@ void collect_result(OngoingAttempt& attempt, const Worktree& worktree, const std
   attempt.judge_report();
 }
 
+/// The owner's edit takes the agent's place, and is then audited and checked like its work.
+void apply_edit(OngoingAttempt& attempt, const Worktree& worktree) {
+  const core::ResultEdit changes = attempt.engine.store().read(
+      [&](store::Reader& reader) { return reader.steering(attempt.key.run_id, attempt.key.task_id).edit; });
+  core::ResultReport before;
+  for (const core::Attempt& earlier : attempt.earlier) {
+    before = earlier.result.value_or(before);
+  }
+  attempt.record.result = {.summary = changes.summary.value_or(before.summary),
+                           .handoff_notes = changes.handoff_notes.value_or(before.handoff_notes),
+                           .risks = before.risks};
+  attempt.enter(core::Phase::auditing);
+  attempt.log().heading("the owner's edit");
+  if (!changes.patch.empty()) {
+    const auto applied = git::Git::quiet(worktree.folder(), attempt.site.environment)
+                             .attempt({"apply", "--whitespace=nowarn", "-"}, changes.patch);
+    if (!applied.succeeded()) {
+      attempt.fail("invalid_patch", "the owner's patch does not apply: " + std::string(trim(applied.err)));
+    }
+  }
+}
+
 } // namespace
 
 void run_turn(OngoingAttempt& attempt) {
@@ -64,33 +158,38 @@ void run_turn(OngoingAttempt& attempt) {
     return;
   }
   const core::Card& card = attempt.card;
-  const AttemptKey& key = attempt.key;
+  attempt.record.sandbox = attempt.site.sandbox_level();
+  if (attempt.task.task.by_owner) {
+    apply_edit(attempt, *attempt.worktree);
+    return;
+  }
   const config::AgentProfile profile =
-      card.command.empty() ? config::load_user_config(attempt.site.run.place.user_config).agent(card.agent)
+      card.command.empty() ? config::load_user_config(attempt.site.run.place.user_config).agent(attempt.record.agent)
                            : runtimes::shell_profile(card.command);
+  const bool is_command = profile.runtime == config::RuntimeKind::command;
   const std::string hooks_before = hooks_mark(attempt.site.repository);
-  attempt.enter(core::Phase::working,
-                [&](RunEdit& edit) { edit.transaction.save_attempt(key.run_id, attempt.record); });
-  const runtimes::AgentResult agent = run_agent(attempt, *attempt.worktree, profile);
-  // Once the phase has moved on, no result is accepted; so this read sees every one that was acknowledged.
-  attempt.enter(core::Phase::auditing, [&](RunEdit& edit) {
-    attempt.record.result = edit.transaction.attempt(key.run_id, key.task_id, key.number).result;
+  TurnWatch watch(attempt, profile);
+  attempt.enter(core::Phase::working, [&](RunEdit& edit) {
+    edit.transaction.save_attempt(attempt.key.run_id, attempt.record);
+    watch.book(edit);
   });
+  runtimes::AgentResult agent;
+  // A note that no hook could hand over gets a further turn.
+  for (bool again = true; again;) {
+    if (!watch.end_if_over_budget()) {
+      attempt.guarded([&] { agent = run_agent(attempt, *attempt.worktree, profile, watch); });
+    }
+    again = close_turn(attempt, watch,
+                       attempt.going() && card.command.empty() && agent.code.empty() &&
+                           agent.ending == platform::Ending::exited);
+  }
 
   if (hooks_before != hooks_mark(attempt.site.repository)) {
     attempt.warnings.push_back(
         {"The repository's git hooks changed while it ran; inspect them before landing", "", card.id});
   }
-  attempt.record.session_id = agent.conclusion.session_id;
-  attempt.record.usage = agent.conclusion.usage;
-  if (agent.ending == platform::Ending::stopped) {
-    attempt.note_stop();
-  } else if (!agent.code.empty()) {
-    attempt.outcome.worth_retrying = agent.remedy == runtimes::Remedy::retry;
-    attempt.fail(agent.code, agent.reason, agent.output);
-  }
-  collect_result(attempt, *attempt.worktree, agent.conclusion.final_message,
-                 profile.runtime == config::RuntimeKind::command);
+  judge_turn(attempt, agent, watch);
+  collect_result(attempt, *attempt.worktree, agent.conclusion.final_message, is_command);
 }
 
 } // namespace agentd::engine

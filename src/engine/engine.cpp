@@ -1,9 +1,12 @@
 #include "agentd/engine/engine.hpp"
 
+#include "agentd/engine/agent_desk.hpp"
 #include "agentd/engine/approvals.hpp"
 #include "agentd/engine/attempt_job.hpp"
 #include "agentd/engine/claims.hpp"
 #include "agentd/engine/memory.hpp"
+#include "agentd/engine/meter.hpp"
+#include "agentd/engine/notices.hpp"
 #include "agentd/engine/run_jobs.hpp"
 #include "agentd/util/json.hpp"
 #include "agentd/util/log.hpp"
@@ -28,7 +31,8 @@ std::string verification_job_name(const std::string& run_id) {
 } // namespace
 
 Engine::Engine(git::Repository repository, store::Store& store, std::string url)
-    : m_repository(std::move(repository)), m_store(store), m_url(std::move(url)) {}
+    : m_repository(std::move(repository)), m_store(store), m_url(std::move(url)),
+      m_agents(std::make_shared<AgentDesk>(*this)), m_meter(std::make_shared<Meter>()) {}
 
 core::RunState& Engine::state_of(store::Transaction& transaction, const std::string& run_id) {
   const auto found = m_states.find(run_id);
@@ -61,6 +65,7 @@ core::Run Engine::change_run(store::Transaction& transaction, const std::string&
   } else if (!state.run.has_ended()) {
     state.run.status = core::RunStatus::running; // So that the next daemon advances it.
   }
+  m_agents->follow_up(editing);
   stop_jobs_not_wanted(editing, editing.save_tasks());
   if (state.run.has_ended() && state.run.status != before.status) {
     note_outcome(editing);
@@ -69,6 +74,7 @@ core::Run Engine::change_run(store::Transaction& transaction, const std::string&
           [this] { m_jobs.start("memory", [this](const auto& /*stop*/) { write_memory_file(*this); }); });
     }
   }
+  queue_notice(*this, editing, before, approvals_before);
   editing.save_run(before);
 
   core::Run run = state.run;
@@ -122,9 +128,13 @@ void Engine::delete_run(store::Transaction& transaction, const std::string& run_
 }
 
 void Engine::advance(RunEdit& edit) {
+  m_agents->brief(edit);
   for (;;) {
     const core::Decisions decisions = core::advance(edit.state);
     carry_out(edit, decisions);
+    for (const core::Approval& moot : decisions.withdrawn) {
+      store_decision(edit, moot);
+    }
     if (!decisions.ask) {
       return;
     }
@@ -179,6 +189,14 @@ void Engine::stop_jobs_not_wanted(RunEdit& edit, const std::set<core::Position>&
   }
 }
 
+void Engine::interrupt_attempts(RunEdit& edit) {
+  for (const core::Position position : edit.state.tasks.running()) {
+    if (const core::Task& task = edit.state.tasks[position]; task.launched) {
+      edit.transaction.after_commit([this, name = attempt_job_name(edit.run.id, task.id)] { m_jobs.stop(name); });
+    }
+  }
+}
+
 void Engine::start_lease_watch(const AttemptKey& key) {
   const std::string name = lease_job_name(key.run_id, key.task_id);
   m_jobs.stop(name);
@@ -207,6 +225,7 @@ void Engine::resume(RunEdit& edit) {
 }
 
 void Engine::recover() {
+  start_sending_notices(*this);
   m_store.read([&](store::Reader& reader) {
     for (const core::RunStatus status : {core::RunStatus::running, core::RunStatus::waiting}) {
       for (const core::Run& run : reader.runs(store::k_newest, store::k_no_limit, status)) {

@@ -1,7 +1,9 @@
 #include "agentd/engine/ongoing_attempt.hpp"
 
 #include "agentd/core/report_rules.hpp"
+#include "agentd/core/spending.hpp"
 #include "agentd/core/task_moves.hpp"
+#include "agentd/engine/approvals.hpp"
 #include "agentd/engine/exports.hpp"
 #include "agentd/engine/findings.hpp"
 #include "agentd/platform/clock.hpp"
@@ -20,10 +22,44 @@ void resume_if_approved_meanwhile(RunEdit& edit, core::Position position, const 
     return;
   }
   for (const core::Approval& approval : edit.transaction.approvals(edit.run.id)) {
-    if (approval.task_id == attempt.task_id && approval.status == core::ApprovalStatus::approved &&
-        approval.decided_at >= attempt.started_at) {
+    if (!approval.is_question() && approval.task_id == attempt.task_id &&
+        approval.status == core::ApprovalStatus::approved && approval.decided_at >= attempt.started_at) {
       core::restart_with_blocked(edit.state.tasks, position, approval.id + " was approved");
     }
+  }
+}
+
+/// A blocker, or a conflict that no attempt could solve.
+std::optional<core::Approval> blocker_of(RunEdit& edit, const core::Task& task, const core::Attempt& attempt) {
+  // What it has asked for itself says more, and in a checkout the main agent looks after its own Workers.
+  const bool has_asked =
+      std::ranges::any_of(edit.transaction.approvals(edit.run.id), [&](const core::Approval& approval) {
+        return approval.task_id == task.id && !approval.is_question() &&
+               (approval.is_pending() ||
+                (approval.status == core::ApprovalStatus::denied && approval.decided_at >= attempt.started_at));
+      });
+  const bool conflicts = attempt.code == "merge_conflict";
+  if (has_asked || (edit.run.in_checkout() && !task.launched) ||
+      (attempt.status != AttemptStatus::blocked && !conflicts)) {
+    return std::nullopt;
+  }
+  return core::Approval{.kind = core::ApprovalKind::blocker,
+                        .reason = fmt::format("{} cannot go on: {}; approve to have it try again, with your note",
+                                              task.id, attempt.reason),
+                        .code = conflicts ? "merge_conflict" : "task_blocked",
+                        .detail = attempt.result ? attempt.result->summary : ""};
+}
+
+void ask_if_stuck(RunEdit& edit, const core::Task& task, const core::Attempt& attempt,
+                  std::optional<core::Approval> question) {
+  if (!task.is_stuck() || task.phase == core::Phase::dependency || attempt.status == AttemptStatus::cancelled ||
+      edit.run.cancelling || task.by_owner) {
+    return;
+  }
+  if (question = question ? question : blocker_of(edit, task, attempt); question) {
+    question->task_id = task.id;
+    question->round = attempt.number;
+    request_approval(edit, *question);
   }
 }
 
@@ -34,15 +70,17 @@ OngoingAttempt::OngoingAttempt(Engine& engine, const AttemptKey& key, std::stop_
       folder(attempt_folder(site.repository, key)), task(reader.task(key.run_id, key.task_id)), card(task.card),
       earlier(reader.attempts(key.run_id, key.task_id)), record(earlier.back()) {
   earlier.pop_back();
-  record.agent = card.command.empty() ? card.agent : "command";
+  record.agent = record.agent.empty() ? card.agent : record.agent;
+  outcome.worth_retrying = !task.task.by_owner;
   record.checks = checks_not_run(card.verify, "the attempt ended before its checks");
 }
 
 void OngoingAttempt::end(AttemptStatus status, const std::string& code, const std::string& reason,
                          const std::string& detail) {
+  const std::string refusal = detail.empty() ? "" : site.explain_refusal(detail);
   if (going()) {
     outcome.status = status;
-    outcome.reason = head(reason, 1000);
+    outcome.reason = head(reason, 1000) + (refusal.empty() ? "" : "; " + refusal);
     record.code = code;
   }
   outcome.feedback += fmt::format("Attempt {} did not complete: {}\n{}\n", key.number, reason, detail);
@@ -142,6 +180,9 @@ void OngoingAttempt::finish() {
     } else {
       ended.merged_commit.clear();
     }
+    if (core::is_billed(ended)) {
+      ++(ended.usage && ended.usage->cost_usd ? edit.run.spent.priced : edit.run.spent.unpriced);
+    }
     edit.transaction.save_attempt(key.run_id, ended);
     edit.emit("attempt.ended", card.id,
               {{"number", ended.number},
@@ -149,8 +190,17 @@ void OngoingAttempt::finish() {
                {"code", ended.code},
                {"reason", ended.reason},
                {"files_changed", is_worker() && ended.audit ? ended.audit->changes.size() : 0}});
-    take_findings(edit, state, ended);
+    if (!state.by_owner) {
+      take_findings(edit, state, ended);
+    }
     resume_if_approved_meanwhile(edit, task.position, ended);
+    ask_if_stuck(edit, state, ended, question);
+    if (state.by_owner && state.status != core::TaskStatus::pending) {
+      edit.state.tasks.update(task.position, [&](core::Task& edited) { edited.launched = card.is_launched(); });
+    }
+    if (on_finish) {
+      on_finish(edit);
+    }
   });
 }
 

@@ -1,5 +1,6 @@
 #include "agentd/engine/prompt.hpp"
 
+#include "agentd/engine/run_site.hpp"
 #include "agentd/util/embedded.hpp"
 
 #include <algorithm>
@@ -9,6 +10,8 @@ namespace {
 
 constexpr std::size_t k_most_per_dependency = 6000;
 constexpr std::size_t k_most_for_dependencies = 60000;
+constexpr std::size_t k_most_diff = 60000;
+constexpr std::size_t k_most_changed_files = 300;
 
 std::string prompt_template(const std::string& name) {
   return std::string(find_embedded("templates/prompts/" + name + ".md").value_or(""));
@@ -66,7 +69,11 @@ std::string describe_open_findings(store::Reader& reader, const core::Run& run, 
   std::string text;
   if (card.role == core::Role::reviewer) {
     for (const core::Finding& finding : reader.findings(run.id)) {
-      text += finding.status == core::FindingStatus::open ? "- " + finding.headline() + "\n" : "";
+      if (finding.status == core::FindingStatus::open) {
+        const std::string why =
+            replace_all(trim(head(finding.evidence + " " + finding.recommendation, 1000)), "\n", " ");
+        text += fmt::format("- {}{}\n", finding.headline(), why.empty() ? "" : ": " + why);
+      }
     }
   }
   return text;
@@ -74,14 +81,29 @@ std::string describe_open_findings(store::Reader& reader, const core::Run& run, 
 
 } // namespace
 
+std::string describe_change(const RunSite& site, const std::string& tree) {
+  Strings files;
+  for (const core::Change& change : site.shadow.diff(site.run.base_tree, tree)) {
+    files.push_back(fmt::format("{} ({})", printable_line(change.path), name_of(change.kind)));
+  }
+  if (files.empty()) {
+    return "";
+  }
+  const auto [patch, cut] = site.shadow.patch(site.run.base_tree, tree, k_most_diff);
+  // Indented, no line of the diff can end the block and pass for an instruction.
+  return fmt::format("Files: {}\n\nThe diff{}:\n\n    {}", join_some(files, k_most_changed_files),
+                     cut ? fmt::format(", cut short; `git diff {}` has the rest", site.run.base) : "",
+                     replace_all(printable(patch), "\n", "\n    "));
+}
+
 std::string make_prompt(store::Reader& reader, const core::Run& run, const core::Card& card,
-                        const std::string& feedback, Place place) {
+                        const std::string& feedback, Place place, const std::string& change) {
   const std::string sections =
       section("Objective", card.objective.empty() ? card.title : card.objective) + section("Context", card.context) +
       section("Project memory", list("Notes from earlier work, which may be out of date", card.memory)) +
       section("Your card", describe_card(run, card)) +
       section("Results of the tasks before yours", describe_dependencies(reader, run, card)) +
-      section("Open findings", describe_open_findings(reader, run, card)) +
+      section("The change to review", change) + section("Open findings", describe_open_findings(reader, run, card)) +
       section("Feedback on your earlier attempts", feedback);
   return fill_template(
       prompt_template("task"),

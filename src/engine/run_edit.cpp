@@ -1,7 +1,9 @@
 #include "agentd/engine/run_edit.hpp"
 
+#include "agentd/core/agent_choice.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/core/questions.hpp"
+#include "agentd/core/spending.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
 
@@ -37,14 +39,18 @@ void RunEdit::replace_card(core::Position position, core::Card card) {
 
 void RunEdit::start_attempt(core::Position position) {
   const core::Task& task = state.tasks[position];
+  const std::string agent = task.by_owner     ? core::k_owner
+                            : task.is_command ? core::k_command
+                                              : core::agent_at_work(run, task);
   transaction.save_attempt(run.id, {.task_id = task.id,
                                     .number = task.attempts,
                                     .feedback = task.feedback,
+                                    .agent = agent,
                                     .holder = task.holder,
                                     .started_at = platform::timestamp(),
                                     .start_commit = run.tip,
                                     .start_tree = run.tree});
-  emit("attempt.started", task.id, {{"number", task.attempts}});
+  emit("attempt.started", task.id, {{"number", task.attempts}, {"agent", agent}});
 }
 
 void RunEdit::emit(const std::string& type, const std::string& task_id, Json data) {
@@ -59,11 +65,9 @@ std::set<core::Position> RunEdit::save_tasks() {
   for (const core::Position position : changed) {
     const core::Task& task = state.tasks[position];
     const bool ready = state.tasks.is_ready(position);
-    Json data = {{"status", task.status},
-                 {"phase", task.phase},
-                 {"reason", task.reason},
-                 {"attempts", task.attempts},
-                 {"ready", ready}};
+    Json data = {{"status", task.status}, {"phase", task.phase},
+                 {"reason", task.reason}, {"attempts", task.attempts},
+                 {"ready", ready},        {"agent", task.is_command ? core::k_command : task.agent}};
     if (auto card = m_new_cards.extract(task.id)) {
       data["role"] = task.role;
       data["title"] = card.mapped().title;
@@ -89,8 +93,8 @@ void RunEdit::save_run(const core::Run& before) {
       emit("gate.updated", "", std::move(data));
     }
   }
-  if (run.status != before.status || run.reason != before.reason) {
-    emit("run.updated", "", {{"status", run.status}, {"reason", run.reason}});
+  if (run.status != before.status || run.reason != before.reason || run.paused != before.paused) {
+    emit("run.updated", "", {{"status", run.status}, {"reason", run.reason}, {"paused", run.paused}});
   }
   transaction.save_run(run);
 }

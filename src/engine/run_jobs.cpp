@@ -56,6 +56,10 @@ void run_verification(Engine& engine, const std::string& run_id, const std::stri
   if (site.run.in_checkout() && files_changed_meanwhile(engine, site)) {
     checks = checks_not_run(site.run.settings.verify, "files changed while it ran, so its outcome says nothing");
   }
+  for (core::Check& check : checks) {
+    const std::string refusal = check.status == core::CheckStatus::failed ? site.explain_refusal(check.output) : "";
+    check.reason += refusal.empty() ? "" : "; " + refusal;
+  }
   engine.record_outcome(run_id, [&](RunEdit& edit) {
     core::Verification& verification = edit.run.verification;
     verification.checks = checks;

@@ -2,6 +2,7 @@
 
 #include "agentd/config/detect.hpp"
 #include "agentd/config/run_file.hpp"
+#include "agentd/engine/run_site.hpp"
 #include "agentd/util/crypto.hpp"
 
 #include <algorithm>
@@ -81,15 +82,28 @@ std::string usual_agent(const config::UserConfig& user, const platform::Environm
   return installed == user.agents.end() ? "" : installed->name;
 }
 
+void warn_of_unknown_cost(RunPlan& plan, const config::AgentProfile& profile) {
+  const core::RunSettings& settings = plan.run.settings;
+  const bool has_cost_budget = settings.budget.cost_usd > 0 || settings.task_budget.cost_usd > 0 ||
+                               std::ranges::any_of(plan.cards, [&](const core::Card& card) {
+                                 return card.agent == profile.name && card.budget.cost_usd > 0;
+                               });
+  if (has_cost_budget && !profile.prices && profile.client != "claude" && profile.client != "opencode") {
+    plan.run.warnings.push_back(fmt::format("{} reports no cost, so a budget in money cannot stop it; give its profile "
+                                            "`prices`, or set a budget in tokens or time",
+                                            profile.name));
+  }
+}
+
 void settle_agents(RunPlan& plan, const config::UserConfig& user, const platform::Environment& environment) {
   std::string& run_agent = plan.run.settings.agent;
   run_agent = run_agent.empty() ? usual_agent(user, environment) : run_agent;
   const auto unassigned = std::ranges::find_if(plan.cards, [](const core::Card& card) { return !card.is_launched(); });
   if (run_agent.empty() && unassigned != plan.cards.end()) {
-    plan.obstacles.push_back(
-        fmt::format("{} needs an agent, but neither codex nor claude is in PATH. Install one, or set "
-                    "`agent: none` to leave tasks to outside agents",
-                    unassigned->id));
+    plan.obstacles.push_back(fmt::format(
+        "{} needs an agent, but neither codex nor claude nor another agent's CLI is in PATH. Install one, or set "
+        "`agent: none` to leave tasks to outside agents",
+        unassigned->id));
   }
   run_agent = run_agent == core::k_no_agent ? "" : run_agent;
   std::set<std::string> used;
@@ -99,9 +113,17 @@ void settle_agents(RunPlan& plan, const config::UserConfig& user, const platform
   }
   used.erase("");
   for (const std::string& name : used) {
-    if (std::string problem = problem_with_agent(user.agent(name), environment); !problem.empty()) {
+    const config::AgentProfile& profile = user.agent(name);
+    if (std::string problem = problem_with_agent(profile, environment); !problem.empty()) {
       plan.obstacles.push_back(std::move(problem));
     }
+    warn_of_unknown_cost(plan, profile);
+  }
+  const core::RunSettings& settings = plan.run.settings;
+  const bool runs_programs = std::ranges::any_of(plan.cards, &core::Card::is_launched) ||
+                             (!plan.run.in_checkout() && settings.verify.size() + settings.setup.size() > 0);
+  if (std::string problem = runs_programs ? sandbox_obstacle(user, environment) : ""; !problem.empty()) {
+    plan.obstacles.push_back(std::move(problem));
   }
 }
 
@@ -183,6 +205,10 @@ RunPlan plan_run(const git::Repository& repository, const config::Document& run_
   const config::ProjectFiles files = project_files(run, git);
   run.settings.verify = file.config.has_verify ? run.settings.verify : config::detect_verify(files);
   run.settings.setup = file.config.has_setup ? run.settings.setup : config::detect_setup(files);
+  if (!run.settings.reproduce.empty()) {
+    std::erase(run.settings.verify, run.settings.reproduce);
+    run.settings.verify.insert(run.settings.verify.begin(), run.settings.reproduce);
+  }
   settle_agents(plan, user, environment);
   warn_of_missing_programs(plan, environment);
   return plan;

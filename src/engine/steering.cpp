@@ -72,7 +72,9 @@ void edit_result(RunEdit& edit, const std::string& task_id, const core::ResultEd
   if (task.by_owner && task.status == core::TaskStatus::pending) {
     throw conflict("edit_pending", fmt::format("an earlier edit of {} has not been applied yet", task.id));
   }
+  const core::Card card = edit.transaction.task(edit.run.id, task.id).card;
   core::edit_task(edit.state, position);
+  edit.state.tasks.update(position, [&](core::Task& edited) { edited.agent = card.agent; });
   core::Steering steering = edit.transaction.steering(edit.run.id, task.id);
   steering.edit = changes;
   edit.transaction.save_steering(edit.run.id, task.id, steering);

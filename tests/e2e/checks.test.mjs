@@ -131,13 +131,13 @@ test('rework', async (t) => {
   });
   await t.test("a failed check of the run sends back the only Worker, with the check's output", () => {
     const api = worker('api', `cat > ${signals.path('prompt')}; mkdir -p api; echo $AGENTD_ATTEMPT > api/version`);
-    const run = exits(0, project.run({ task: 'Check', verify: ['echo saw-$(cat api/version); grep -q 2 api/version'], tasks: [api] }));
+    const run = exits(0, project.run({ task: 'Check', verify: ['echo saw-$(cat api/version); ! grep -q 1 api/version'], tasks: [api] }));
     assert.equal(taskOf(run, 'api').attempts, 2);
     assert.match(signals.read('prompt'), /saw-1/);
   });
   await t.test("among several it sends back none, until the owner's retry names one and reruns its descendants", () => {
     const tasks = [counting('api'), counting('web'), counting('docs', { dependencies: ['api'] })];
-    const run = exits(1, project.run({ task: 'Whose', verify: ['grep -q 2 api/version'], tasks }));
+    const run = exits(3, project.run({ task: 'Whose', verify: ['! grep -q 1 api/version'], tasks }));
     assert.deepEqual(byTask(run, 'attempts'), { api: 1, web: 1, docs: 1 });
     const retried = exits(0, project.agentd(['retry', `${run.id}/api`, '--json']));
     assert.deepEqual(byTask(retried, 'attempts'), { api: 2, web: 1, docs: 2 });

@@ -12,7 +12,7 @@ const attached = { workspace: 'checkout', agent: 'none' };
 
 test("a Verifier's failure lapses when rework changes the tree", (t) => {
   const project = new Project(t);
-  const check = 'grep -q 2 api/n';
+  const check = '! grep -q 1 api/n';
   const tasks = [
     worker('api', 'mkdir -p api; echo $AGENTD_ATTEMPT > api/n'),
     { id: 'v', role: 'Verifier', command: check, dependencies: ['api'], max_attempts: 1 },

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agentd/core/questions.hpp"
 #include "agentd/core/scheduler.hpp"
 
 namespace agentd::core {
@@ -47,7 +48,16 @@ public:
         launch(position);
       }
       m_verifying = m_verifying || decisions.verify;
-      again = decisions.update_branch;
+      if (!decisions.try_on_base.empty()) {
+        state.run.base_checks.push_back({decisions.try_on_base, base_status, "exited with 1"});
+        state.run.trying_base = false;
+      }
+      if (decisions.ask) {
+        Approval question = *decisions.ask;
+        question.id = fmt::format("A{}", ++m_questions);
+        note_approval(state, question);
+      }
+      again = decisions.update_branch || decisions.ask || !decisions.try_on_base.empty();
       state.run.branch_updating = false;
     }
   }
@@ -75,6 +85,19 @@ public:
     return state.run.status;
   }
 
+  /// The code of the question that waits, or "".
+  std::string question() const {
+    const auto found = std::ranges::find_if(state.approvals, &Approval::is_pending);
+    return found == state.approvals.end() ? "" : found->code;
+  }
+
+  void answer(ApprovalStatus status, const std::string& worker = "") {
+    Approval decided = *std::ranges::find_if(state.approvals, &Approval::is_pending);
+    decided.status = status;
+    decided.worker = worker;
+    note_approval(state, decided);
+  }
+
   Position at(const std::string& id) const { return state.tasks.position_of(id); }
   const Task& task(const std::string& id) const { return state.tasks[at(id)]; }
   const Gate& gate(GateId id) const { return state.run.gates[id]; }
@@ -83,6 +106,7 @@ public:
   std::string timeline() const { return join(m_launches, " "); }
 
   RunState state;
+  CheckStatus base_status = CheckStatus::passed;
   std::map<std::string, Strings> feedback; ///< What each attempt of a task was told.
   std::function<void(const Task&)> on_launch = [](const Task&) {};
   std::function<bool()> checks_pass = [] { return true; };
@@ -136,6 +160,7 @@ private:
   Strings m_launches;
   int m_now = 0;
   int m_merges = 0;
+  int m_questions = 0;
   bool m_verifying = false;
 };
 

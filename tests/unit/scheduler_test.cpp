@@ -210,6 +210,9 @@ TEST_CASE("a serious finding sends back the Worker that owns its file", "[schedu
   SECTION("and nobody if no Worker owns it") {
     FakeRun run(cards);
     run.script("review", {objection("docs/a.md")});
+    REQUIRE(run.run_to_end() == RunStatus::waiting);
+    CHECK(run.question() == "unowned_failure");
+    run.answer(ApprovalStatus::denied);
     CHECK(run.run_to_end() == RunStatus::failed);
     CHECK(run.timeline() == "api@0 web@0 review@1");
   }
@@ -226,15 +229,35 @@ TEST_CASE("a failed run-level check", "[scheduler]") {
   SECTION("blames none of several, and a retry runs only the check again") {
     FakeRun run({worker("a"), worker("b")}, {.verify = {"test"}});
     run.checks_pass = passing_second_time;
-    CHECK(run.run_to_end() == RunStatus::failed);
+    CHECK(run.run_to_end() == RunStatus::waiting);
     retry_run(run.state);
     CHECK(run.run_to_end() == RunStatus::completed);
     CHECK(run.timeline() == "a@0 b@0");
+    CHECK(run.question().empty());
+  }
+  SECTION("sends back the one of several that the owner names") {
+    FakeRun run({worker("a"), worker("b")}, {.verify = {"test"}});
+    run.checks_pass = passing_second_time;
+    REQUIRE(run.run_to_end() == RunStatus::waiting);
+    run.answer(ApprovalStatus::approved, "b");
+    CHECK(run.run_to_end() == RunStatus::completed);
+    CHECK(run.timeline() == "a@0 b@0 b@2");
+  }
+  SECTION("that fails on the base too starts nothing until it is approved, and asks only once") {
+    FakeRun run({worker("a")}, {.verify = {"test"}});
+    run.checks_pass = [] { return false; };
+    run.base_status = CheckStatus::failed;
+    REQUIRE(run.run_to_end() == RunStatus::waiting);
+    CHECK(run.question() == "fails_on_base");
+    CHECK(run.timeline() == "a@0");
+    run.answer(ApprovalStatus::approved, "a");
+    CHECK(run.run_to_end() == RunStatus::failed);
+    CHECK(run.task("a").attempts == 4);
   }
 }
 
 TEST_CASE("a waiver passes one gate for one tree", "[scheduler]") {
-  FakeRun run({worker("a"), worker("b")}, {.verify = {"test"}});
+  FakeRun run({worker("a"), worker("b")}, {.verify = {"test"}, .max_attempts = 1});
   run.checks_pass = [] { return false; };
   REQUIRE(run.run_to_end() == RunStatus::failed);
   CHECK(error_code_of([&] { waive_gate(run.state, GateId::workers, "why not", ""); }) == "gate_passed");

@@ -14,6 +14,8 @@ class Simulation {
 public:
   explicit Simulation(unsigned seed) : m_random(seed), m_run(random_cards(), random_settings()) {
     m_run.checks_pass = [this] { return below(5) > 0; };
+    m_run.base_status = below(3) == 0 ? CheckStatus::failed : CheckStatus::passed;
+    m_run.state.agents["fake"].slots = m_slots = 1 + below(6);
     m_run.on_launch = [this](const Task& task) {
       REQUIRE(dependencies_complete(task));
       REQUIRE(task.failures < task.max_attempts);
@@ -28,6 +30,9 @@ public:
         interfere();
       }
       m_run.tick();
+      while (run().status == RunStatus::waiting) {
+        answer_at_random();
+      }
       INFO(m_run.timeline());
       check_running_tasks();
       check_waiting_tasks();
@@ -88,6 +93,14 @@ private:
     return play;
   }
 
+  void answer_at_random() {
+    const auto question = std::ranges::find_if(m_run.state.approvals, &Approval::is_pending);
+    REQUIRE(question != m_run.state.approvals.end());
+    m_run.answer(below(2) == 0 ? ApprovalStatus::approved : ApprovalStatus::denied,
+                 question->choices.empty() ? "" : question->choices.back());
+    m_run.schedule();
+  }
+
   /// The owner acts at a random moment, and may be refused.
   void interfere() {
     const Position position = below(static_cast<int>(graph().size()));
@@ -124,7 +137,7 @@ private:
 
   void check_running_tasks() const {
     const auto running = tasks_with(TaskStatus::running);
-    REQUIRE(std::ssize(running) <= run().settings.max_parallel);
+    REQUIRE(std::ssize(running) <= std::min(run().settings.max_parallel, m_slots));
     for (const Task& task : running) {
       REQUIRE(
           std::ranges::none_of(running, [&](const Task& other) { return other.id != task.id && clash(task, other); }));
@@ -136,7 +149,7 @@ private:
     for (const Task& task : tasks_with(TaskStatus::pending)) {
       INFO(task.id);
       const bool has_cause_to_wait =
-          !dependencies_complete(task) || std::ssize(running) == run().settings.max_parallel ||
+          !dependencies_complete(task) || std::ssize(running) == std::min(run().settings.max_parallel, m_slots) ||
           std::ranges::any_of(running, [&](const Task& other) { return clash(task, other); });
       REQUIRE(has_cause_to_wait);
       REQUIRE_FALSE(has_stuck_dependency(task));
@@ -174,6 +187,7 @@ private:
 
   std::mt19937 m_random;
   FakeRun m_run;
+  int m_slots = 0;
 };
 
 } // namespace

@@ -87,6 +87,7 @@ const std::vector<Operation>& operations();
 std::vector<Operation> daemon_operations();
 std::vector<Operation> run_operations();
 std::vector<Operation> task_operations();
+std::vector<Operation> steering_operations();
 std::vector<Operation> evidence_operations();
 std::vector<Operation> change_operations();
 std::vector<Operation> preview_operations();

@@ -22,6 +22,9 @@ struct Subject {
   std::string task;
 };
 
+/// "[RUN/]ID" as its two parts.
+Subject split_id(const std::string& argument);
+
 Subject parse_subject(Invocation& invocation, const std::string& argument);
 
 /// The same for an argument that is [RUN/]TASK; the run is the newest unless it was named.
@@ -41,7 +44,17 @@ std::string task_state(const Json& task);
 
 ExitCode exit_code_of(const Json& run);
 
-/// Follows a run until it stops running, prints it and returns its exit code.
+/// Follows a run until it stops running, prints it and returns its exit code. On a terminal it asks for the decisions
+/// that the run waits for, and goes on.
 ExitCode follow_and_print(Invocation& invocation, const std::string& run_id, std::optional<std::int64_t> after);
+
+/// Sends a request that sets a run going, and follows the run unless --detach was given.
+ExitCode act_and_follow(Invocation& invocation, const std::string& run_id, const std::string& path, const Json& body);
+
+bool is_unfinished(const Json& run);
+
+/// The run that was named, or else the only unfinished one that qualifies, or else the newest.
+std::string run_going(Invocation& invocation, const std::string& named,
+                      const std::function<bool(const Json&)>& qualifies);
 
 } // namespace agentd::cli

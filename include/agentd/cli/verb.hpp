@@ -28,6 +28,9 @@ public:
   /// A file that the user named: below -C if it is there, else from where they are.
   fs::path file(const std::string& name) const;
 
+  /// Its content; for "-", standard input.
+  std::string read_file(const std::string& name) const;
+
   const git::Repository& repository();
   daemon::Link& link();
 
@@ -55,6 +58,7 @@ std::vector<Verb> daemon_verbs();
 std::vector<Verb> run_verbs();
 std::vector<Verb> look_verbs();
 std::vector<Verb> act_verbs();
+std::vector<Verb> steering_verbs();
 std::vector<Verb> decide_verbs();
 std::vector<Verb> import_verbs();
 std::vector<Verb> agent_verbs();

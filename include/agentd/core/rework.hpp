@@ -13,6 +13,9 @@ struct Rework {
 
 Rework plan_rework(const RunState& state);
 
+/// Whether a finding's Worker has answered it with a newer tree, and only the owner can say if that will do.
+bool awaits_owner(const RunState& state, const Finding& finding);
+
 /// How a command did on the base commit, if it was tried there.
 const Check* on_base(const Run& run, const std::string& command);
 

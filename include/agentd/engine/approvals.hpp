@@ -4,8 +4,15 @@
 
 namespace agentd::engine {
 
-/// Stores a request. If the task has asked for the same before, that one is returned, decided or not.
+/// As it is served: with its `summary`.
+Json approval_view(const core::Approval& approval);
+
+/// Stores a request, and denies it at once if the run's `on_approval` says so. If an agent has asked for the same
+/// before, that one is returned, decided or not.
 core::Approval request_approval(RunEdit& edit, core::Approval request);
+
+/// Stores how a request ended.
+void store_decision(RunEdit& edit, core::Approval approval);
 
 struct Decision {
   bool approved = false;
@@ -20,7 +27,7 @@ struct Decision {
 /// Throws `unknown_approval`.
 core::Approval find_approval(store::Reader& reader, const std::string& run_id, const std::string& id);
 
-/// An approved scope widens the card; an approved skill widens nothing. A launched task that stopped to wait goes on.
+/// An approved scope widens the card; an approved skill widens nothing. A task that stopped to wait goes on.
 core::Approval decide_approval(RunEdit& edit, const std::string& id, const Decision& decision);
 
 } // namespace agentd::engine

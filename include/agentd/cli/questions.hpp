@@ -1,0 +1,10 @@
+#pragma once
+
+#include "agentd/daemon/link.hpp"
+
+namespace agentd::cli {
+
+/// If a person is at the terminal and the run waits for a decision, asks for it. Returns whether one was made.
+bool ask_at_terminal(daemon::Link& link, const std::string& run_id);
+
+} // namespace agentd::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "agentd/config/user_config.hpp"
+#include "agentd/engine/engine.hpp"
+
+namespace agentd::engine {
+
+/// The time that an agent rests after it has hit a usage limit.
+struct AgentPause {
+  std::string until;
+  std::string reason;
+  int strikes = 0; ///< Pauses in a row, which lengthen one whose end the agent does not tell.
+};
+
+/// Those that have not ended, by agent. They are stored, and so outlast the daemon.
+std::map<std::string, AgentPause> agent_pauses(store::Reader& reader);
+
+/// Shares agents among the daemon's runs. Only the writer's thread uses it.
+class AgentDesk {
+public:
+  explicit AgentDesk(Engine& engine) : m_engine(engine) {}
+
+  /// Tells a run's rules how each agent stands.
+  void brief(RunEdit& edit);
+
+  /// Notes what a run now uses and waits for, and sees to it that waiting runs are advanced when they can go on.
+  void follow_up(RunEdit& edit);
+
+  static void pause(RunEdit& edit, const std::string& agent, std::optional<Millis> length, const std::string& reason);
+  void end_pause(store::Transaction& transaction, const std::string& agent);
+
+  /// The user's settings, reread when the file has changed. While it cannot be read, the last good ones.
+  const config::UserConfig& user_config(const core::Run& run);
+
+private:
+  using Counts = std::map<std::string, int>;
+
+  void wake(store::Transaction& transaction, const std::string& except_run);
+  void set_alarm(RunEdit& edit, const std::string& time);
+
+  Engine& m_engine;
+  std::map<std::string, Counts> m_working;     ///< By run, how many tasks each agent is doing.
+  std::set<std::string> m_waiting;             ///< Runs with a task that waits for an agent.
+  std::map<std::string, std::string> m_alarms; ///< By run, when the first pause ends.
+  std::map<std::string, std::pair<std::string, config::UserConfig>> m_configs; ///< By file, with its fingerprint.
+};
+
+} // namespace agentd::engine

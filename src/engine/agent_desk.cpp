@@ -1,0 +1,168 @@
+#include "agentd/engine/agent_desk.hpp"
+
+#include "agentd/core/agent_choice.hpp"
+#include "agentd/platform/clock.hpp"
+#include "agentd/util/json.hpp"
+#include "agentd/util/log.hpp"
+
+namespace agentd::engine {
+
+AGENTD_JSON_FIELDS(AgentPause, until, reason, strikes) // NOLINT(misc-use-internal-linkage): found by ADL
+
+namespace {
+
+using namespace std::chrono_literals;
+using Pauses = std::map<std::string, AgentPause>;
+
+constexpr const char* k_pauses_setting = "agent_pauses";
+constexpr std::chrono::seconds k_first_backoff = 5s;
+constexpr std::chrono::seconds k_longest_backoff = 15min;
+constexpr std::chrono::seconds k_longest_pause = std::chrono::days(8);
+
+Pauses stored_pauses(store::Reader& reader) {
+  const std::string text = reader.setting(k_pauses_setting);
+  return text.empty() ? Pauses() : Json::parse(text).get<Pauses>();
+}
+
+} // namespace
+
+Pauses agent_pauses(store::Reader& reader) {
+  Pauses pauses = stored_pauses(reader);
+  std::erase_if(pauses, [](const auto& entry) { return entry.second.until <= platform::timestamp(); });
+  return pauses;
+}
+
+void AgentDesk::pause(RunEdit& edit, const std::string& agent, std::optional<Millis> length,
+                      const std::string& reason) {
+  Pauses pauses = stored_pauses(edit.transaction);
+  AgentPause& pause = pauses[agent];
+  if (pause.until <= platform::timestamp()) {
+    pause.strikes = pause.until > platform::timestamp_before(k_longest_backoff.count()) ? pause.strikes + 1 : 0;
+  }
+  const auto backoff = std::min(k_first_backoff * (1 << std::min(pause.strikes, 10)), k_longest_backoff);
+  const auto seconds =
+      length ? std::clamp(std::chrono::ceil<std::chrono::seconds>(*length), 1s, k_longest_pause) : backoff;
+  pause.until = std::max(pause.until, platform::timestamp_before(-seconds.count()));
+  pause.reason = reason;
+  edit.transaction.save_setting(k_pauses_setting, dump_json(pauses));
+  edit.emit("agent.paused", "", {{"agent", agent}, {"until", pause.until}, {"reason", reason}});
+}
+
+void AgentDesk::end_pause(store::Transaction& transaction, const std::string& agent) {
+  Pauses pauses = stored_pauses(transaction);
+  if (pauses.erase(agent) > 0) {
+    transaction.save_setting(k_pauses_setting, dump_json(pauses));
+    transaction.emit("agent.resumed", "", "", {{"agent", agent}});
+    wake(transaction, "");
+  }
+}
+
+const config::UserConfig& AgentDesk::user_config(const core::Run& run) {
+  auto& [read_at, config] = m_configs[run.place.user_config];
+  if (const std::string now = platform::fingerprint(run.place.user_config); now != read_at) {
+    read_at = now;
+    try {
+      config = config::load_user_config(run.place.user_config);
+    } catch (const Error& error) {
+      log::error(error.what());
+    }
+  }
+  return config;
+}
+
+void AgentDesk::brief(RunEdit& edit) {
+  auto& agents = edit.state.agents;
+  agents.clear();
+  if (edit.state.tasks.launched_tally().total() == edit.state.tasks.launched_tally().commands) {
+    return;
+  }
+  for (const auto& [name, pause] : agent_pauses(edit.transaction)) {
+    agents[name].paused_until = pause.until;
+  }
+  for (const config::AgentProfile& profile : user_config(edit.run).agents) {
+    core::AgentState& agent = agents[profile.name];
+    agent.fallback = profile.fallback;
+    agent.slots = profile.max_parallel > 0 ? profile.max_parallel : agent.slots;
+    for (auto& [run_id, counts] : m_working) {
+      agent.slots -= run_id != edit.run.id && counts.contains(profile.name) ? counts[profile.name] : 0;
+    }
+  }
+}
+
+void AgentDesk::follow_up(RunEdit& edit) {
+  const core::RunState& state = edit.state;
+  const std::string& id = edit.run.id;
+  Counts now;
+  for (const core::Position position : state.tasks.running()) {
+    if (const std::string& agent = core::agent_at_work(edit.run, state.tasks[position]); !agent.empty()) {
+      ++now[agent];
+    }
+  }
+  const Counts before = std::exchange(m_working[id], now);
+  edit.transaction.on_rollback([this, id, before] {
+    m_working[id] = before;
+    m_alarms.erase(id);
+  });
+  if (now.empty()) {
+    m_working.erase(id);
+  }
+  if (std::ranges::any_of(before, [&](const auto& entry) { return now[entry.first] < entry.second; })) {
+    wake(edit.transaction, id);
+  }
+
+  const bool waits = edit.run.status == core::RunStatus::running &&
+                     std::ranges::any_of(state.tasks.wanted_agents(), [&](const std::string& agent) {
+                       return !core::wait_for_agent(state, agent).empty();
+                     });
+  std::set<std::string> pause_ends;
+  for (const auto& [name, agent] : state.agents) {
+    if (waits && !agent.paused_until.empty()) {
+      pause_ends.insert(agent.paused_until);
+    }
+  }
+  set_alarm(edit, pause_ends.empty() ? "" : *pause_ends.begin());
+  if (waits) {
+    m_waiting.insert(id);
+  } else if (m_waiting.erase(id) > 0) {
+    edit.transaction.on_rollback([this, id] { m_waiting.insert(id); });
+  }
+}
+
+void AgentDesk::wake(store::Transaction& transaction, const std::string& except_run) {
+  for (const std::string& id : m_waiting) {
+    if (id != except_run) {
+      transaction.after_commit([this, id] {
+        m_engine.jobs().start(id + " wake",
+                              [this, id](const auto& /*stop*/) { m_engine.record_outcome(id, [](RunEdit&) {}); });
+      });
+    }
+  }
+}
+
+void AgentDesk::set_alarm(RunEdit& edit, const std::string& time) {
+  const std::string& id = edit.run.id;
+  const bool unchanged = std::exchange(m_alarms[id], time) == time;
+  if (time.empty()) {
+    m_alarms.erase(id);
+  }
+  if (unchanged) {
+    return;
+  }
+  const auto ring = [this, id, time](const std::stop_token& stop) {
+    // By the wall clock, which also runs while the machine sleeps.
+    while (platform::timestamp() < time) {
+      if (!pause_for(500ms, stop)) {
+        return;
+      }
+    }
+    m_engine.record_outcome(id, [&](RunEdit&) { m_alarms.erase(id); });
+  };
+  edit.transaction.after_commit([this, name = id + " alarm", time, ring] {
+    m_engine.jobs().stop(name);
+    if (!time.empty()) {
+      m_engine.jobs().start(name, ring);
+    }
+  });
+}
+
+} // namespace agentd::engine

@@ -25,3 +25,6 @@
 # max_attempts: 3   # per task
 # max_rounds: 3     # of rework after a review or a failed check
 # timeout: 30m      # per attempt and per check
+
+# When one of these is reached, the agents stop and agentd asks.
+# budget: {cost: 10, tokens: 20M, time: 2h}

@@ -1,9 +1,42 @@
 #include "agentd/engine/run_site.hpp"
 
+#include "agentd/core/scope.hpp"
 #include "agentd/engine/engine.hpp"
 #include "agentd/runtimes/environment.hpp"
+#include "agentd/sandbox/repository_files.hpp"
+#include "agentd/sandbox/sandbox.hpp"
 
 namespace agentd::engine {
+namespace {
+
+sandbox::Cell cell_for(const RunSite& site, const fs::path& directory, const Occupant& occupant) {
+  const core::RunSettings& settings = site.run.settings;
+  const git::Repository& repository = site.repository;
+  sandbox::Cell cell{.workspace = directory,
+                     .repository = repository,
+                     .user_config = site.run.place.user_config,
+                     .worktrees = fs::path(site.run.place.worktrees).parent_path(),
+                     .secrets = sandbox::find_secrets(repository, settings.exemptions, site.environment, site.folder()),
+                     .command_lines = settings.setup,
+                     .agent = occupant.agent};
+  append_new(cell.command_lines, settings.verify);
+  if (occupant.card != nullptr) {
+    append_new(cell.command_lines, occupant.card->verify);
+    cell.command_lines.push_back(occupant.card->command);
+  }
+  if (directory != repository.checkout && directory == tree_in(directory.parent_path())) {
+    cell.worktree_home = directory.parent_path();
+  } else {
+    // A check in the checkout reads there what a worktree would get a copy of.
+    const core::PathSet copied(settings.copy);
+    std::erase_if(cell.secrets, [&](const fs::path& secret) {
+      return copied.contains(secret.lexically_relative(directory).string() + (secret.has_filename() ? "" : "_"));
+    });
+  }
+  return cell;
+}
+
+} // namespace
 
 fs::path run_folder(const git::Repository& repository, const std::string& run_id) {
   return repository.state_folder() / "runs" / run_id;
@@ -27,16 +60,23 @@ RunSite::RunSite(git::Repository shared, core::Run stored_run, platform::Environ
   repository.checkout = fs::exists(run.place.checkout) ? fs::path(run.place.checkout) : repository.root;
 }
 
-std::string sandbox_obstacle(const config::UserConfig& user, const platform::Environment& /*environment*/) {
-  return user.sandbox.level == config::SandboxLevel::scope ? "the sandbox level \"scope\" is not available" : "";
+std::string sandbox_obstacle(const config::UserConfig& user, const platform::Environment& environment) {
+  const std::string problem =
+      user.sandbox.level == config::SandboxLevel::off ? "" : sandbox::problem_with_bubblewrap(environment);
+  return problem.empty() ? "" : fmt::format("{}; {}", problem, sandbox::advice_without_bubblewrap(environment));
 }
 
 std::string RunSite::sandbox_level() const {
-  return "off";
+  return name_of(config::load_user_config(run.place.user_config).sandbox.level);
 }
 
-std::string RunSite::explain_refusal(std::string_view /*output*/) const {
-  return "";
+std::string RunSite::explain_refusal(std::string_view output) const {
+  const fs::path file = run.place.user_config;
+  try {
+    return sandbox::explain_refusal(output, config::load_user_config(file).sandbox.level, file);
+  } catch (const Error&) {
+    return ""; // The failure that is being explained must still be recorded.
+  }
 }
 
 platform::Command RunSite::command(const fs::path& directory, const std::stop_token& stop,
@@ -47,11 +87,19 @@ platform::Command RunSite::command(const fs::path& directory, const std::stop_to
   child.set("HOME", child.home());
   child.set("AGENTD_RUN", run.id);
   child.set("PWD", directory);
-  return {.directory = directory,
-          .environment = child,
-          .timeout = Millis(run.settings.timeout_ms),
-          .stop = stop,
-          .supervised = true};
+  platform::Command command{.directory = directory,
+                            .environment = child,
+                            .timeout = Millis(run.settings.timeout_ms),
+                            .stop = stop,
+                            .supervised = true};
+  if (user.sandbox.level != config::SandboxLevel::off) {
+    sandbox::Cell cell = cell_for(*this, directory, occupant);
+    if (user.sandbox.level == config::SandboxLevel::scope && occupant.card != nullptr) {
+      cell.out_of_scope = sandbox::folders_outside(occupant.card->allowed_paths, shadow.git(), run.tree);
+    }
+    sandbox::confine(command, cell, user);
+  }
+  return command;
 }
 
 } // namespace agentd::engine

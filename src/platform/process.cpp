@@ -1,5 +1,6 @@
 #include "agentd/platform/process.hpp"
 
+#include "agentd/platform/sandbox_init.hpp"
 #include "agentd/platform/supervisor.hpp"
 
 #include <array>
@@ -30,7 +31,7 @@ std::vector<char*> pointers_to(Strings& texts) {
   return pointers;
 }
 
-pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
+pid_t spawn(const Command& command, const std::array<int, 3>& streams, const InitLink* link = nullptr) {
   const std::string& name = command.arguments.at(0);
   const auto found = command.environment.find_program(name);
   if (!found) {
@@ -39,7 +40,11 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
   }
   std::string program = *found;
   Strings arguments = command.arguments;
-  if (command.supervised) {
+  if (link != nullptr) {
+    arguments = InitLink::arguments(command.directory, program, arguments);
+    arguments.insert(arguments.begin(), command.launcher.begin(), command.launcher.end());
+    program = arguments.front();
+  } else if (command.supervised) {
     arguments.insert(arguments.begin(), {"agentd", k_supervise_verb, std::to_string(getpid()), program});
     program = "/proc/self/exe"; // Still this release after the file was replaced by an upgrade.
   }
@@ -50,7 +55,7 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
   for (int target = 0; target < 3; ++target) {
     posix_spawn_file_actions_adddup2(&actions, streams.at(target), target);
   }
-  posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+  posix_spawn_file_actions_addclosefrom_np(&actions, link != nullptr ? link->attach(actions) : 3);
   if (!command.directory.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
   }
@@ -78,8 +83,10 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
 /// A started process, which is ended and collected even if an exception passes by.
 class Child {
 public:
-  Child(pid_t pid, bool supervised)
-      : m_pid(pid), m_supervised(supervised), m_exit(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {}
+  Child(const Command& command, const std::array<int, 3>& streams)
+      : m_link(command.launcher.empty() ? nullptr : std::make_unique<InitLink>()),
+        m_pid(spawn(command, streams, m_link.get())), m_supervised(command.supervised || m_link),
+        m_exit(static_cast<int>(syscall(SYS_pidfd_open, m_pid, 0))) {}
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child() {
@@ -93,7 +100,13 @@ public:
   const Descriptor& exit() const { return m_exit; }
 
   /// Safe against a reused pid: it stays ours until it is collected.
-  void signal(int number) const { kill(-m_pid, number); }
+  void signal(int number) const {
+    if (m_link && number == SIGTERM) {
+      m_link->request_stop();
+    } else {
+      kill(-m_pid, number);
+    }
+  }
 
   int collect() {
     int status = 0;
@@ -102,7 +115,14 @@ public:
     return status;
   }
 
+  /// The same for the program itself. Throws if a launcher failed to run it.
+  int collect_program() {
+    const int status = collect();
+    return m_link ? m_link->program_status() : status;
+  }
+
 private:
+  std::unique_ptr<InitLink> m_link;
   pid_t m_pid;
   bool m_supervised;
   Descriptor m_exit;
@@ -206,7 +226,7 @@ ProcessResult run_process(const Command& command) {
   Pipe out = make_pipe();
   Pipe err = make_pipe();
   const Descriptor stop_event(eventfd(0, EFD_CLOEXEC));
-  Child child(spawn(command, {in.reader.number(), out.writer.number(), err.writer.number()}), command.supervised);
+  Child child(command, {in.reader.number(), out.writer.number(), err.writer.number()});
   if (!child.exit().is_open() || !stop_event.is_open()) {
     throw system_failure("cannot watch " + command.arguments.front());
   }
@@ -248,7 +268,7 @@ ProcessResult run_process(const Command& command) {
     }
   }
 
-  const int status = child.collect();
+  const int status = forced ? child.collect() : child.collect_program();
   result.ending = forced.value_or(WIFSIGNALED(status) ? Ending::signalled : Ending::exited);
   result.code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
   result.duration = std::chrono::duration_cast<Millis>(Clock::now() - started);

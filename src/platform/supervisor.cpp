@@ -1,6 +1,7 @@
 #include "agentd/platform/supervisor.hpp"
 
 #include "agentd/platform/files.hpp"
+#include "agentd/platform/sandbox_init.hpp"
 #include "agentd/util/text.hpp"
 
 #include <csignal>
@@ -16,8 +17,6 @@
 
 namespace agentd::platform {
 namespace {
-
-constexpr int k_cannot_run = 126;
 
 /// The parent of a process, or 0 if the process has gone.
 pid_t parent_of(const fs::path& process) {
@@ -79,6 +78,9 @@ void wait_until_unsupervised(const fs::path& folder) {
 }
 
 int supervise(char** arguments) {
+  if (getpid() == 1) {
+    run_init(arguments);
+  }
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGTERM, SIGALRM, SIGCHLD}) {

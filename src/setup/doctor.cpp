@@ -3,6 +3,7 @@
 
 #include "agentd/config/project_config.hpp"
 #include "agentd/config/user_config.hpp"
+#include "agentd/sandbox/sandbox.hpp"
 #include "agentd/setup/clients.hpp"
 #include "agentd/setup/init.hpp"
 #include "agentd/setup/readiness.hpp"
@@ -170,6 +171,17 @@ Diagnosis check_git(const platform::Environment& environment) {
                             : Diagnosis{"git", Health::ok, line};
 }
 
+Diagnosis check_sandbox(const config::UserConfig& user, const platform::Environment& environment) {
+  if (user.sandbox.level == config::SandboxLevel::off) {
+    return {"sandbox", Health::warning, "it is off, so agents and checks run with all your rights",
+            "remove sandbox.level from " + config::user_config_file(environment).string()};
+  }
+  const std::string problem = sandbox::problem_with_bubblewrap(environment);
+  return problem.empty()
+             ? Diagnosis{"sandbox", Health::ok, "bubblewrap works; the level is " + name_of(user.sandbox.level)}
+             : Diagnosis{"sandbox", Health::broken, problem, sandbox::advice_without_bubblewrap(environment)};
+}
+
 void check_agents(const platform::Environment& environment, Diagnoses& found) {
   const fs::path file = config::user_config_file(environment);
   config::UserConfig user;
@@ -180,6 +192,7 @@ void check_agents(const platform::Environment& environment, Diagnoses& found) {
     return;
   }
   found.push_back({"user config", Health::ok, fs::exists(file) ? file.string() : "none; the defaults apply"});
+  found.push_back(check_sandbox(user, environment));
   for (const config::AgentProfile& profile : user.agents) {
     platform::Environment own = environment;
     own.overlay(profile.env);

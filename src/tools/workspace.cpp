@@ -2,6 +2,8 @@
 
 #include "agentd/core/commands.hpp"
 #include "agentd/git/git.hpp"
+#include "agentd/sandbox/sandbox.hpp"
+#include "agentd/tools/confinement.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::tools {
@@ -12,13 +14,13 @@ constexpr Millis k_git_timeout = std::chrono::minutes(5);
 constexpr int k_timeout_status = 124; // As timeout(1) has it.
 constexpr int k_signal_status = 128;
 
-/// Every process of every tool starts here.
-platform::ProcessResult start(platform::Command command) {
+/// Every process of every tool is made here.
+platform::Command prepared(platform::Command command) {
   command.environment = platform::Environment::current();
   git::forget_repository(command.environment);
   command.environment.set("GIT_TERMINAL_PROMPT", "0");
   command.supervised = true;
-  return platform::run_process(command);
+  return command;
 }
 
 Strings blocked_paths(const config::Field& input, const Limits& limits) {
@@ -178,18 +180,21 @@ Json Workspace::run_shell(const std::string& line, const fs::path& folder, Milli
       }
     };
   };
-  const platform::ProcessResult ended = start({.arguments = {"/bin/sh", "-c", "--", line},
-                                               .directory = folder,
-                                               .timeout = timeout,
-                                               .on_stdout = keep_end(out),
-                                               .on_stderr = keep_end(err)});
+  const platform::Command command = prepared({.arguments = {"/bin/sh", "-c", "--", line},
+                                              .directory = folder,
+                                              .timeout = timeout,
+                                              .on_stdout = keep_end(out),
+                                              .on_stderr = keep_end(err)});
+  const auto [ended, level] = run_confined(command, m_root, m_limits);
   const bool timed_out = ended.ending == platform::Ending::timed_out;
   Json result = {{"ok", ended.succeeded()}, {"command", line},        {"stdout", out},
                  {"stderr", err},           {"truncated", truncated}, {"timed_out", timed_out}};
   result["returncode"] =
       timed_out ? k_timeout_status : ended.code + (ended.ending == platform::Ending::signalled ? k_signal_status : 0);
   if (!ended.succeeded()) {
-    result["error"] = "the command " + ended.describe();
+    const std::string refusal =
+        sandbox::explain_refusal(out + "\n" + err, level, config::user_config_file(command.environment));
+    result["error"] = "the command " + ended.describe() + (refusal.empty() ? "" : ". " + refusal);
   }
   return result;
 }
@@ -208,12 +213,12 @@ platform::ProcessResult Workspace::try_git(const Strings& arguments, const fs::p
   all.insert(all.end(), arguments.begin(), arguments.end());
   std::string out;
   std::string err;
-  platform::ProcessResult result = start({.arguments = all,
-                                          .directory = folder.empty() ? m_root : folder,
-                                          .timeout = k_git_timeout,
-                                          .stop = enough.get_token(),
-                                          .on_stdout = keep_start(out, limit),
-                                          .on_stderr = keep_start(err, k_max_git_bytes)});
+  platform::ProcessResult result = platform::run_process(prepared({.arguments = all,
+                                                                   .directory = folder.empty() ? m_root : folder,
+                                                                   .timeout = k_git_timeout,
+                                                                   .stop = enough.get_token(),
+                                                                   .on_stdout = keep_start(out, limit),
+                                                                   .on_stderr = keep_start(err, k_max_git_bytes)}));
   result.ending = enough.stop_requested() ? platform::Ending::stopped : result.ending;
   result.out = std::move(out);
   result.err = tail(trim(err), k_kept_output);

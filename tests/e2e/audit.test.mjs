@@ -237,10 +237,11 @@ test('an agent that reaches into the repository', async (t) => {
 
 test('a process left in the background is ended before the snapshot is trusted', async (t) => {
   const project = new Project(t, { files });
+  project.configure({ sandbox: { level: 'off' } }); // So that the check can see the process.
   const signals = new Signals(project);
   const late = `${signals.sending('pid')}; ${signals.awaiting('checking')}; ${edit}; echo late > api/a`;
   const command = `mkdir api; echo early > api/a; setsid sh -c '${late}' > /dev/null 2>&1 & ${signals.awaiting('pid')}`;
-  const check = `touch ${signals.path('checking')}; ! kill -0 $(cat ${signals.path('pid')})`;
+  const check = `touch ${signals.path('checking')}; test ! -e /proc/$(cut -d' ' -f2 ${signals.path('pid')})`;
   const run = exits(0, project.run({ task: 'Linger', max_attempts: 1, tasks: [worker('api', command, { verify: [check] })] }));
   assert.equal(isAlive(signals.read('pid')), false);
   assert.deepEqual(changedBy(project, run), ['api/a']);

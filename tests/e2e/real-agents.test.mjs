@@ -73,7 +73,7 @@ test('Codex and Claude Code work at the same time, are reviewed and verified, an
     assert.deepEqual(turns.map((turn) => turn.dialect), Array(4).fill(dialect));
     assert.equal(attempt.agent, agent);
     assert.equal(attempt.result.summary, `Wrote ${id}`);
-    assert.equal(attempt.sandbox, 'off');
+    assert.equal(attempt.sandbox, 'worktree');
     assert.match(attempt.session_id, /^[0-9a-f-]{36}$/);
     assert.equal(attempt.usage.input_tokens, 4 * tokensPerReply.input);
     assert.equal(attempt.usage.output_tokens, 4 * tokensPerReply.output);

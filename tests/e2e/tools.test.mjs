@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { binary, Project } from './support/project.mjs';
+import { isAlive, Signals } from './support/runs.mjs';
 
 const files = {
   'api/a.js': 'needle in api\n',
@@ -128,8 +129,10 @@ test('shell_tool reports how a command ended and keeps the end of its output', (
   assert.ok(long.truncated && long.stdout.length <= 8000 && long.stdout.endsWith('\n200000\n'));
   const slow = tool(project, 'shell', { command: 'sleep 600', timeout: 0.2 });
   assert.deepEqual([slow.ok, slow.timed_out, slow.returncode], [false, true, 124]);
-  const background = tool(project, 'shell', { command: 'sleep 600 & echo $!' });
-  assert.equal(fs.existsSync(`/proc/${Number(background.stdout)}`), false);
+  const signals = new Signals(project);
+  project.write({ 'linger.sh': `sh -c '${signals.sending('left')}; sleep 600' & until [ -s ${signals.path('left')} ]; do sleep 0.1; done` });
+  assert.equal(tool(project, 'shell', { command: 'sh linger.sh' }).ok, true);
+  assert.equal(isAlive(signals.read('left')), false);
 });
 
 test('shell_tool matches commands by words and runs nothing of a refused line', (t) => {
@@ -189,7 +192,7 @@ test('a named card binds, and the input can only narrow it', (t) => {
   refused(shell('ls -lR', { blocked_commands: [] }), /blocked/);
   for (const command of ['echo > ran', 'touch ran', 'cp deploy.yml ran', 'rm -f api/a.js']) refused(shell(command, { task_id: 'look' }), /only reads/);
   refused(shell('git commit -m x', { task_id: 'look' }), /blocked/);
-  assert.equal(shell(`git status 2>/dev/null && cp deploy.yml '${project.home}'`, { task_id: 'look' }).ok, true);
+  assert.equal(shell(`git status 2>/dev/null && cp deploy.yml /tmp`, { task_id: 'look' }).ok, true);
   refused(shell('touch ran', { task_id: 'absent' }), /absent/);
   refused(shell('touch ran', { task_id: '' }), /name one task/);
   refused(shell('touch ran', { task_id: null, run_id: run.id }), /needs a task/);
@@ -203,6 +206,7 @@ test('a named card binds, and the input can only narrow it', (t) => {
 
 test('inside a launched attempt its own card always binds', (t) => {
   const project = new Project(t, { files });
+  const signals = new Signals(project);
   const calls = [
     ['list', '', 'repo_index', {}],
     ['shell', '', 'shell', { command: 'pwd' }],
@@ -211,13 +215,13 @@ test('inside a launched attempt its own card always binds', (t) => {
     ['tokenless', 'AGENTD_TASK_TOKEN=', 'shell', { command: 'pwd' }],
     ['mistaken', 'AGENTD_TASK_TOKEN=wrong', 'shell', { command: 'pwd' }],
   ];
-  const command = calls.map(([name, prefix, tool, input]) => `${prefix} '${binary}' tool ${tool} --json-in '${JSON.stringify(input)}' > '${project.base}/${name}.json';`);
+  const command = calls.map(([name, prefix, tool, input]) => `${prefix} '${binary}' tool ${tool} --json-in '${JSON.stringify(input)}' > '${signals.path(name)}';`);
   const run = project.run({ task: 'Limits', tasks: [
     { id: 'api', command: `${command.join(' ')} true`, allowed_paths: ['api/**'], allowed_commands: ['ls'] },
     { id: 'free', command: 'true', allowed_paths: ['web/**'] },
   ] });
   assert.equal(run.status, 0, run.stderr);
-  const result = (name) => JSON.parse(project.read(`../${name}.json`));
+  const result = (name) => JSON.parse(signals.read(name));
   assert.deepEqual(result('list').files, ['api/a.js']);
   refused(result('shell'), /not among/);
   refused(result('other'), /another task's card/);

@@ -11,9 +11,12 @@ constexpr const char* k_supervise_verb = "__supervise";
 /// How long a child has between SIGTERM and SIGKILL.
 constexpr std::chrono::seconds k_grace_period{2};
 
+/// As a shell has it.
+constexpr int k_cannot_run = 126;
+
 /// Runs `arguments` (the parent's pid, a program's path, its argv) and ends the way the program did. A process
 /// group misses children that call setsid, so the supervisor adopts every orphan below it and kills them all when the
-/// program ends, when it gets SIGTERM, or when its parent dies.
+/// program ends, when it gets SIGTERM, or when its parent dies. In a sandbox it is `run_init`.
 int supervise(char** arguments);
 
 /// Waits, for no longer than ending them can take, until no supervised program runs in this folder. After a crash the

@@ -36,7 +36,8 @@ public:
   /// Throws `forbidden` for a line that the command lists refuse, names a blocked file or redirects out of scope.
   void check_command(const std::string& line, const fs::path& folder) const;
 
-  /// Runs a line unchecked. The result has `ok`, `command`, `returncode` and the ends of `stdout` and `stderr`.
+  /// Runs a line unchecked, in the sandbox. The result has `ok`, `command`, `returncode` and the ends of `stdout` and
+  /// `stderr`.
   Json run_shell(const std::string& line, const fs::path& folder, Millis timeout) const;
 
   /// Git with hooks off, in `folder` or else the root. Output past `limit` bytes stops it.

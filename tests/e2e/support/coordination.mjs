@@ -106,12 +106,11 @@ export function completion(id) {
   return { task_id: id, status: 'completed', summary: `Did ${id}`, files_read: ['README.md'] };
 }
 
-/** A project and a main agent in it. Commands are not sandboxed, since they signal the test through files. */
+/** A project and a main agent in it. */
 export function coordinate(t, files = {}) {
   const bridges = [];
   t.after(() => Promise.all(bridges.map((agent) => agent.kill())));
   const project = Object.assign(new Project(t, { files: { 'README.md': 'scratch\n', ...files } }), { bridges });
-  project.write({ '../home/.config/agentd/config.yaml': 'sandbox: {level: "off"}\n' });
   return { project, main: new Agent(project) };
 }
 

@@ -54,6 +54,11 @@ export class Project {
     }
   }
 
+  /** Writes the user's config. */
+  configure(settings) {
+    this.write({ [path.join(this.home, '.config/agentd/config.yaml')]: JSON.stringify(settings) });
+  }
+
   read(name) {
     return fs.readFileSync(this.path(name), 'utf8');
   }

@@ -43,19 +43,45 @@ export function changedBy(project, run) {
   return project.git('diff', '-z', '--name-only', '--no-renames', run.base, run.branch).split('\0').filter(Boolean);
 }
 
-/** A zombie has ended, once its other threads have too: until then it holds its locks and sockets. */
-export function isAlive(pid) {
+/** The fields of /proc/PID/stat that follow the name, which may hold anything. */
+const statFields = (stat) => stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+const startTime = (stat) => statFields(stat)[19];
+
+/** The id here of a process that wrote `Signals.sending`, or undefined once it is gone. In a sandbox it has another. */
+export function hostPid(mark) {
+  const [, namespace, stat, ownId] = mark.match(/^(pid:\[\d+\]) ((\d+) .*)/) ?? assert.fail(`not a process's mark: ${mark}`);
+  const found = fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name)).find((pid) => {
+    try {
+      return startTime(fs.readFileSync(`/proc/${pid}/stat`, 'utf8')) === startTime(stat) &&
+        fs.readFileSync(`/proc/${pid}/status`, 'utf8').match(/^NSpid:.*\t(\d+)$/m)[1] === ownId &&
+        fs.readlinkSync(`/proc/${pid}/ns/pid`) === namespace;
+    } catch {
+      return false;
+    }
+  });
+  return found && Number(found);
+}
+
+/** For a pid or a mark. A zombie has ended, once its other threads have too: until then it holds its locks and sockets. */
+export function isAlive(process) {
+  const pid = /^\d+$/.test(process) ? process : hostPid(process);
   try {
-    return !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8')) || fs.readdirSync(`/proc/${pid}/task`).length > 1;
+    return statFields(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'))[0] !== 'Z' || fs.readdirSync(`/proc/${pid}/task`).length > 1;
   } catch {
     return false;
   }
 }
 
+/** The shell command that prints its own mark: what tells a process from every other, in any PID namespace. */
+export const printingMark = 'echo $(readlink /proc/$$/ns/pid) $(cat /proc/$$/stat)';
+
 /** Files outside the repository, through which a test and its commands signal each other. */
 export class Signals {
+  /** They lie in a tool's cache, which the sandbox lets commands write whatever the user's config says. */
   constructor(project) {
-    this.folder = fs.mkdtempSync(path.join(project.base, 'signals-'));
+    const cache = path.join(project.home, '.cache/pip');
+    fs.mkdirSync(cache, { recursive: true });
+    this.folder = fs.mkdtempSync(path.join(cache, 'signals-'));
   }
 
   path(name) {
@@ -80,9 +106,9 @@ export class Signals {
     return this.read(name);
   }
 
-  /** The shell command that writes its own process id there. */
+  /** The shell command that writes its own mark there, for `isAlive`. */
   sending(name) {
-    return `echo $$ > ${this.path(name)}`;
+    return `${printingMark} > ${this.path(name)}`;
   }
 
   /** The shell command that waits for a signal, or for the test's end. */

@@ -69,7 +69,8 @@ runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktre
 bool close_turn(OngoingAttempt& attempt, TurnWatch& watch, bool listen) {
   bool has_note = false;
   attempt.enter(core::Phase::auditing, [&](RunEdit& edit) {
-    attempt.record = watch.book(edit);
+    const std::string code = attempt.record.code;
+ attempt.record = watch.book(edit); attempt.record.code = code;
     has_note = listen && edit.state.tasks[attempt.task.position].phase == core::Phase::auditing &&
                !edit.transaction.steering(attempt.key.run_id, attempt.key.task_id).notes.empty();
     if (has_note) {
@@ -109,7 +110,7 @@ void collect_result(OngoingAttempt& attempt, const Worktree& worktree, const std
       is_command || has_file || result ||
       std::ranges::count(attempt.earlier, core::AttemptStatus::completed, &core::Attempt::status) > 0;
   try {
-    if (has_file && !fs::is_regular_file(worktree.result_file())) {
+    if (has_file && !fs::is_regular_file(fs::symlink_status(worktree.result_file()))) { // A link could name a hidden file.
       throw bad_input("invalid_result", "$AGENTD_RESULT is not a plain file");
     }
     if (has_file) {
@@ -130,7 +131,7 @@ void collect_result(OngoingAttempt& attempt, const Worktree& worktree, const std
 }
 
 /// The owner's edit takes the agent's place, and is then audited and checked like its work.
-void apply_edit(OngoingAttempt& attempt, const Worktree& worktree) {
+void apply_edit(OngoingAttempt& attempt) {
   const core::ResultEdit changes = attempt.engine.store().read(
       [&](store::Reader& reader) { return reader.steering(attempt.key.run_id, attempt.key.task_id).edit; });
   core::ResultReport before;
@@ -143,9 +144,11 @@ void apply_edit(OngoingAttempt& attempt, const Worktree& worktree) {
   attempt.enter(core::Phase::auditing);
   attempt.log().heading("the owner's edit");
   if (!changes.patch.empty()) {
-    const auto applied = git::Git::quiet(worktree.folder(), attempt.site.environment)
-                             .attempt({"apply", "--whitespace=nowarn", "-"}, changes.patch);
-    if (!applied.succeeded()) {
+    platform::Command apply = attempt.command();
+ apply.arguments = {"git", "apply", "--whitespace=nowarn", "-"};
+ apply.input = changes.patch;
+ const platform::ProcessResult applied = platform::run_process(apply);
+if (!applied.succeeded()) {
       attempt.fail("invalid_patch", "the owner's patch does not apply: " + std::string(trim(applied.err)));
     }
   }
@@ -160,7 +163,7 @@ void run_turn(OngoingAttempt& attempt) {
   const core::Card& card = attempt.card;
   attempt.record.sandbox = attempt.site.sandbox_level();
   if (attempt.task.task.by_owner) {
-    apply_edit(attempt, *attempt.worktree);
+    apply_edit(attempt);
     return;
   }
   const config::AgentProfile profile =

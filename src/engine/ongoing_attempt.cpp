@@ -77,7 +77,7 @@ OngoingAttempt::OngoingAttempt(Engine& engine, const AttemptKey& key, std::stop_
 
 void OngoingAttempt::end(AttemptStatus status, const std::string& code, const std::string& reason,
                          const std::string& detail) {
-  const std::string refusal = detail.empty() ? "" : site.explain_refusal(detail);
+  const std::string refusal = site.explain_refusal(reason + "\n" + detail);
   if (going()) {
     outcome.status = status;
     outcome.reason = head(reason, 1000) + (refusal.empty() ? "" : "; " + refusal);

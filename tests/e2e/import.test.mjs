@@ -187,7 +187,7 @@ test('agents go on with an unfinished run over MCP', async (t) => {
     'results/T1-a.json': { status: 'running', files_changed: ['api/a.py'] },
     'approvals/S001.json': { request_id: 'S001', task_id: 'T1', requested_skill: 'pdf', status: 'pending' },
   });
-  assert.deepEqual([run.status, run.reason, run.byId.T1.ready], ['waiting', '1 approval to decide', true]);
+  assert.deepEqual([run.status, run.reason, run.byId.T1.ready], ['waiting', '1 approval to decide: T1 asks for the skill pdf', true]);
   assert.equal((await project.api('POST', '/runs/r1/approvals/S001/approve', {})).status, 200);
   assert.doesNotMatch((await get(project, '/runs/r1')).reason, /approval/);
   const messages = [

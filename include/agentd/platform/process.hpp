@@ -24,8 +24,8 @@ struct Command {
   OutputSink on_stderr;
   Strings launcher; ///< Goes before the program, such as a sandbox and its options.
 
-  /// For talking to a program: asked for more input after each piece of output. Standard input stays open until it
-  /// returns nothing.
+  /// For talking to a program: asked for more input after each piece of output, and twice a second. Standard input
+  /// stays open until it returns nothing.
   std::function<std::optional<std::string>()> conversation;
 };
 

@@ -6,7 +6,7 @@
 
 namespace agentd {
 
-/// A file built into the binary, named like "templates/prompts/task.md" or "panel/index.html".
+/// A file built into the binary, named like "templates/prompts/task.md" or "panel.pack".
 struct EmbeddedFile {
   std::string_view name;
   std::string_view content;

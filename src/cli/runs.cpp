@@ -193,8 +193,12 @@ ExitCode exit_code_of(const Json& run) {
 
 ExitCode follow_and_print(Invocation& invocation, const std::string& run_id, std::optional<std::int64_t> after) {
   follow_run(invocation.link(), run_id, after);
-  while (!invocation.json && ask_at_terminal(invocation.link(), run_id)) {
-    follow_run(invocation.link(), run_id, std::nullopt);
+  for (daemon::Link& link = invocation.link(); !invocation.json;) {
+    const std::int64_t before = link.get("/status")["last_seq"];
+    if (!ask_at_terminal(link, run_id)) {
+      break;
+    }
+    follow_run(link, run_id, link.get(run_path(run_id))["status"] == "running" ? std::optional(before) : std::nullopt);
   }
   const Json run = fetch_run(invocation.link(), run_id);
   invocation.print(run, describe_run(invocation, run));

@@ -16,8 +16,12 @@ void require_attached(const Task& task) {
 void require_claimable(const RunState& state, Position position, const Claim& claim) {
   const Task& task = state.tasks[position];
   require_attached(task);
- if (state.run.paused && !claim.lease.empty()) { throw conflict("run_paused", fmt::format("the owner has paused {}; wait_for_events returns when it goes on", state.run.id)); }
- if (task.status == TaskStatus::running) { throw conflict("already_claimed",
+  if (state.run.paused && !claim.lease.empty()) {
+    throw conflict("run_paused",
+                   fmt::format("the owner has paused {}; wait_for_events returns when it goes on", state.run.id));
+  }
+  if (task.status == TaskStatus::running) {
+    throw conflict("already_claimed",
                    fmt::format("{} is already claimed; find another task with list_tasks ready=true", task.id));
   }
   const bool lapsed = task.judges_tree() && task.tree != state.run.tree;

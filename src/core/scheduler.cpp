@@ -256,7 +256,8 @@ Decisions advance(RunState& state) {
     return decisions;
   }
   std::tie(run.status, run.reason) = judge_status(state);
-  run.finishing = false; run.paused = run.paused && !run.has_ended();
+  run.finishing = false;
+  run.paused = run.paused && !run.has_ended();
   run.counts["total"] = state.tasks.tally().total();
   for (std::size_t status = 0; status < enum_names(TaskStatus{}).size(); ++status) {
     run.counts[name_of(static_cast<TaskStatus>(status))] = state.tasks.tally().by_status.at(status);

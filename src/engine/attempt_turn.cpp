@@ -70,7 +70,8 @@ bool close_turn(OngoingAttempt& attempt, TurnWatch& watch, bool listen) {
   bool has_note = false;
   attempt.enter(core::Phase::auditing, [&](RunEdit& edit) {
     const std::string code = attempt.record.code;
- attempt.record = watch.book(edit); attempt.record.code = code;
+    attempt.record = watch.book(edit);
+    attempt.record.code = code;
     has_note = listen && edit.state.tasks[attempt.task.position].phase == core::Phase::auditing &&
                !edit.transaction.steering(attempt.key.run_id, attempt.key.task_id).notes.empty();
     if (has_note) {
@@ -110,7 +111,8 @@ void collect_result(OngoingAttempt& attempt, const Worktree& worktree, const std
       is_command || has_file || result ||
       std::ranges::count(attempt.earlier, core::AttemptStatus::completed, &core::Attempt::status) > 0;
   try {
-    if (has_file && !fs::is_regular_file(fs::symlink_status(worktree.result_file()))) { // A link could name a hidden file.
+    if (has_file &&
+        !fs::is_regular_file(fs::symlink_status(worktree.result_file()))) { // A link could name a hidden file.
       throw bad_input("invalid_result", "$AGENTD_RESULT is not a plain file");
     }
     if (has_file) {
@@ -145,10 +147,10 @@ void apply_edit(OngoingAttempt& attempt) {
   attempt.log().heading("the owner's edit");
   if (!changes.patch.empty()) {
     platform::Command apply = attempt.command();
- apply.arguments = {"git", "apply", "--whitespace=nowarn", "-"};
- apply.input = changes.patch;
- const platform::ProcessResult applied = platform::run_process(apply);
-if (!applied.succeeded()) {
+    apply.arguments = {"git", "apply", "--whitespace=nowarn", "-"};
+    apply.input = changes.patch;
+    const platform::ProcessResult applied = platform::run_process(apply);
+    if (!applied.succeeded()) {
       attempt.fail("invalid_patch", "the owner's patch does not apply: " + std::string(trim(applied.err)));
     }
   }

@@ -118,8 +118,12 @@ void settle_agents(RunPlan& plan, const config::UserConfig& user, const platform
       plan.obstacles.push_back(std::move(problem));
     }
     warn_of_unknown_cost(plan, profile);
- if (std::string problem = profile.fallback.empty() ? "" : problem_with_agent(user.agent(profile.fallback), environment); !problem.empty()) {
- plan.run.warnings.push_back(fmt::format("the fallback of {} will fail: {}", name, problem)); } }
+    if (std::string problem =
+            profile.fallback.empty() ? "" : problem_with_agent(user.agent(profile.fallback), environment);
+        !problem.empty()) {
+      plan.run.warnings.push_back(fmt::format("the fallback of {} will fail: {}", name, problem));
+    }
+  }
   const core::RunSettings& settings = plan.run.settings;
   const bool runs_programs = std::ranges::any_of(plan.cards, &core::Card::is_launched) ||
                              (!plan.run.in_checkout() && settings.verify.size() + settings.setup.size() > 0);

@@ -16,13 +16,13 @@ void leave_note(RunEdit& edit, const std::string& task_id, const std::string& te
   if (trim(text).empty()) {
     throw bad_input("invalid_argument", "the note is empty");
   }
-  if (!task.launched || task.by_owner) {
+  if (!task.launched) {
     throw conflict("not_launched",
                    fmt::format("agentd does not run an agent for {}, so it cannot pass on a note", task.id));
   }
   const bool listens = task.status == core::TaskStatus::pending || task.phase == core::Phase::preparing ||
                        (task.phase == core::Phase::working && !task.is_command);
-  if (!listens) {
+  if (!listens || task.by_owner) {
     throw conflict(
         "not_listening",
         fmt::format("{0} cannot take a note now; once it has ended, use `agentd retry {0} --note TEXT`", task.id));

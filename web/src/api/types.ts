@@ -51,6 +51,13 @@ export interface Check {
   output: string;
 }
 
+export interface Verification {
+  number: number;
+  tree: string;
+  status: GateStatus;
+  checks: Check[];
+}
+
 export interface Run {
   id: string;
   title: string;
@@ -130,7 +137,6 @@ export interface AttemptSummary {
   number: number;
   status: AttemptStatus;
   code: string;
-  reason: string;
   agent: string;
   started_at: string;
   ended_at: string;
@@ -138,6 +144,7 @@ export interface AttemptSummary {
 }
 
 export interface Attempt extends AttemptSummary {
+  reason: string;
   feedback: string;
   sandbox: string;
   result: { summary: string; handoff_notes: string; risks: string[]; blockers: string[] } | null;

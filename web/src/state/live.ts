@@ -8,6 +8,7 @@ import { token } from './session';
 
 const restMs = 25;
 const retryMs = 2000;
+const pollMs = 1000;
 
 export interface Live<Value> {
   /** The last value that was fetched. It stays while the daemon is away. */
@@ -39,6 +40,8 @@ export function useLive<Value>(
   load: (client: Client) => Promise<Value>,
   affects: (event: DaemonEvent) => boolean,
   inputs: unknown[] = [],
+  /** For what changes without an event: fetches it each second too, while the tab is in sight. */
+  polled = false,
 ): Live<Value> {
   const [live, setLive] = useState<Live<Value>>({});
   const online = connection.value === 'online';
@@ -60,12 +63,17 @@ export function useLive<Value>(
     const unsubscribe = onEvent((event) => {
       if (affects(event)) refresh();
     });
+    const refreshIfSeen = () => {
+      if (!document.hidden) refresh();
+    };
+    const poll = polled ? setInterval(refreshIfSeen, pollMs) : undefined;
     refresh();
     return () => {
+      clearInterval(poll);
       unsubscribe();
       stop.abort();
     };
-  }, [online, token.value, ...inputs]);
+  }, [online, token.value, polled, ...inputs]);
 
   return live;
 }

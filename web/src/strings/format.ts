@@ -19,7 +19,7 @@ const compact = perLocale((name) => new Intl.NumberFormat(name, { notation: 'com
 const sizes = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
 
 export const formatTime = (timestamp: string) => dates().format(new Date(timestamp));
-export const formatClock = (timestamp: string) => clocks().format(new Date(timestamp));
+export const formatClock = (time: string | number) => clocks().format(new Date(time));
 export const formatCount = (count: number) => compact().format(count);
 export const tokensOf = (usage: Usage) => usage.input_tokens + usage.output_tokens;
 

@@ -101,7 +101,6 @@ export const words = translated(
     staleChecks: 'These results are for earlier files.',
     latestChecks: 'On the merged result',
     baseChecks: 'On the base, before any change',
-    wholeLog: 'Whole log',
     results: 'Results',
   },
   {
@@ -197,7 +196,6 @@ export const words = translated(
     staleChecks: '这些结果针对的是较早的文件。',
     latestChecks: '在合并结果上',
     baseChecks: '在未改动的基线上',
-    wholeLog: '完整日志',
     results: '结果',
   },
 );

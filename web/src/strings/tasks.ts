@@ -38,7 +38,7 @@ export const words = translated(
     time: 'Time',
     tokens: 'Tokens',
     cost: 'Cost',
-    total: 'Total',
+    total: (attempts: number) => count(attempts, 'attempt'),
   },
   {
     none: '此运行还没有任务',
@@ -74,6 +74,6 @@ export const words = translated(
     time: '用时',
     tokens: 'Token',
     cost: '费用',
-    total: '合计',
+    total: (attempts) => `共 ${attempts} 次尝试`,
   },
 );

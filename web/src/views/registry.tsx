@@ -1,7 +1,12 @@
 // Every page and tab. A line here gives a view its link, its shortcut and its place in the palette.
 import {
+  Activity as Pulse,
+  ChartGantt,
+  ClipboardCheck,
   FileDiff,
   FileText,
+  FlaskConical,
+  Inbox as Tray,
   List,
   type LucideIcon,
   MessageSquare,
@@ -10,16 +15,24 @@ import {
   ShieldCheck,
   SquareKanban,
   SquareTerminal,
+  Workflow,
 } from 'lucide-preact';
 import type { ComponentType } from 'preact';
 
 import type { Attempt, Run, TaskDetail } from '../api/types';
 import { words as viewWords } from '../strings/delivery';
+import { words as inboxWords } from '../strings/inbox';
 import { words as runWords } from '../strings/run';
 import { words as shellWords } from '../strings/shell';
+import { words as taskWords } from '../strings/task';
 import { lazy } from '../ui/lazy';
+import { Activity } from './activity';
+import { AttemptResult } from './attempt-result';
 import { Board } from './board';
+import { RunChecks } from './checks';
+import { Inbox } from './inbox';
 import { RunsPage } from './runs';
+import { Timeline } from './timeline';
 
 export interface RunProps {
   run: Run;
@@ -40,6 +53,7 @@ interface Entry<Props> {
 }
 
 export const pages: (Entry<object> & { keys: string })[] = [
+  { id: 'inbox', label: () => inboxWords.title, icon: Tray, keys: 'g i', View: Inbox },
   { id: 'runs', label: () => shellWords.allRuns, icon: List, keys: 'g r', View: RunsPage },
   {
     id: 'new',
@@ -60,6 +74,15 @@ export const pages: (Entry<object> & { keys: string })[] = [
 /** With `overview`, the gates are shown in full above the view. */
 export const runTabs: (Entry<RunProps> & { overview?: boolean })[] = [
   { id: 'board', label: () => runWords.board, icon: SquareKanban, overview: true, View: Board },
+  {
+    id: 'graph',
+    label: () => runWords.graph,
+    icon: Workflow,
+    overview: true,
+    View: lazy(async () => (await import('./graph')).Graph),
+  },
+  { id: 'timeline', label: () => runWords.timeline, icon: ChartGantt, overview: true, View: Timeline },
+  { id: 'checks', label: () => runWords.checks, icon: FlaskConical, View: RunChecks },
   {
     id: 'changes',
     label: () => viewWords.changes,
@@ -86,7 +109,10 @@ export const runTabs: (Entry<RunProps> & { overview?: boolean })[] = [
   },
 ];
 
-export const taskTabs: Entry<TaskProps>[] = [
+/** With `besideCard`, the task's card and attempts are shown beside the view. */
+export const taskTabs: (Entry<TaskProps> & { besideCard?: boolean })[] = [
+  { id: 'activity', label: () => taskWords.activity, icon: Pulse, besideCard: true, View: Activity },
+  { id: 'result', label: () => taskWords.result, icon: ClipboardCheck, besideCard: true, View: AttemptResult },
   {
     id: 'diff',
     label: () => viewWords.changes,

@@ -12,6 +12,7 @@ import { Icon } from '../ui/status';
 import { Gates } from './gates';
 import { nextAction } from './next-action';
 import type { RunActions } from './run-actions';
+import { Spend } from './spend';
 
 function Facts({ run }: { run: Run }) {
   return (
@@ -36,6 +37,7 @@ function Facts({ run }: { run: Run }) {
       <span class="grow">
         <Time timestamp={run.created_at} />
       </span>
+      <Spend run={run} />
     </div>
   );
 }

@@ -18,6 +18,7 @@ import { PageHeader } from './page-header';
 import { type RunProps, runTabs } from './registry';
 import { runActions } from './run-actions';
 import { RunSummary } from './run-summary';
+import { TaskPage } from './task';
 import { roleIcons } from './task-facts';
 
 function Overview({ run, tabId }: RunProps & { tabId: string | undefined }) {
@@ -73,11 +74,15 @@ export function RunPage({ id }: { id: string }) {
     );
   }
   if (!run.value || !tasks.value) return <Missing live={run.value ? tasks : run} />;
-  const [, , tabId] = route.value.path;
+  const [, , tabId, taskId, taskTabId] = route.value.path;
   return (
     <RunTasks.Provider value={tasks.value}>
       <TaskCommands runId={id} />
-      <Overview run={run.value} tabId={tabId} />
+      {tabId === 'tasks' && taskId ? (
+        <TaskPage key={taskId} run={run.value} id={taskId} tabId={taskTabId} />
+      ) : (
+        <Overview run={run.value} tabId={tabId} />
+      )}
     </RunTasks.Provider>
   );
 }

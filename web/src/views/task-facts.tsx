@@ -12,6 +12,7 @@ export const roleIcons = { Explorer: Telescope, Worker: Hammer, Reviewer: Eye, V
 
 export const agentOf = (task: { agent: string }) => task.agent || common.outsideAgent;
 export const byId = (tasks: Task[]) => new Map(tasks.map((task) => [task.id, task]));
+export const phaseOf = (task: Task) => words.phases[task.phase] ?? common.status.running;
 
 export function matches(task: Task, filter: string) {
   return `${task.id} ${task.title} ${task.agent} ${task.role}`.toLowerCase().includes(filter.toLowerCase());
@@ -19,7 +20,7 @@ export function matches(task: Task, filter: string) {
 
 /** What it is doing, what it waits for, or why it stopped. */
 export function situationOf(task: Task, run: Run, tasks: Map<string, Task>) {
-  if (task.status === 'running') return words.phases[task.phase] ?? common.status.running;
+  if (task.status === 'running') return phaseOf(task);
   if (task.status !== 'pending') return task.reason;
   const unmet = task.dependencies.filter((id) => tasks.get(id)?.status !== 'completed');
   if (unmet.length > 0) {

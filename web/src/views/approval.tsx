@@ -1,0 +1,191 @@
+import './approval.css';
+
+import { useContext, useState } from 'preact/hooks';
+
+import { path } from '../api/client';
+import type { Approval } from '../api/types';
+import { useAction } from '../state/action';
+import { runLink, taskLink } from '../state/route';
+import { Workspace } from '../state/workspace';
+import { words } from '../strings/inbox';
+import { Notice, Time } from '../ui/blocks';
+import { Button } from '../ui/button';
+import { Checkbox, SelectField, TextField } from '../ui/fields';
+import { Prose } from '../ui/prose';
+import { Badge } from '../ui/status';
+import { Output } from '../ui/terminal-text';
+
+/** What the person may adjust before approving. A limit that the request does not have is undefined. */
+function proposed({ scope, choices, budget }: Approval) {
+  const seconds = Math.ceil(budget.time_ms / 1000);
+  return {
+    paths: scope,
+    wholeRun: false,
+    worker: choices.length === 1 ? (choices[0] ?? '') : '',
+    cost: budget.cost_usd ? String(budget.cost_usd) : undefined,
+    tokens: budget.tokens ? String(budget.tokens) : undefined,
+    time: seconds ? (seconds % 60 ? `${seconds}s` : `${seconds / 60}m`) : undefined,
+  };
+}
+
+type Terms = ReturnType<typeof proposed>;
+
+function amount(text: string | undefined) {
+  if (text === undefined) return undefined;
+  if (Number.isFinite(Number(text)) && Number(text) > 0) return Number(text);
+  throw new Error(words.notNumber(text));
+}
+
+function argumentsOf({ kind }: Approval, terms: Terms) {
+  if (kind === 'skill') return { expires_after_task: !terms.wholeRun };
+  if (kind === 'budget')
+    return { budget: { cost: amount(terms.cost), tokens: amount(terms.tokens), time: terms.time } };
+  if (kind !== 'scope') return { worker: terms.worker || undefined };
+  // To the daemon, no paths would mean all that were asked for.
+  if (terms.paths.length === 0) throw new Error(words.noPaths);
+  return { approved_scope: terms.paths };
+}
+
+function TermFields({
+  approval,
+  terms,
+  change,
+}: {
+  approval: Approval;
+  terms: Terms;
+  change: (changes: Partial<Terms>) => void;
+}) {
+  if (approval.kind === 'skill') {
+    return (
+      <Checkbox
+        label={words.wholeRun}
+        value={terms.wholeRun}
+        onChange={(wholeRun) => {
+          change({ wholeRun });
+        }}
+      />
+    );
+  }
+  if (approval.kind === 'scope') {
+    const choose = (pattern: string) => (allowed: boolean) => {
+      change({ paths: allowed ? [...terms.paths, pattern] : terms.paths.filter((other) => other !== pattern) });
+    };
+    return (
+      <div role="group" aria-label={words.paths}>
+        {approval.scope.map((pattern) => (
+          <Checkbox label={<code>{pattern}</code>} value={terms.paths.includes(pattern)} onChange={choose(pattern)} />
+        ))}
+      </div>
+    );
+  }
+  const limits = [
+    ['cost', words.newCost],
+    ['tokens', words.newTokens],
+    ['time', words.newTime],
+  ] as const;
+  const workers = [
+    { value: '', label: words.chooseWorker },
+    ...approval.choices.map((id) => ({ value: id, label: id })),
+  ];
+  return (
+    <div class="approval-fields row wrap">
+      {limits.map(([name, label]) => {
+        const value = terms[name];
+        return (
+          value !== undefined && (
+            <TextField
+              label={label}
+              value={value}
+              onChange={(text) => {
+                change({ [name]: text });
+              }}
+              required
+            />
+          )
+        );
+      })}
+      {approval.choices.length > 1 && (
+        <SelectField
+          label={words.worker}
+          options={workers}
+          value={terms.worker}
+          onChange={(worker) => {
+            change({ worker });
+          }}
+        />
+      )}
+    </div>
+  );
+}
+
+export function ApprovalCard({ approval }: { approval: Approval }) {
+  const { id, run_id: runId, task_id: taskId } = approval;
+  const run = useContext(Workspace).runs.find((candidate) => candidate.id === runId);
+  const [terms, setTerms] = useState(() => proposed(approval));
+  const [note, setNote] = useState('');
+  const action = useAction();
+  const wording = words.wordings[approval.code] ?? words.wordings[approval.kind] ?? words.other;
+  const decide = (verb: 'approve' | 'deny') => () =>
+    void action.run(async (client) => {
+      const isApproval = verb === 'approve';
+      await client.post(path`/runs/${runId}/approvals/${id}/${verb}`, {
+        note,
+        ...(isApproval && argumentsOf(approval, terms)),
+      });
+      return isApproval ? words.approved(id) : words.denied(id);
+    });
+  // Not a form: Enter in the note must not decide anything.
+  return (
+    <article
+      class="approval card stack"
+      aria-label={approval.summary}
+      data-approval={`${runId}/${id}`}
+      data-item
+      tabIndex={-1}
+    >
+      <header class="row">
+        <Badge tone="warning">{wording.name}</Badge>
+        <span class="facts one-line grow">
+          <a href={runLink(runId)}>{run?.title ?? runId}</a>
+          {taskId && <a href={taskLink(runId, taskId)}>{taskId}</a>}
+        </span>
+        <span class="small muted wide-only">
+          <Time timestamp={approval.created_at} />
+        </span>
+      </header>
+      <div>
+        <h2>
+          <Prose text={approval.summary} />
+        </h2>
+        {!approval.summary.includes(approval.reason) && (
+          <p>
+            <Prose text={approval.reason} />
+          </p>
+        )}
+        {approval.risk && (
+          <p class="muted">
+            {words.risk}: {approval.risk}
+          </p>
+        )}
+      </div>
+      {approval.detail && <Output text={approval.detail} />}
+      <TermFields
+        approval={approval}
+        terms={terms}
+        change={(changes) => {
+          setTerms({ ...terms, ...changes });
+        }}
+      />
+      {action.error && <Notice tone="bad">{action.error}</Notice>}
+      <footer class="row wrap">
+        <TextField bare label={words.note} placeholder={words.notePlaceholder} value={note} onChange={setNote} />
+        <Button disabled={action.busy} onClick={decide('deny')}>
+          {words.deny}
+        </Button>
+        <Button kind="primary" disabled={action.busy} onClick={decide('approve')}>
+          {wording.approve}
+        </Button>
+      </footer>
+    </article>
+  );
+}

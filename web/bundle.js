@@ -34,13 +34,27 @@ function served(name, content) {
   return { headers: { ...headers, 'content-encoding': 'gzip' }, body: gzipSync(content, { level: 9 }) };
 }
 
+/** The notices of the packages that went into the bundle, which their licences ask to go with it. */
+function licences({ inputs }) {
+  const folders = new Set(
+    Object.keys(inputs).flatMap((name) => name.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+  );
+  const notice = (folder) => {
+    const names = fs.readdirSync(path.resolve(web, folder)).filter((name) => /^licen[cs]e/i.test(name));
+    const texts = names.map((name) => fs.readFileSync(path.resolve(web, folder, name), 'utf8'));
+    return `== ${folder.split('node_modules/').at(-1)}\n\n${texts.join('\n')}`;
+  };
+  return [...folders].sort().map(notice).join('\n');
+}
+
 /** A map from each file's name to its `headers` and `body`. */
 export async function bundle({ minify = true } = {}) {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     absWorkingDir: web,
     entryPoints: ['src/app.tsx'],
     outdir: 'out',
     write: false,
+    metafile: true,
     bundle: true,
     splitting: true,
     format: 'esm',
@@ -59,5 +73,5 @@ export async function bundle({ minify = true } = {}) {
   for (const name of fs.readdirSync(path.join(web, 'public'))) {
     files.set(name, served(name, fs.readFileSync(path.join(web, 'public', name))));
   }
-  return files;
+  return files.set('licences.txt', served('licences.txt', licences(metafile)));
 }

@@ -1,11 +1,10 @@
-// The panel in Chromium, served by the real binary.
+// The panel's frame in Chromium, served by the real binary: staying live, sign-in, keyboard, looks and installation.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
 
-import { create, setUp, shows } from './support/browser.mjs';
+import { assertAccessible, create, setUp, shows } from './support/browser.mjs';
 import { until } from './support/project.mjs';
+import { Signals } from './support/runs.mjs';
 
 const worker = (id, command, more) => ({ id, command, allowed_paths: [`${id}.txt`], ...more });
 const attachedRun = (task, ids = ['a']) => ({
@@ -20,13 +19,13 @@ test('a run appears and goes to its end without a reload', async (t) => {
   await shows(page, 'main', 'agentd run run.yaml');
   await page.evaluate(() => (globalThis.notReloaded = true));
 
-  const go = path.join(project.base, 'go');
+  const signals = new Signals(project);
   project.write({ 'README.md': 'uncommitted\n' });
   const id = await create(project, {
     task: 'Write two files',
     verify: ['test -f second.txt'],
     tasks: [
-      worker('first', `until [ -f '${go}' ]; do sleep 0.05; done; echo 1 > first.txt`),
+      worker('first', `${signals.awaiting('go')}; echo 1 > first.txt`),
       worker('second', '[ "$AGENTD_ATTEMPT" = 2 ] && echo 2 > second.txt', { dependencies: ['first'] }),
     ],
   });
@@ -36,11 +35,12 @@ test('a run appears and goes to its end without a reload', async (t) => {
   const { warnings } = (await project.api('GET', `/runs/${id}`)).body;
   await shows(page, '.run-summary .notice', warnings[0]);
 
-  fs.writeFileSync(go, '');
+  signals.send('go');
   await shows(page, '[data-column=completed] [data-task=second]', 'attempt 2');
   await shows(page, '[data-gate=verify_complete]', /Passed.*Observed by agentd/);
   await shows(page, '[data-gate=final_delivery]', 'Passed');
   await shows(page, 'nav a', /Completed.*2 of 2 done/);
+  await shows(page, '[data-gate=review_complete]', /Not needed.*Nothing checked/);
   for (const [name, gate] of Object.entries((await project.api('GET', `/runs/${id}`)).body.gates)) {
     await shows(page, `[data-gate=${name}]`, gate.reason);
   }
@@ -110,9 +110,12 @@ test('the link signs in once; a missing or wrong token is explained', async (t) 
   const waiting = await open(url);
   await shows(waiting, 'main', /Sign in with your link.*agentd open --print/);
 
+  await assertAccessible(waiting);
+
   const page = await open();
   await shows(page, '.connection', 'Live');
   assert.equal(page.url(), `${url}/`);
+  assert.deepEqual(await page.context().cookies(), []);
   await shows(waiting, '.connection', 'Live');
   assert.deepEqual(errors, []);
 
@@ -135,7 +138,8 @@ test('a deep link opens its run at phone width, and says when the run is gone', 
   assert.equal(await page.locator('main').evaluate((main) => main.scrollWidth), 360);
   assert.equal(project.agentd(['delete', id]).status, 0);
   await shows(page, 'h2', `There is no run ${id}`);
-  await page.getByRole('link', { name: 'All runs' }).click();
+  await page.getByRole('button', { name: 'Navigation' }).click();
+  await page.getByRole('navigation').getByRole('link', { name: 'All runs' }).click();
   await shows(page, 'main a', 'Newer');
 });
 
@@ -168,4 +172,167 @@ test('ten tabs stay live, also after the one with the stream closes', async (t) 
   await create(project, attachedRun('Second'));
   for (const page of pages) await until(async () => (await page.title()) === 'Second · agentd', "the tab's title");
   assert.deepEqual(errors, []);
+});
+
+test('signing out reaches every tab, and a pasted link signs in again', async (t) => {
+  const { project, open, errors } = await setUp(t);
+  const [page, other] = [await open('#/runs'), await open('#/inbox')];
+  await page.getByRole('button', { name: 'Preferences' }).click();
+  await page.getByRole('button', { name: 'Sign out' }).click();
+  await shows(other, 'h1', 'Sign in with your link');
+  assert.equal(await page.evaluate(() => globalThis.localStorage.getItem('agentd.token')), null);
+
+  await page.getByLabel('Or paste the link here').fill(` ${project.agentd(['open', '--print']).stdout}`);
+  await page.keyboard.press('Enter');
+  await shows(page, 'h1', 'All runs');
+  await shows(other, 'h1', 'Inbox');
+  assert.deepEqual(errors, []);
+});
+
+test('across a restart and a change of leader, each event reaches a tab once and in order', async (t) => {
+  const { project, serve, open } = await setUp(t);
+  const [first, second, witness] = [await open('#/runs'), await open('#/runs'), await open('#/runs')];
+  const lastSeq = async () => (await project.api('GET', '/status')).body.last_seq;
+  await witness.evaluate((token) => {
+    globalThis.heard = [];
+    globalThis.channel = new BroadcastChannel(`agentd.feed.${token}`);
+    globalThis.channel.onmessage = ({ data }) => data.kind === 'event' && globalThis.heard.push(data.event.seq);
+  }, project.daemon.token);
+
+  await create(project, attachedRun('Live'));
+  await shows(second, 'main', 'Live');
+  for (const page of [first, second]) await page.route('**/api/v1/status', (route) => route.abort());
+  assert.equal(project.agentd(['stop']).status, 0);
+  await shows(witness, '.connection', 'Offline');
+  serve();
+  await create(project, attachedRun('Unseen', ['a', 'b', 'c']));
+  await first.close();
+  await second.unroute('**/api/v1/status');
+  await create(project, attachedRun('Last'));
+
+  const end = await lastSeq();
+  await witness.waitForFunction((seq) => globalThis.heard.includes(seq), end);
+  assert.deepEqual(await witness.evaluate(() => globalThis.heard), Array.from({ length: end }, (_, index) => index + 1));
+  await shows(witness, 'main', /Last.*Unseen.*Live/);
+});
+
+test('a tab that sleeps hands the stream on, and catches up when it wakes', async (t) => {
+  const { project, open, errors } = await setUp(t);
+  const id = await create(project, attachedRun('Before'));
+  const [sleeper, other] = [await open(`#/runs/${id}`), await open(`#/runs/${id}`)];
+  await shows(sleeper, '[data-column=pending]', 'Waits for an outside agent');
+  const tell = (name) => sleeper.evaluate((type) => globalThis.document.dispatchEvent(new Event(type)), name);
+
+  await tell('freeze');
+  await project.api('POST', `/runs/${id}/tasks/a/claim`);
+  await shows(other, '[data-column=running] [data-task=a]', 'Running');
+  assert.equal(await sleeper.locator('[data-column=pending] [data-task=a]').count(), 1);
+  await tell('resume');
+  await shows(sleeper, '[data-column=running] [data-task=a]', 'Running');
+  assert.deepEqual(errors, []);
+});
+
+test('a stream that falls silent without closing is given up, and resumed', async (t) => {
+  const { project, context, open } = await setUp(t);
+  await context.clock.install();
+  const page = await open('#/runs');
+  const { pid } = (await project.api('GET', '/status')).body;
+  process.kill(pid, 'SIGSTOP');
+  try {
+    await until(async () => {
+      await context.clock.fastForward('01:00');
+      return page.getByText('agentd is not answering').isVisible();
+    }, 'the page to say that it is offline');
+  } finally {
+    process.kill(pid, 'SIGCONT');
+  }
+  await create(project, attachedRun('Awake'));
+  await shows(page, 'main', 'Awake');
+  await shows(page, '.connection', 'Live');
+});
+
+test('the keyboard alone reaches runs, tasks, views and menus', async (t) => {
+  const { project, open, errors } = await setUp(t);
+  await create(project, attachedRun('Older goal', ['first', 'constructor']));
+  await create(project, attachedRun('Newer goal'));
+  const page = await open('#/');
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  const choose = async (text) => {
+    await press('Control+k');
+    await page.getByRole('combobox').fill(text);
+    await press('Enter');
+  };
+  await shows(page, 'h1', 'Newer goal');
+  await choose('goal older');
+  await page.locator('[data-task=constructor]').waitFor();
+  await press('j', 'j', 'Enter');
+  await page.waitForURL(/r1\/tasks\/constructor$/);
+  await shows(page, 'aside', 'constructor');
+  await press('[');
+  await shows(page, 'aside', 'first');
+  await press('u');
+  await page.locator('.board').waitFor();
+  await press('2');
+  await page.locator('.graph-task[data-task=constructor]').waitFor();
+
+  await page.getByRole('button', { name: 'More actions' }).press('Enter');
+  await press('ArrowUp', 'Enter');
+  await shows(page, 'dialog', 'Its agents are stopped');
+  await press('g', 'i', 'Escape');
+  assert.match(page.url(), /graph$/, 'shortcuts rest while a dialog is open');
+  assert.equal(await page.evaluate(() => globalThis.document.activeElement.title), 'More actions');
+  assert.equal((await project.api('GET', '/runs/r1')).body.status, 'waiting');
+
+  await press('?');
+  await shows(page, 'dialog', /Inbox\s*g i/);
+  await press('Escape', 'g', 'i');
+  await shows(page, 'main', 'Nothing waits for you');
+  await choose('no such thing');
+  await shows(page, 'dialog', 'Nothing matches');
+  assert.deepEqual(errors, []);
+});
+
+test('theme and language follow the browser until chosen, and then hold in every tab', async (t) => {
+  const { open, errors } = await setUp(t, { locale: 'zh-CN', colorScheme: 'dark' });
+  const [page, other] = [await open('#/'), await open('#/inbox')];
+  const isDark = (tab) => tab.evaluate(() => Number(globalThis.getComputedStyle(globalThis.document.body).backgroundColor.match(/\d+/)) < 128);
+  await shows(page, 'main', '开始第一次运行');
+  assert.equal(await page.locator('html').getAttribute('lang'), 'zh-CN');
+  assert.equal(await isDark(page), true);
+  await assertAccessible(page);
+
+  await page.getByRole('button', { name: '偏好设置' }).click();
+  await page.getByRole('button', { name: '浅色' }).click();
+  await page.getByRole('button', { name: 'English' }).click();
+  await shows(page, 'dialog h2', 'Preferences');
+  await assertAccessible(page);
+  await shows(other, 'main', 'Nothing waits for you');
+  assert.equal(await isDark(other), false);
+  await page.reload();
+  await shows(page, 'main', 'Start your first run');
+  assert.equal(await isDark(page), false);
+  assert.deepEqual(errors, []);
+});
+
+test('the binary serves an installable app, compressed and under a strict policy', async (t) => {
+  const { context, open, url } = await setUp(t);
+  const session = await context.newCDPSession(await open('#/'));
+  const { errors, data } = await session.send('Page.getAppManifest');
+  assert.deepEqual(errors, []);
+  const manifest = JSON.parse(data);
+  assert.equal(manifest.display, 'standalone');
+  for (const { src, sizes } of manifest.icons.filter(({ type }) => type === 'image/png')) {
+    const png = Buffer.from(await (await fetch(url + src)).arrayBuffer());
+    assert.equal(`${png.readUInt32BE(16)}x${png.readUInt32BE(20)}`, sizes);
+  }
+
+  const policy = (await fetch(url)).headers.get('content-security-policy');
+  assert.match(policy, /^default-src 'none'(; [a-z-]+ '(self|none)')+$/);
+  const script = await fetch(`${url}/app.js`);
+  assert.equal(script.headers.get('content-encoding'), 'gzip');
+  assert.match(await script.text(), /agentd\.token/);
+  assert.match(await (await fetch(`${url}/licences.txt`)).text(), /== @fontsource-variable\/inter\n[^]*== preact\n\n.*MIT/);
+  assert.equal((await fetch(`${url}/missing.js`)).status, 404);
 });

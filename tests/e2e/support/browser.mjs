@@ -60,7 +60,10 @@ export async function setUp(t, contextOptions, projectOptions) {
   const { url } = project.connect();
   const open = async (address = link) => {
     const page = await context.newPage();
-    if (address.startsWith('#')) await page.goto(link);
+    if (address.startsWith('#')) {
+      await page.goto(link);
+      await page.locator('.connection[data-state=online]').waitFor({ state: 'attached' });
+    }
     await page.goto(address.startsWith('#') ? `${url}/${address}` : address);
     return page;
   };

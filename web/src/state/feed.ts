@@ -113,10 +113,14 @@ class Feed {
 }
 
 export function startFeed() {
+  // A tab that the browser has put to sleep must neither hold the lock nor be given it.
+  const awake = signal(true);
+  document.addEventListener('freeze', () => (awake.value = false));
+  document.addEventListener('resume', () => (awake.value = true));
   effect(() => {
     const stop = new AbortController();
     connection.value = 'connecting';
-    current = token.value ? new Feed(token.value, stop.signal) : undefined;
+    current = token.value && awake.value ? new Feed(token.value, stop.signal) : undefined;
     return () => {
       stop.abort();
     };

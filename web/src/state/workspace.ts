@@ -1,5 +1,6 @@
 // What is known of the whole repository. The shell keeps it current, and any view may read it.
 import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
 
 import type { Approval, Run } from '../api/types';
 import type { Live } from './live';
@@ -14,3 +15,8 @@ export interface Workspace {
 }
 
 export const Workspace = createContext<Workspace>({ runs: [], approvals: {} });
+
+/** What waits for a decision in one run. */
+export function useApprovals(runId: string) {
+  return useContext(Workspace).approvals.value?.filter((approval) => approval.run_id === runId) ?? [];
+}

@@ -22,6 +22,7 @@ export const words = translated(
     waitsForClaim: 'Waits for an outside agent',
     waitsForResume: 'Waits for the run to resume',
     ready: 'Ready, waits for its turn',
+    asks: 'Asks for your decision',
 
     graph: 'Dependencies between the tasks. The arrow keys pan, and + and - zoom.',
     zoomIn: 'Zoom in',
@@ -58,6 +59,7 @@ export const words = translated(
     waitsForClaim: '等待外部智能体认领',
     waitsForResume: '等待运行继续',
     ready: '已就绪，排队中',
+    asks: '等待你的决定',
 
     graph: '任务之间的依赖关系。方向键平移，+ 和 - 缩放。',
     zoomIn: '放大',

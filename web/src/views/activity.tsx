@@ -144,7 +144,7 @@ function Steps({ runId, attempt, children }: { runId: string; attempt: Attempt; 
 export function Activity({ run, task, attempt }: TaskProps) {
   if (!attempt) return <Empty icon={Pulse} title={words.notStarted} help={words.notStartedHelp} />;
   const { number } = attempt;
-  const isLog = (route.value.query.log ?? (attempt.agent === 'command' ? '1' : '0')) === '1';
+  const isLog = (route.value.query.log ?? (task.agent === 'command' ? '1' : '0')) === '1';
   const choice = <LogSwitch name={words.steps} isLog={isLog} />;
   return isLog ? (
     <Log

@@ -2,7 +2,7 @@ import './board.css';
 
 import { useContext, useMemo } from 'preact/hooks';
 
-import type { Run, Task, TaskStatus } from '../api/types';
+import type { Task, TaskStatus } from '../api/types';
 import { route, setQuery, taskLink } from '../state/route';
 import { RunTasks } from '../state/tasks';
 import { common } from '../strings/common';
@@ -12,7 +12,7 @@ import { Prose } from '../ui/prose';
 import { Icon, StatusIcon, toneOf } from '../ui/status';
 import { VirtualList } from '../ui/virtual-list';
 import type { RunProps } from './registry';
-import { agentOf, byId, matches, NoTasks, roleIcons, situationOf } from './task-facts';
+import { agentOf, matches, NoTasks, roleIcons, type Situation, useSituations } from './task-facts';
 
 /** A run with no more tasks than this fits on the screen, and needs no filter. */
 const fewTasks = 12;
@@ -20,10 +20,9 @@ const columns = ['pending', 'running', 'failed', 'completed'] as const;
 
 const columnOf = (status: TaskStatus) => (status === 'blocked' || status === 'cancelled' ? 'failed' : status);
 
-function TaskCard({ task, run, tasks }: { task: Task; run: Run; tasks: Map<string, Task> }) {
-  const situation = situationOf(task, run, tasks);
+function BoardCard({ task, runId, situation }: { task: Task; runId: string; situation: Situation }) {
   return (
-    <a class="task-card card" href={taskLink(run.id, task.id)} data-task={task.id} data-item>
+    <a class="task-card card" href={taskLink(runId, task.id)} data-task={task.id} data-item>
       <p class="row small muted">
         <span class="one-line grow">{task.id}</span>
         {task.attempts > 1 && <span class="one-line">{words.attempt(task.attempts)}</span>}
@@ -31,12 +30,9 @@ function TaskCard({ task, run, tasks }: { task: Task; run: Run; tasks: Map<strin
         <span class="unseen">{common.status[task.status]}</span>
       </p>
       <h3 class="two-lines">{task.title || task.id}</h3>
-      {situation && (
-        <p
-          class={`small two-lines tone-${task.status === 'completed' ? 'neutral' : toneOf(task.status)}`}
-          title={situation}
-        >
-          <Prose text={situation} />
+      {situation.text && (
+        <p class={`small two-lines tone-${situation.tone}`} title={situation.text}>
+          <Prose text={situation.text} />
         </p>
       )}
       <p class="row small muted">
@@ -53,7 +49,7 @@ function TaskCard({ task, run, tasks }: { task: Task; run: Run; tasks: Map<strin
 export function Board({ run }: RunProps) {
   const tasks = useContext(RunTasks);
   const filter = route.value.query.filter ?? '';
-  const index = useMemo(() => byId(tasks), [tasks]);
+  const situationOf = useSituations(run);
   const grouped = useMemo(() => {
     const shown = filter ? tasks.filter((task) => matches(task, filter)) : tasks;
     return columns.map((status) => ({ status, items: shown.filter((task) => columnOf(task.status) === status) }));
@@ -81,7 +77,7 @@ export function Board({ run }: RunProps) {
               </h2>
               {items.length > 0 && (
                 <VirtualList label={name} items={items} estimate={112} keyOf={(task) => task.id}>
-                  {(task) => <TaskCard task={task} run={run} tasks={index} />}
+                  {(task) => <BoardCard task={task} runId={run.id} situation={situationOf(task)} />}
                 </VirtualList>
               )}
             </section>

@@ -36,6 +36,14 @@ function verdict(id: GateId, gate: Gate): { tone: Tone; label: string } {
     : { tone: 'neutral', label: words.notNeeded };
 }
 
+/** The daemon's reason, with other gates called as the page calls them, and without what the verdict already says. */
+function reasonOf({ reason }: Gate) {
+  const named = (id: string) => words.gate[id as GateId];
+  return reason
+    .replace(/^(not verified|waived by the owner): /, '')
+    .replace(new RegExp(`\\b(${gateIds.join('|')})\\b`, 'g'), named);
+}
+
 const basisOf = (gate: Gate) => (gate.waived ? words.ownersWord : words.basis[gate.basis]);
 
 function WaiveDialog({ runId, id }: { runId: string; id: GateId }) {
@@ -63,7 +71,7 @@ function GateDialog({ runId, id }: { runId: string; id: GateId }) {
       <Properties
         items={[
           [words.gateStatus, <StatusBadge status={gate.status} {...verdict(id, gate)} />],
-          [words.gateWhy, <Prose text={gate.reason} />],
+          [words.gateWhy, <Prose text={reasonOf(gate)} />],
           [words.gateBasis, basisOf(gate)],
           [words.gateRule, words.rule[id]],
         ]}
@@ -85,13 +93,17 @@ function GateCard({ run, id }: { run: Run; id: GateId }) {
     openDialog(<GateDialog runId={run.id} id={id} />);
   };
   return (
-    <button type="button" class="gate" data-gate={id} data-tone={tone} title={gate.reason} onClick={explain}>
+    <button type="button" class="gate" data-gate={id} data-tone={tone} title={reasonOf(gate)} onClick={explain}>
       <span class="gate-name row">
         <StatusIcon status={gate.status} tone={tone} />
         <span class="one-line">{words.gate[id]}</span>
       </span>
       <span class="gate-detail gate-reason small muted two-lines">
-        <span class={`gate-verdict tone-${tone}`}>{label}</span> <Prose text={gate.reason} />
+        <span class={`gate-verdict tone-${tone}`}>{label}</span>
+        <span class="wide-only">
+          {' '}
+          · <Prose text={reasonOf(gate)} />
+        </span>
       </span>
       <span class="gate-detail gate-basis row muted">
         <Icon of={basisIcons[gate.basis]} />

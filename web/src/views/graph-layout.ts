@@ -23,8 +23,8 @@ export interface Layout {
   height: number;
 }
 
-export const node = { width: 212, height: 68 };
-const gap = { x: 52, y: 18 };
+export const node = { width: 224, height: 68 };
+const gap = { x: 44, y: 18 };
 /** Tasks plus dependencies. Past this, dagre would hold the page up, and plain columns take its place. */
 const mostForDagre = 300;
 

@@ -12,12 +12,12 @@ import { common } from '../strings/common';
 import { formatDuration } from '../strings/format';
 import { words } from '../strings/tasks';
 import { Button } from '../ui/button';
-import { StatusIcon, toneOf } from '../ui/status';
+import { StatusIcon } from '../ui/status';
 import { criticalPath, inDependencyOrder } from './critical-path';
 import { useCamera } from './graph-camera';
 import { type Edge, layOut, node, type Point } from './graph-layout';
 import type { RunProps } from './registry';
-import { agentOf, byId, NoTasks, situationOf } from './task-facts';
+import { agentOf, byId, NoTasks, useSituations } from './task-facts';
 
 /** Tasks this far outside the window are drawn too, so that the keyboard can reach them. */
 const slack = 300;
@@ -32,6 +32,7 @@ const shapeOf = (edges: Edge[]) =>
 
 function Drawing({ run, tasks }: RunProps & { tasks: Task[] }) {
   const attempts = useAttempts(run.id).value;
+  const situationOf = useSituations(run);
   const index = useMemo(() => byId(tasks), [tasks]);
   const ordered = useMemo(() => inDependencyOrder(tasks), [tasks]);
   // Tasks are only added, and a card that is replaced keeps its place in the list.
@@ -58,16 +59,17 @@ function Drawing({ run, tasks }: RunProps & { tasks: Task[] }) {
 
   const drawTask = ([id, place]: [string, Point]) => {
     const task = index.get(id) as Task;
-    const situation = situationOf(task, run, index);
+    const situation = situationOf(task);
     return (
       <a
         key={id}
         class="graph-task card"
         href={taskLink(run.id, id)}
-        title={`${task.title}\n${situation}`}
+        title={`${task.title}\n${situation.text}`}
         style={{ left: `${place.x}px`, top: `${place.y}px`, width: `${node.width}px`, height: `${node.height}px` }}
         draggable={false}
         data-task={id}
+        data-status={task.status}
         data-critical={nextOnPath.has(id)}
         data-item
         onPointerEnter={() => {
@@ -87,7 +89,7 @@ function Drawing({ run, tasks }: RunProps & { tasks: Task[] }) {
           <span>{id}</span>
           <span>{agentOf(task)}</span>
         </span>
-        <span class={`small one-line tone-${toneOf(task.status)}`}>{situation || common.status[task.status]}</span>
+        <span class={`small one-line tone-${situation.tone}`}>{situation.text || common.status[task.status]}</span>
       </a>
     );
   };

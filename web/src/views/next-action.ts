@@ -33,7 +33,7 @@ function trouble(run: Run, tasks: Task[]): NextAction | undefined {
     return {
       tone: 'bad',
       why: `${stuck.id}: ${stuck.reason}`,
-      command: open(words.openTask(stuck.id), taskLink(run.id, stuck.id)),
+      command: open(words.openTask, taskLink(run.id, stuck.id)),
     };
   }
   // While agents work, agentd sends them back to mend a failed gate by itself.

@@ -29,7 +29,7 @@ export function PageHeader({ title, parent, badge, children }: Props) {
       </span>
       <div class="row grow">
         {parent && (
-          <a class="page-parent row muted" href={parent.href} title={parent.label}>
+          <a class="page-parent row muted" href={parent.href} title={parent.label} aria-label={parent.label}>
             <span class="one-line">{parent.label}</span>
             <Icon of={ChevronRight} />
           </a>

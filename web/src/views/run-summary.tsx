@@ -3,7 +3,7 @@ import { useContext } from 'preact/hooks';
 
 import type { Run } from '../api/types';
 import { RunTasks } from '../state/tasks';
-import { Workspace } from '../state/workspace';
+import { useApprovals } from '../state/workspace';
 import { words } from '../strings/run';
 import { Notice, Time } from '../ui/blocks';
 import { CommandButton } from '../ui/button';
@@ -44,7 +44,7 @@ function Facts({ run }: { run: Run }) {
 
 /** `brief` is for views that need the height. */
 export function RunSummary({ run, actions, brief }: { run: Run; actions: RunActions; brief: boolean }) {
-  const approvals = useContext(Workspace).approvals.value?.filter((approval) => approval.run_id === run.id) ?? [];
+  const approvals = useApprovals(run.id);
   const { tone, why, command } = nextAction(run, useContext(RunTasks), approvals, actions);
   return (
     <div class={brief ? 'run-summary brief' : 'run-summary'}>

@@ -1,10 +1,10 @@
 import './run.css';
 
 import { SearchX } from 'lucide-preact';
-import { useContext, useMemo } from 'preact/hooks';
+import { useContext } from 'preact/hooks';
 
-import { goTo, useCommands } from '../state/commands';
-import { link, route, runLink, taskLink } from '../state/route';
+import { useCommands } from '../state/commands';
+import { link, navigate, route, runLink, taskLink } from '../state/route';
 import { useRun } from '../state/run';
 import { RunTasks, useTasks } from '../state/tasks';
 import { words } from '../strings/run';
@@ -48,15 +48,16 @@ function Overview({ run, tabId }: RunProps & { tabId: string | undefined }) {
 /** Lets the palette find each task. */
 function TaskCommands({ runId }: { runId: string }) {
   const tasks = useContext(RunTasks);
-  const commands = () =>
+  useCommands(
     tasks.map(({ id, title, role }) => ({
       label: title || id,
       hint: id,
       icon: roleIcons[role],
-      run: goTo(taskLink(runId, id)),
-    }));
-  // Titles do not change, and tasks are only added.
-  useCommands(useMemo(commands, [tasks.length]));
+      run: () => {
+        navigate(taskLink(runId, id));
+      },
+    })),
+  );
   return null;
 }
 

@@ -76,19 +76,12 @@ function AttemptButton({ attempt, isShown, isLast }: { attempt: Attempt; isShown
 
 export function TaskCard({ run, task, attempt }: TaskProps) {
   const { card } = task;
-  const texts = [
-    [words.objective, card.objective],
-    [words.context, card.context],
-  ] as const;
   return (
     <aside class="task-aside" aria-label={words.card} tabIndex={0}>
-      {texts.map(
-        ([title, text]) =>
-          text && (
-            <Section title={title}>
-              <Markdown text={text} />
-            </Section>
-          ),
+      {card.objective && (
+        <Section title={words.objective}>
+          <Markdown text={card.objective} />
+        </Section>
       )}
       <Properties
         items={[
@@ -111,6 +104,12 @@ export function TaskCard({ run, task, attempt }: TaskProps) {
             ))}
           </div>
         </Section>
+      )}
+      {card.context && (
+        <details>
+          <summary class="muted">{words.context}</summary>
+          <Markdown text={card.context} />
+        </details>
       )}
     </aside>
   );

@@ -1,10 +1,14 @@
 // What the board, the graph and the task's page say about a task.
 import { Eye, FlaskConical, Hammer, ListTodo, Telescope } from 'lucide-preact';
+import { useContext, useMemo } from 'preact/hooks';
 
 import type { Run, Task } from '../api/types';
+import { RunTasks } from '../state/tasks';
+import { useApprovals } from '../state/workspace';
 import { common } from '../strings/common';
 import { words } from '../strings/tasks';
 import { Empty } from '../ui/blocks';
+import { type Tone, toneOf } from '../ui/status';
 
 const mostNamed = 2;
 
@@ -18,16 +22,31 @@ export function matches(task: Task, filter: string) {
   return `${task.id} ${task.title} ${task.agent} ${task.role}`.toLowerCase().includes(filter.toLowerCase());
 }
 
-/** What it is doing, what it waits for, or why it stopped. */
-export function situationOf(task: Task, run: Run, tasks: Map<string, Task>) {
-  if (task.status === 'running') return phaseOf(task);
-  if (task.status !== 'pending') return task.reason;
+function waitOf(task: Task, run: Run, tasks: Map<string, Task>) {
   const unmet = task.dependencies.filter((id) => tasks.get(id)?.status !== 'completed');
   if (unmet.length > 0) {
     return words.waitsFor(unmet.slice(0, mostNamed).join(', '), Math.max(unmet.length - mostNamed, 0));
   }
   if (run.paused) return words.waitsForResume;
   return task.reason || (task.agent ? words.ready : words.waitsForClaim);
+}
+
+export interface Situation {
+  text: string;
+  tone: Tone;
+}
+
+/** Gives the way to tell what a task is doing, what it waits for, or why it stopped. */
+export function useSituations(run: Run) {
+  const tasks = useContext(RunTasks);
+  const index = useMemo(() => byId(tasks), [tasks]);
+  const approvals = useApprovals(run.id);
+  return (task: Task): Situation => {
+    if (approvals.some((approval) => approval.task_id === task.id)) return { text: words.asks, tone: 'warning' };
+    const text =
+      task.status === 'running' ? phaseOf(task) : task.status === 'pending' ? waitOf(task, run, index) : task.reason;
+    return { text, tone: toneOf(task.status) };
+  };
 }
 
 export function NoTasks() {

@@ -9,7 +9,7 @@ import { goTo, useCommands } from '../state/commands';
 import { eventsOf, useLive } from '../state/live';
 import { route, runLink, setQuery, taskLink } from '../state/route';
 import { RunTasks } from '../state/tasks';
-import { Workspace } from '../state/workspace';
+import { useApprovals } from '../state/workspace';
 import { common } from '../strings/common';
 import { words } from '../strings/task';
 import { Missing, Notice } from '../ui/blocks';
@@ -35,10 +35,7 @@ function WhyWaiting({ runId, id }: { runId: string; id: string }) {
 
 /** What the task asks for, what it waits for, or why the attempt that is shown did not complete. */
 function Situation({ run, task, attempt }: TaskProps) {
-  const requests =
-    useContext(Workspace).approvals.value?.filter(
-      (request) => request.run_id === run.id && request.task_id === task.id,
-    ) ?? [];
+  const requests = useApprovals(run.id).filter((request) => request.task_id === task.id);
   const shown = attempt && attempt.number < task.attempts ? attempt : task;
   return (
     <div class="situation stack">

@@ -1,0 +1,116 @@
+#!/usr/bin/env node
+// Measures the panel in Chromium, and prints the table in docs/panel.md. Usage: scripts/bench-panel.mjs [PATTERN]
+/* global document, MutationObserver, requestAnimationFrame, WheelEvent */
+import { create, setUp, shows } from '../tests/e2e/support/browser.mjs';
+
+const samples = 40;
+const manyTasks = 5000;
+const logBytes = 100e6;
+
+const row = (name, value) => console.log(`| ${name} | ${value} |`);
+
+function spread(times) {
+  const sorted = times.toSorted((left, right) => left - right);
+  const at = (share) => sorted[Math.ceil(share * sorted.length) - 1].toFixed(0);
+  return `${at(0.5)} ms; 95th percentile ${at(0.95)} ms`;
+}
+
+/** From following a link, in a page that is already open, until `selector` holds `text`. */
+async function timeToShow(page, address, selector, text) {
+  const start = performance.now();
+  await page.evaluate((hash) => (document.location.hash = hash), address);
+  await page.waitForFunction(([where, what]) => document.querySelector(where)?.textContent.includes(what), [selector, text]);
+  return `${(performance.now() - start).toFixed(0)} ms`;
+}
+
+/** The times between frames while each frame scrolls a list by `pixels`, or else zooms the graph. */
+async function frameTimes(page, selector, pixels) {
+  const move = async (element, step) => {
+    const times = [];
+    for (let last = await new Promise(requestAnimationFrame); times.length < 120; ) {
+      if (step) element.scrollTop += step;
+      else element.dispatchEvent(new WheelEvent('wheel', { deltaY: times.length % 60 < 30 ? 15 : -15, clientX: 800, clientY: 600, view: globalThis }));
+      const now = await new Promise(requestAnimationFrame);
+      times.push(now - last);
+      last = now;
+    }
+    return times;
+  };
+  return spread(await page.locator(selector).first().evaluate(move, pixels));
+}
+
+/** From sending a request that changes a task, to the end of the frame that first shows the change. */
+async function changeToScreen(page, project, id) {
+  const claim = ([route, token, task]) =>
+    new Promise((resolve) => {
+      const start = performance.now();
+      const observer = new MutationObserver(() => {
+        if (document.querySelector(`[data-column=pending] [data-task=${task}]`)) return;
+        observer.disconnect();
+        requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+      });
+      observer.observe(document.body, { subtree: true, childList: true });
+      fetch(`/api/v1${route}/tasks/${task}/claim`, { method: 'POST', headers: { authorization: `Bearer ${token}` } });
+    });
+  const times = [];
+  while (times.length < samples) {
+    const task = await page.locator('[data-column=pending] [data-task]').first().getAttribute('data-task');
+    times.push(await page.evaluate(claim, [`/runs/${id}`, project.daemon.token, task]));
+    await page.waitForTimeout(150);
+  }
+  return spread(times);
+}
+
+/** Tasks for outside agents. All but the first hundred wait for an earlier one. */
+function attachedRun(count) {
+  const task = (_, at) => ({ id: `t${at}`, objective: `Task number ${at}`, allowed_paths: [`part${at}/**`], dependencies: at < 100 ? [] : [`t${at - 100}`] });
+  return { task: `${count} tasks`, agent: 'none', tasks: Array.from({ length: count }, task) };
+}
+
+const cases = {
+  async load({ project, open }) {
+    await create(project, attachedRun(50));
+    const page = await open();
+    await page.waitForSelector('[data-task]');
+    const bytes = await page.evaluate(async () => {
+      await document.fonts.ready;
+      return ['navigation', 'resource'].flatMap((kind) => performance.getEntriesByType(kind)).reduce((sum, entry) => sum + entry.transferSize, 0);
+    });
+    row('First load of a run, with its font and data', `${(bytes / 1000).toFixed(0)} kB`);
+  },
+
+  async change({ project, open }) {
+    const id = await create(project, attachedRun(50));
+    row('A change on screen, 50 tasks', await changeToScreen(await open(`#/runs/${id}`), project, id));
+  },
+
+  async tasks({ project, open }) {
+    const id = await create(project, attachedRun(manyTasks));
+    const page = await open('#/inbox');
+    row('5,000 tasks: open the board', await timeToShow(page, `#/runs/${id}`, '.board', 'Task number 0'));
+    row('5,000 tasks: a change on screen', await changeToScreen(page, project, id));
+    row('5,000 tasks: a frame while scrolling the board', await frameTimes(page, '[data-column=pending] .virtual-list', 120));
+    row('5,000 tasks: open the graph', await timeToShow(page, `#/runs/${id}/graph`, '.graph', 'Task number'));
+    row('5,000 tasks: a frame while zooming the graph', await frameTimes(page, '.graph-frame'));
+  },
+
+  async log({ project, open }) {
+    const command = `yes 'PASS src/reports/export.test.ts: quotes a field that holds a comma (12 ms)' | head -c ${logBytes}; echo; echo The end | tr a-z A-Z`;
+    const { id } = project.run({ task: 'A long log', tasks: [{ id: 'log', command, allowed_paths: ['none'] }] }).json;
+    const page = await open('#/inbox');
+    row('100 MB log: open it at its end', await timeToShow(page, `#/runs/${id}/tasks/log`, '.log', 'THE END'));
+    await shows(page, '.log-pages', 'of 100 MB');
+    row('100 MB log: a frame while scrolling', await frameTimes(page, '.log', -120));
+  },
+};
+
+console.log('| Measure | Result |\n|---|---|');
+for (const [name, measure] of Object.entries(cases)) {
+  if (!new RegExp(process.argv[2] ?? '').test(name)) continue;
+  const cleanUps = [];
+  try {
+    await measure(await setUp({ after: (job) => cleanUps.push(job) }, { viewport: { width: 1440, height: 900 } }));
+  } finally {
+    for (const job of cleanUps) await job();
+  }
+}

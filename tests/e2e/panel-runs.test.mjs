@@ -2,13 +2,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { assertAccessible, create, setUp, shows } from './support/browser.mjs';
+import { assertAccessible, button, create, setUp, shows } from './support/browser.mjs';
 import { calling } from './support/coordination.mjs';
 import { reporting, Signals, worker } from './support/runs.mjs';
 import { scriptAgents } from './support/scripted-steps.mjs';
 import { showcase, showcaseFiles, showcaseViews } from './support/showcase.mjs';
 
-const button = (scope, name) => scope.getByRole('button', { name, exact: true });
 const get = async (project, route) => (await project.api('GET', route)).body;
 
 async function fromMenu(page, name) {

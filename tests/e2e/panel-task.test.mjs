@@ -3,11 +3,10 @@ import assert from 'node:assert/strict';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 
-import { create, setUp, shows } from './support/browser.mjs';
+import { button, create, setUp, shows } from './support/browser.mjs';
 import { Signals, worker } from './support/runs.mjs';
 import { scriptAgents } from './support/scripted-steps.mjs';
 
-const button = (scope, name) => scope.getByRole('button', { name, exact: true });
 const card = (id, more) => ({ id, agent: 'claude', objective: `Do ${id}`, allowed_paths: [`${id}/**`], ...more });
 
 test('steps arrive live, each once, with their output and the raw log behind them', async (t) => {

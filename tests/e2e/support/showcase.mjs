@@ -151,6 +151,13 @@ export async function showcase(project, pace = 0) {
   const running = await create(project, exportRun);
   const asks = async () => (await project.api('GET', `/runs/${running}/approvals`)).body.items.length > 0;
   await until(async () => signals.has('api-waits') && (await asks()), 'the agents to reach their last step');
+  await project.api('POST', `/runs/${running}/findings`, {
+    severity: 'P2',
+    title: 'A field that starts with = is run by a spreadsheet',
+    evidence: 'Customer names come from users. Put a `\'` before `=`, `+`, `-` and `@`.',
+    file: 'src/csv/write.js',
+    line: 6,
+  });
   return { completed, failed, waiting, running, signals };
 }
 
@@ -172,6 +179,14 @@ export function showcaseViews({ completed, failed, waiting, running }) {
     retry: { address: `#/runs/${failed}/tasks/rename`, text: 'Renamed.', keys: ['r'] },
     budget: { address: `#/runs/${waiting}`, text: 'Open the inbox' },
     checks: { address: `#/runs/${completed}/checks`, text: 'formats cents' },
+    changes: { address: `${run}/changes`, text: 'needsQuotes' },
+    findings: { address: `${run}/findings`, text: 'spreadsheet' },
+    audit: { address: `#/runs/${failed}/audit`, text: 'package.json' },
+    report: { address: `#/runs/${completed}/report`, text: 'src/money.js' },
+    diff: { address: `${run}/tasks/writer/diff`, text: 'needsQuotes' },
+    prompt: { address: `${run}/tasks/docs/prompt`, text: 'Document the export.' },
+    new: { address: '#/new', text: 'Allowed paths' },
+    settings: { address: '#/settings', text: 'Attempts per task' },
     inbox: { address: '#/inbox', text: 'Raise the budget' },
     runs: { address: '#/runs', text: 'Add VAT' },
     palette: { address: run, text: 'Waits for api', keys: ['Control+k'] },

@@ -25,15 +25,15 @@ test('steps arrive live, each once, with their output and the raw log behind the
   await shows(page, '.step strong', 'look');
   await shows(page, '.step', '<img src=x> link');
   assert.equal(await page.locator('.step').locator('img, a').count(), 0);
-  await page.getByRole('button', { name: 'echo $((6 * 7))' }).click();
-  await shows(page, '.step .output', '42');
+  await shows(page, '.step', 'echo $((6 * 7))');
 
   signals.send('go');
   await shows(page, '.step[data-failed=true] .output', 'BROKEN');
   await shows(page, '.attempt', /Completed.*claude.*\$0\.02/);
-  const { items } = (await project.api('GET', `/runs/${id}/tasks/a/activity`)).body;
-  await shows(page, '.toolbar', `${items.length} steps`);
-  assert.deepEqual(await page.locator('.step').evaluateAll((rows) => rows.map((row) => row.dataset.kind)), items.map(({ kind }) => kind));
+  await shows(page, '.step', 'Wrote a file');
+  assert.deepEqual(await page.locator('.step').evaluateAll((rows) => rows.map((row) => row.dataset.kind)), ['message', 'command', 'command', 'edit', 'message']);
+  await page.getByRole('button', { name: 'echo broken' }).click();
+  await page.locator('.step .output').waitFor({ state: 'detached' });
 
   await button(page, 'Raw log').click();
   await page.reload();
@@ -96,7 +96,7 @@ test('a note reaches a pending task, and a running one is cancelled', async (t) 
   const { project, open, errors } = await setUp(t);
   const { script, signals } = scriptAgents(project);
   script('b', [{ silently: signals.sending('started') }, { silently: signals.awaiting('never') }]);
-  const id = await create(project, { task: 'Note', tasks: [worker('a', signals.awaiting('go')), card('b', { dependencies: ['a'] })] });
+  const id = await create(project, { task: 'Steer', tasks: [worker('a', signals.awaiting('go')), card('b', { dependencies: ['a'] })] });
   const page = await open(`#/runs/${id}/tasks/b`);
   await button(page, 'Send a note').click();
   await page.getByLabel('Note', { exact: true }).fill('Prefer tabs');

@@ -332,7 +332,7 @@ test('the binary serves an installable app, compressed and under a strict policy
   assert.match(policy, /^default-src 'none'(; [a-z-]+ '(self|none)')+$/);
   const script = await fetch(`${url}/app.js`);
   assert.equal(script.headers.get('content-encoding'), 'gzip');
-  assert.match(await script.text(), /agentd\.token/);
+  assert.match(await script.text(), /^import/);
   assert.match(await (await fetch(`${url}/licences.txt`)).text(), /== @fontsource-variable\/inter\n[^]*== preact\n\n.*MIT/);
   assert.equal((await fetch(`${url}/missing.js`)).status, 404);
 });

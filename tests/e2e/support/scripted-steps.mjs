@@ -20,7 +20,10 @@ async function act() {
     start: () => print({ type: 'thread.started', thread_id: 'thread-1' }),
     say: (text) => item('agent_message', { text }),
     think: (text) => item('reasoning', { text }),
-    ran: (command, output, code) => item('command_execution', { command, aggregated_output: output, exit_code: code, status: code ? 'failed' : 'completed' }),
+    ran: (command, output, code) => {
+      print({ type: 'item.started', item: { id: `item_${id + 1}`, type: 'command_execution', command, status: 'in_progress' } });
+      item('command_execution', { command, aggregated_output: output, exit_code: code, status: code ? 'failed' : 'completed' });
+    },
     read: (file, text) => codex.ran(`cat ${file}`, text, 0),
     wrote: (file) => item('file_change', { changes: [{ path: path.resolve(file), kind: 'add' }], status: 'completed' }),
     end: (text, usage) => [codex.say(text), print({ type: 'turn.completed', usage })],

@@ -43,6 +43,14 @@ const icons = {
   note: MessageSquare,
 };
 
+/** A call is reported when it starts, and again if it fails. One row tells both. */
+function withoutRepeats(steps: Step[]) {
+  return steps.filter(({ kind, title, failed }, index) => {
+    const next = steps[index + 1];
+    return failed || kind === 'edit' || !next?.failed || next.kind !== kind || next.title !== title;
+  });
+}
+
 /** Steps are only ever added, so each fetch goes on from where the last one ended. */
 function useSteps(runId: string, attempt: Attempt) {
   const held = useRef<{ steps: Step[]; cursor?: string }>({ steps: [] });
@@ -59,7 +67,7 @@ function useSteps(runId: string, attempt: Attempt) {
       hasMore = page.next_cursor !== null;
     }
     held.current = { steps, cursor };
-    return steps;
+    return withoutRepeats(steps);
   };
   return useLive(load, (event) => event.task === attempt.task_id && eventsOf(runId)(event));
 }

@@ -3,7 +3,7 @@ import type { FunctionComponent } from 'preact';
 import { useState } from 'preact/hooks';
 
 import { path } from '../api/client';
-import type { Agent, Run, TaskDetail } from '../api/types';
+import type { Agent, Page, Run, TaskDetail } from '../api/types';
 import type { Job } from '../state/action';
 import type { Command } from '../state/commands';
 import { never, useLive } from '../state/live';
@@ -30,7 +30,7 @@ const attempting =
 function RetryDialog({ route, task }: Props) {
   const [note, setNote] = useState('');
   const [agent, setAgent] = useState('');
-  const others = (useLive((client) => client.all<Agent>('/agents'), never).value ?? []).filter(
+  const others = (useLive((client) => client.get<Page<Agent>>('/agents'), never).value?.items ?? []).filter(
     ({ name, installed }) => installed && name !== task.agent,
   );
   const options = [

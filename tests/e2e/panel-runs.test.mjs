@@ -2,11 +2,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { assertAccessible, button, create, setUp, shows } from './support/browser.mjs';
+import { button, create, setUp, shows } from './support/browser.mjs';
 import { calling } from './support/coordination.mjs';
 import { reporting, Signals, worker } from './support/runs.mjs';
 import { scriptAgents } from './support/scripted-steps.mjs';
-import { showcase, showcaseFiles, showcaseViews } from './support/showcase.mjs';
 
 const get = async (project, route) => (await project.api('GET', route)).body;
 
@@ -14,28 +13,6 @@ async function fromMenu(page, name) {
   await button(page, 'More actions').click();
   await page.getByRole('menuitem', { name }).click();
 }
-
-test('every view is accessible in both themes, and fits a phone', async (t) => {
-  const { project, open, errors, url } = await setUp(t, { reducedMotion: 'reduce' }, { files: showcaseFiles });
-  const views = showcaseViews(await showcase(project));
-  const page = await open('#/');
-  for (const [colorScheme, width] of [['light', 1440], ['dark', 360]]) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 800 });
-    for (const [name, { address, text, keys = [] }] of Object.entries(views)) {
-      await page.goto(`${url}/${address}`);
-      await shows(page, 'main', text);
-      for (const key of keys) await page.keyboard.press(key);
-      if (keys.length > 0) await page.locator('dialog').waitFor();
-      await assertAccessible(page);
-      assert.equal(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth), 0, `${name} is too wide`);
-      await page.keyboard.press('Escape');
-    }
-  }
-  await page.evaluate(() => globalThis.document.querySelector('main').append(globalThis.document.createElement('input')));
-  await assert.rejects(assertAccessible(page), /label/);
-  assert.deepEqual(errors, []);
-});
 
 test('a run is paused, resumed, cancelled, retried and deleted from its header', async (t) => {
   const { project, open, errors } = await setUp(t);
@@ -162,7 +139,7 @@ test('one inbox decides scope and skill requests, counts them in the title, and 
   await page.waitForFunction(() => globalThis.localStorage.getItem('agentd.notifications') === 'on');
 
   const asks = [
-    calling('request_scope', { paths: ['docs/**', 'secrets/**'], reason: 'To <i>document</i> it' }),
+    calling('request_scope', { paths: ['docs/**', 'notes/**'], reason: 'To <i>document</i> it' }),
     calling('request_skill_use', { requested_skill: 'pdf', reason: 'To read the spec' }),
     new Signals(project).awaiting('never'),
   ];
@@ -171,7 +148,7 @@ test('one inbox decides scope and skill requests, counts them in the title, and 
   await shows(page, '.approval', 'To <i>document</i> it');
   await other.waitForFunction(() => globalThis.document.title === '(2) All runs · agentd');
 
-  for (const pattern of ['docs/**', 'secrets/**']) await scope.getByLabel(pattern, { exact: true }).uncheck();
+  for (const pattern of ['docs/**', 'notes/**']) await scope.getByLabel(pattern, { exact: true }).uncheck();
   await button(scope, 'Widen the scope').click();
   await shows(page, '[role=alert]', 'Choose at least one path');
   await scope.getByLabel('docs/**', { exact: true }).check();
@@ -185,7 +162,7 @@ test('one inbox decides scope and skill requests, counts them in the title, and 
   const denied = (await get(project, `/runs/${id}/approvals`)).items.find(({ kind }) => kind === 'skill');
   assert.deepEqual([denied.status, denied.decision_note], ['denied', 'Not needed']);
   assert.deepEqual(notified, [
-    'r1 needs your decision: a asks for the paths docs/**, secrets/**',
+    'r1 needs your decision: a asks for the paths docs/**, notes/**',
     'r1 needs your decision: a asks for the skill pdf',
   ]);
   assert.deepEqual(errors, []);

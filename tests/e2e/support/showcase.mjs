@@ -169,7 +169,7 @@ export function showcaseViews({ completed, failed, waiting, running }) {
     graph: { address: `${run}/graph`, text: 'Critical path' },
     timeline: { address: `${run}/timeline`, text: '6 attempts' },
     activity: { address: `${run}/tasks/api`, text: 'Mending the import' },
-    log: { address: `${run}/tasks/api?log=1`, text: 'session-1' },
+    log: { address: `${run}/tasks/api?log=1`, text: 'formats cents' },
     result: { address: `${run}/tasks/writer/result`, text: 'built in memory' },
     'failed-check': { address: `${run}/tasks/writer/result?attempt=1`, text: 'Acme, Inc.' },
     request: { address: `${run}/tasks/button`, text: 'Widen the scope' },

@@ -35,7 +35,7 @@ export function useAttempts(runId: string) {
     return attempts;
   };
   const affects = (event: DaemonEvent) => {
-    if (!event.task || !eventsOf(runId, 'attempt.', 'task.updated')(event)) return false;
+    if (!event.task || !eventsOf(runId, 'attempt.')(event)) return false;
     changed.current.add(event.task);
     return true;
   };

@@ -3,10 +3,10 @@ import type { FunctionComponent } from 'preact';
 import { useState } from 'preact/hooks';
 
 import { path } from '../api/client';
-import type { Agent, Page, Run, TaskDetail } from '../api/types';
+import type { Run, TaskDetail } from '../api/types';
 import type { Job } from '../state/action';
+import { useAgents } from '../state/agents';
 import type { Command } from '../state/commands';
-import { never, useLive } from '../state/live';
 import { setQuery } from '../state/route';
 import { words } from '../strings/task';
 import { confirmation, FormDialog, openDialog } from '../ui/dialog';
@@ -30,7 +30,7 @@ const attempting =
 function RetryDialog({ route, task }: Props) {
   const [note, setNote] = useState('');
   const [agent, setAgent] = useState('');
-  const others = (useLive((client) => client.get<Page<Agent>>('/agents'), never).value?.items ?? []).filter(
+  const others = useAgents().filter(
     ({ name, installed }) => installed && name !== task.agent,
   );
   const options = [

@@ -7,7 +7,6 @@
 //   {silently}          the same, unreported
 //   {end, tokens, cost} the final message, or a result report; and what the turn used
 import fs from 'node:fs';
-import path from 'node:path';
 import { Signals } from './runs.mjs';
 
 /** Its source becomes the agents' program, so it may use nothing else of this file. */
@@ -75,7 +74,6 @@ export function scriptAgents(project) {
   const signals = new Signals(project);
   const program = signals.path('agent.mjs');
   fs.writeFileSync(program, `#!${process.execPath}\nawait (${act})();\n`, { mode: 0o755 });
-  const agents = { codex: { program }, claude: { program } };
-  project.write({ [path.join(project.home, '.config/agentd/config.yaml')]: JSON.stringify({ agents }) });
+  project.configure({ agents: { codex: { program }, claude: { program } } });
   return { signals, script: (task, ...attempts) => fs.writeFileSync(signals.path(`${task}.steps`), JSON.stringify(attempts)) };
 }

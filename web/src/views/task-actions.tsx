@@ -30,9 +30,7 @@ const attempting =
 function RetryDialog({ route, task }: Props) {
   const [note, setNote] = useState('');
   const [agent, setAgent] = useState('');
-  const others = useAgents().filter(
-    ({ name, installed }) => installed && name !== task.agent,
-  );
+  const others = useAgents().filter(({ name, installed }) => installed && name !== task.agent);
   const options = [
     { value: '', label: words.sameAgent(agentOf(task)) },
     ...others.map(({ name }) => ({ value: name, label: name })),

@@ -15,7 +15,7 @@ sandbox::Cell cell_for(const RunSite& site, const fs::path& directory, const Occ
   sandbox::Cell cell{.workspace = directory,
                      .repository = repository,
                      .user_config = site.run.place.user_config,
-                     .worktrees = fs::path(site.run.place.worktrees).parent_path(),
+                     .readable = fs::path(site.run.place.worktrees).parent_path(),
                      .secrets = sandbox::find_secrets(repository, settings.exemptions, site.environment, site.folder()),
                      .command_lines = settings.setup,
                      .agent = occupant.agent};
@@ -97,7 +97,7 @@ platform::Command RunSite::command(const fs::path& directory, const std::stop_to
     if (user.sandbox.level == config::SandboxLevel::scope && occupant.card != nullptr) {
       cell.out_of_scope = sandbox::folders_outside(occupant.card->allowed_paths, shadow.git(), run.tree);
     }
-    sandbox::confine(command, cell, user);
+    sandbox::confine(command, cell, user, environment);
   }
   return command;
 }

@@ -54,7 +54,7 @@ Layout with_private_folders(const platform::Environment& environment) {
 
 void open_workspace(Layout& layout, const Cell& cell) {
   // Named, so that they are neither hidden nor made writable with a folder above them.
-  layout.allow_reads(cell.worktrees);
+  layout.allow_reads(cell.readable);
   if (cell.repository) {
     for (const fs::path& folder : {cell.repository->root, cell.repository->checkout, cell.repository->common_dir}) {
       layout.allow_reads(folder);
@@ -116,6 +116,7 @@ void keep_programs(Layout& layout, const Cell& cell, const platform::Environment
     layout.keep(path);
   }
   layout.keep(cell.repository ? cell.repository->root : cell.workspace);
+  layout.keep(environment.home());
   layout.reveal(platform::executable_path());
   for (const std::string& folder : split(environment.search_path(), ':')) {
     layout.keep(folder);
@@ -129,9 +130,8 @@ fs::path expanded(const std::string& path, const platform::Environment& environm
   return path.starts_with("~/") ? environment.home() / path.substr(2) : fs::path(path);
 }
 
-Layout layout_of(const Cell& cell, const config::UserConfig& user, const platform::Environment& environment) {
-  platform::Environment own = environment;
-  own.overlay(cell.agent != nullptr ? cell.agent->env : platform::Environment());
+Layout layout_of(const Cell& cell, const config::UserConfig& user, const platform::Environment& environment,
+                 const platform::Environment& own) {
   Layout layout = with_private_folders(environment);
   share_tool_caches(layout, own, cell.workspace);
   hide_credentials(layout, environment);
@@ -161,17 +161,18 @@ Layout layout_of(const Cell& cell, const config::UserConfig& user, const platfor
 
 } // namespace
 
-void confine(platform::Command& command, const Cell& cell, const config::UserConfig& user) {
-  platform::Environment& environment = command.environment;
+void confine(platform::Command& command, const Cell& cell, const config::UserConfig& user,
+             const platform::Environment& environment) {
+  platform::Environment& own = command.environment;
   for (const char* name : {"TMP", "TEMP", "TEMPDIR"}) {
-    environment.unset(name);
+    own.unset(name);
   }
-  environment.set("TMPDIR", "/tmp");
-  command.launcher = launcher_for(layout_of(cell, user, environment), environment);
+  own.set("TMPDIR", "/tmp");
+  command.launcher = launcher_for(layout_of(cell, user, environment, own), environment);
   // Finding its store on another mount, pnpm would start a new one beside the project.
   if (fs::exists(cell.workspace / "pnpm-lock.yaml") || fs::exists(cell.workspace / "pnpm-workspace.yaml")) {
     for (const char* name : {"npm_config_store_dir", "pnpm_config_store_dir"}) {
-      environment.set(name, pnpm_store(environment));
+      own.set(name, pnpm_store(own));
     }
   }
 }

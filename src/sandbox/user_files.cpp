@@ -55,7 +55,7 @@ fs::path value_of(const std::string& name, const platform::Environment& environm
                                                            {"XDG_CACHE_HOME", ".cache"},
                                                            {"XDG_DATA_HOME", ".local/share"},
                                                            {"XDG_STATE_HOME", ".local/state"}};
-  const fs::path value = environment.get(name);
+  fs::path value = environment.get(name);
   if (value.is_absolute()) {
     return value;
   }

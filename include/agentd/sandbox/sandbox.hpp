@@ -8,10 +8,10 @@ namespace agentd::sandbox {
 /// Where a program works, and who it is.
 struct Cell {
   fs::path workspace;     ///< The top of its worktree, or the user's checkout.
-  fs::path worktree_home; ///< Holds the worktree, its private git directory and its result. Empty for a checkout.
+  fs::path worktree_home; ///< Holds the worktree, its private git directory and its result. Else empty.
   std::optional<git::Repository> repository;
   fs::path user_config;
-  fs::path worktrees; ///< The repository's; those of other repositories are hidden.
+  fs::path readable; ///< A folder of agentd's worktrees; the rest of those are hidden.
   std::vector<fs::path> secrets;
   Strings out_of_scope;  ///< Folders of the workspace, of which the first hundred are made read-only.
   Strings command_lines; ///< What they name in /tmp stays readable.
@@ -19,7 +19,9 @@ struct Cell {
 };
 
 /// Makes a command run in a sandbox, whatever level the settings name. Throws `sandbox_failed` without bubblewrap.
-void confine(platform::Command& command, const Cell& cell, const config::UserConfig& user);
+/// `environment` is the user's: an agent's profile may give the command another HOME or PATH.
+void confine(platform::Command& command, const Cell& cell, const config::UserConfig& user,
+             const platform::Environment& environment);
 
 /// Why no sandbox can be had on this machine, or "". It starts one to see.
 std::string problem_with_bubblewrap(const platform::Environment& environment);

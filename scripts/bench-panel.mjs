@@ -5,6 +5,7 @@ import { create, setUp, shows } from '../tests/e2e/support/browser.mjs';
 
 const samples = 40;
 const manyTasks = 5000;
+const diffLines = 10_000;
 const logBytes = 100e6;
 
 const row = (name, value) => console.log(`| ${name} | ${value} |`);
@@ -92,6 +93,21 @@ const cases = {
     row('5,000 tasks: a frame while scrolling the board', await frameTimes(page, '[data-column=pending] .virtual-list', 120));
     row('5,000 tasks: open the graph', await timeToShow(page, `#/runs/${id}/graph`, '.graph', 'Task number'));
     row('5,000 tasks: a frame while zooming the graph', await frameTimes(page, '.graph-frame'));
+  },
+
+  async diff({ project, open }) {
+    // Every line is replaced, so each is also compared word by word with the one that it replaces.
+    const code = (file, at) => `export const total${at} = sum(rows.filter((row) => row.kind === 'kind ${file}'), ${at}); // In cents.\n`;
+    const text = (file) => Array.from({ length: diffLines / 2 / 10 }, (_, at) => code(file, at)).join('');
+    project.write(Object.fromEntries(Array.from({ length: 10 }, (_, file) => [`src/part${file}.ts`, text(file)])));
+    project.commit('Add the code');
+    const { id } = project.run({ task: 'A long diff', tasks: [{ id: 'edit', command: "sed -i 's/sum(/sumExactly(/' src/*", allowed_paths: ['src'] }] }).json;
+    const page = await open('#/inbox');
+    row('10,000-line diff: open it', await timeToShow(page, `#/runs/${id}/changes`, '.diff', 'total0'));
+    row('10,000-line diff: a frame while scrolling', await frameTimes(page, '.diff .virtual-list', 120));
+    await page.keyboard.press('s');
+    await page.waitForSelector('.diff-pair');
+    row('10,000-line diff: the same, side by side', await frameTimes(page, '.diff .virtual-list', 120));
   },
 
   async log({ project, open }) {

@@ -7,7 +7,7 @@ import { useState } from 'preact/hooks';
 
 import { path } from '../api/client';
 import type { Diagnosis, Settings } from '../api/review-types';
-import type { Agent, Budget } from '../api/types';
+import type { Agent, Budget, Page } from '../api/types';
 import { act } from '../state/action';
 import { type Live, never, useLive } from '../state/live';
 import { words as deliveryWords } from '../strings/delivery';
@@ -152,7 +152,7 @@ export function SettingsPage() {
   };
   const settings = useLive((client) => client.get<Settings>('/settings'), never, [looks]);
   const agents = useLive(
-    (client) => client.all<Agent>('/agents'),
+    (client) => client.get<Page<Agent>>('/agents'),
     (event) => event.type.startsWith('agent.'),
     [looks],
   );
@@ -177,9 +177,9 @@ export function SettingsPage() {
         </Section>
         <Section title={words.agents} aside={file(settings.value?.user.file)}>
           <Part live={agents}>
-            {(list) => (
+            {({ items }) => (
               <ul class="settings-list">
-                {list.map((agent) => (
+                {items.map((agent) => (
                   <AgentLine
                     key={agent.name}
                     agent={agent}

@@ -1,12 +1,9 @@
 import type { Agent, Role } from '../../api/types';
-import { never, useLive } from '../../state/live';
 import { common } from '../../strings/common';
 import { words } from '../../strings/create';
 import type { KeyPath } from './draft';
 import { DraftChoice, DraftList, DraftText, type Form, More } from './draft-fields';
 import { type Ground, ScopePreview } from './scope-preview';
-
-export const useAgents = () => useLive((client) => client.all<Agent>('/agents'), never).value ?? [];
 
 export function agentOptions(agents: Agent[], usual: string) {
   return [

@@ -17,15 +17,18 @@ export function keptText(name: string, blank: string) {
   return text;
 }
 
-/** As it was written: the daemon reads `010` and `true` as text too. */
-const textOf = (node: unknown) => (isScalar(node) && node.value !== null ? (node.source ?? '') : '');
+const textOf = (node: unknown) => (isScalar(node) && typeof node.value === 'string' ? node.value : '');
+
+/** These stay when they are emptied, and so does a comment above them, which is often the file's own. */
+const leadingKeys = ['task', 'id'];
 
 export class Draft {
   private readonly lines = new LineCounter();
   private readonly document: Document;
 
   constructor(private readonly source: Signal<string>) {
-    this.document = parseDocument(source.value, { lineCounter: this.lines });
+    // Like the daemon, this reads `010` and `true` as text, and so writes them back as they were.
+    this.document = parseDocument(source.value, { lineCounter: this.lines, schema: 'failsafe', customTags: ['null'] });
   }
 
   get isMap() {
@@ -62,8 +65,8 @@ export class Draft {
       const parent = path.slice(0, -1);
       // A map that is still empty may be written as a key with nothing after it.
       if (parent.length > 0 && !isMap(document.getIn(parent))) document.setIn(parent, document.createNode({}));
-      if (value.length === 0) document.deleteIn(path);
-      else document.setIn(path, document.createNode(value, { flow: Array.isArray(value) }));
+      if (value.length === 0 && !leadingKeys.includes(String(path.at(-1)))) document.deleteIn(path);
+      else document.setIn(path, Array.isArray(value) ? document.createNode(value, { flow: true }) : value);
     });
   }
 
@@ -72,7 +75,7 @@ export class Draft {
     change(document);
     if (isMap(document.contents)) {
       // A new key is added last, where it would be lost below the cards.
-      const rank = (key: unknown) => ({ task: -1, id: -1, tasks: 1 })[String(key)] ?? 0;
+      const rank = (key: unknown) => (leadingKeys.includes(String(key)) ? -1 : Number(String(key) === 'tasks'));
       document.contents.items.sort((one, other) => rank(one.key) - rank(other.key));
       document.contents.flow = false;
     }

@@ -1,9 +1,10 @@
 import { type Client, path } from '../../api/client';
 import type { Task } from '../../api/types';
+import { useAgents } from '../../state/agents';
 import { words } from '../../strings/create';
 import { words as deliveryWords } from '../../strings/delivery';
 import { FormDialog } from '../../ui/dialog';
-import { CardForm, useAgents } from './card-form';
+import { CardForm } from './card-form';
 import { keptText } from './draft';
 import { Editor, isYaml, ModeChoice, useEditor } from './editor';
 import { ScopePreview } from './scope-preview';

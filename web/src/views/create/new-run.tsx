@@ -2,6 +2,7 @@ import { Play, Plus, Trash } from 'lucide-preact';
 
 import type { Agent, Run } from '../../api/types';
 import { useAction } from '../../state/action';
+import { useAgents } from '../../state/agents';
 import { navigate, runLink } from '../../state/route';
 import { words } from '../../strings/create';
 import { words as deliveryWords } from '../../strings/delivery';
@@ -9,7 +10,7 @@ import { Notice, Section } from '../../ui/blocks';
 import { Button } from '../../ui/button';
 import { Prose } from '../../ui/prose';
 import { PageHeader } from '../page-header';
-import { agentOptions, CardForm, useAgents } from './card-form';
+import { agentOptions, CardForm } from './card-form';
 import { type Draft, keptText } from './draft';
 import { DraftChoice, DraftList, DraftText, type Form, More } from './draft-fields';
 import { describeError, Editor, ModeChoice, useEditor } from './editor';

@@ -33,7 +33,7 @@ test('a run appears and goes to its end without a reload', async (t) => {
   await shows(page, '[data-task=second]', 'Waits for first');
   await shows(page, '[data-gate=final_delivery]', 'Pending');
   const { warnings } = (await project.api('GET', `/runs/${id}`)).body;
-  await shows(page, '.run-summary .notice', warnings[0]);
+  await shows(page, '.run-warning', warnings[0]);
 
   signals.send('go');
   await shows(page, '[data-column=completed] [data-task=second]', 'attempt 2');
@@ -295,13 +295,17 @@ test('the keyboard alone reaches runs, tasks, views and menus', async (t) => {
 });
 
 test('theme and language follow the browser until chosen, and then hold in every tab', async (t) => {
-  const { open, errors } = await setUp(t, { locale: 'zh-CN', colorScheme: 'dark' });
+  const { project, open, errors } = await setUp(t, { locale: 'zh-CN', colorScheme: 'dark' });
   const [page, other] = [await open('#/'), await open('#/inbox')];
   const isDark = (tab) => tab.evaluate(() => Number(globalThis.getComputedStyle(globalThis.document.body).backgroundColor.match(/\d+/)) < 128);
   await shows(page, 'main', '开始第一次运行');
   assert.equal(await page.locator('html').getAttribute('lang'), 'zh-CN');
   assert.equal(await isDark(page), true);
   await assertAccessible(page);
+
+  project.run({ task: '导出', verify: ['true'], tasks: [worker('a', 'echo 1 > a.txt')] });
+  await shows(page, '[data-gate=final_delivery]', '已通过');
+  assert.doesNotMatch(await page.locator('.gates').textContent(), /\b(?!agentd)[a-z]+\b/i, "the daemon's reasons are translated");
 
   await page.getByRole('button', { name: '偏好设置' }).click();
   await page.getByRole('button', { name: '浅色' }).click();
@@ -311,7 +315,7 @@ test('theme and language follow the browser until chosen, and then hold in every
   await shows(other, 'main', 'Nothing waits for you');
   assert.equal(await isDark(other), false);
   await page.reload();
-  await shows(page, 'main', 'Start your first run');
+  await shows(page, 'main', '1 of 1 Worker complete');
   assert.equal(await isDark(page), false);
   assert.deepEqual(errors, []);
 });

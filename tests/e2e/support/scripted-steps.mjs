@@ -5,7 +5,7 @@
 //   {write, content}    create a file
 //   {run}               a shell command, which is really run
 //   {silently}          the same, unreported
-//   {end, tokens, cost} the final message, or a result report; and what the turn used
+//   {end, tokens, cost} the final message, or a result report; and the totals, as that CLI counts them
 import fs from 'node:fs';
 import { Signals } from './runs.mjs';
 
@@ -27,7 +27,7 @@ async function act() {
     wrote: (file) => item('file_change', { changes: [{ path: path.resolve(file), kind: 'add' }], status: 'completed' }),
     end: (text, usage) => [codex.say(text), print({ type: 'turn.completed', usage })],
   };
-  const block = (content) => print({ type: 'assistant', message: { id: `msg_${++id}`, content: [content] } });
+  const block = (content) => print({ type: 'assistant', message: { id: `msg_${++id}`, content: [content], usage: { input_tokens: 1900, output_tokens: 80 } } });
   const tool = (name, input, content, is_error = false) => {
     const tool_use_id = `toolu_${id}`;
     block({ type: 'tool_use', id: tool_use_id, name, input });

@@ -55,7 +55,7 @@ const card = (id, agent, title, allowed_paths, dependencies = [], more = {}) => 
 const exportRun = {
   task: 'Export reports as CSV',
   verify: [check()],
-  budget: { cost: 5, time: '30m' },
+  budget: { tokens: 500_000, time: '30m' },
   tasks: [
     card('survey', 'claude', 'Find where reports are built', undefined, [], { role: 'Explorer' }),
     card('writer', 'claude', 'Write a CSV encoder', ['src/csv/**', 'test/csv.test.js'], ['survey'], {
@@ -90,7 +90,7 @@ function scriptExport({ script, signals }, thinking) {
       { write: 'src/csv/write.js', content: csv },
       { run: check('test/csv.test.js') },
       thinking(1),
-      { end: { summary: 'Added `toCsv`, which quotes fields that hold **commas, quotes or line breaks**.', handoff_notes: 'Import it from `src/csv/write.js`.', risks: ['The whole file is built in memory.'] }, tokens: 27_300, cost: 0.18 },
+      { end: { summary: 'Added `toCsv`, which quotes fields that hold **commas, quotes or line breaks**.', handoff_notes: 'Import it from `src/csv/write.js`.', risks: ['The whole file is built in memory.'] }, tokens: 27_300, cost: 0.42 },
     ],
   );
   script('schema', [{ write: 'openapi/reports.yaml', content: '/reports.csv:\n  get:\n    summary: The report as CSV\n' }, thinking(3), { end: 'Described the route.', tokens: 16_800 }]);
@@ -133,7 +133,8 @@ export async function showcase(project, pace = 0) {
   script('cents', [{ write: 'src/money.js', content: rounded }, { end: 'Amounts keep two decimals.', tokens: 12_500, cost: 0.07 }]);
   const completed = await settle({ task: 'Always show two decimals', verify: [check()], tasks: [card('cents', 'claude', 'Pad the cents', ['src/money.js'])] });
 
-  script('rename', [{ write: 'src/api/invoices.js', content: '\n' }, { write: 'package.json', content: '{}\n' }, { end: 'Renamed.', tokens: 30_200 }]);
+  const strays = (tokens) => [{ write: 'src/api/invoices.js', content: '\n' }, { write: 'package.json', content: '{}\n' }, { end: 'Renamed.', tokens }];
+  script('rename', strays(30_200), strays(47_900));
   const failed = await settle({
     task: 'Rename reports to invoices',
     max_attempts: 2,

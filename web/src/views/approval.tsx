@@ -7,6 +7,7 @@ import type { Approval } from '../api/types';
 import { useAction } from '../state/action';
 import { runLink, taskLink } from '../state/route';
 import { Workspace } from '../state/workspace';
+import { inOwnLanguage } from '../strings/daemon';
 import { words } from '../strings/inbox';
 import { Notice, Time } from '../ui/blocks';
 import { Button } from '../ui/button';
@@ -155,7 +156,7 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
       </header>
       <div>
         <h2>
-          <Prose text={approval.summary} />
+          <Prose text={inOwnLanguage(approval.summary)} />
         </h2>
         {!approval.summary.includes(approval.reason) && (
           <p>

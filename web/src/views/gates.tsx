@@ -6,6 +6,7 @@ import { type Gate, type GateId, gateIds, type Run } from '../api/types';
 import { runLink } from '../state/route';
 import { useRun } from '../state/run';
 import { common } from '../strings/common';
+import { inOwnLanguage } from '../strings/daemon';
 import { words } from '../strings/run';
 import { Properties } from '../ui/blocks';
 import { Button } from '../ui/button';
@@ -39,9 +40,10 @@ function verdict(id: GateId, gate: Gate): { tone: Tone; label: string } {
 /** The daemon's reason, with other gates called as the page calls them, and without what the verdict already says. */
 function reasonOf({ reason }: Gate) {
   const named = (id: string) => words.gate[id as GateId];
-  return reason
-    .replace(/^(not verified|waived by the owner): /, '')
-    .replace(new RegExp(`\\b(${gateIds.join('|')})\\b`, 'g'), named);
+  return inOwnLanguage(reason.replace(/^(not verified|waived by the owner): /, '')).replace(
+    new RegExp(`\\b(${gateIds.join('|')})\\b`, 'g'),
+    named,
+  );
 }
 
 const basisOf = (gate: Gate) => (gate.waived ? words.ownersWord : words.basis[gate.basis]);

@@ -1,8 +1,10 @@
 import { signal } from '@preact/signals';
 import { ChevronRight, Menu } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
+import { useContext } from 'preact/hooks';
 
 import { useTitle } from '../state/title';
+import { Workspace } from '../state/workspace';
 import { words } from '../strings/shell';
 import { Button } from '../ui/button';
 import { Icon } from '../ui/status';
@@ -24,7 +26,7 @@ export function PageHeader({ title, parent, badge, children }: Props) {
   useTitle(title);
   return (
     <header class="page-header">
-      <span class="phone-only">
+      <span class="page-menu phone-only" data-waiting={!!useContext(Workspace).approvals.value?.length}>
         <Button kind="ghost" icon={Menu} label={words.navigation} onClick={() => (sidebarOpen.value = true)} />
       </span>
       <div class="row grow">

@@ -1,11 +1,12 @@
-import { GitBranch, GitMerge, Repeat } from 'lucide-preact';
+import { GitBranch, GitMerge, Repeat, TriangleExclamationPoint } from 'lucide-preact';
 import { useContext } from 'preact/hooks';
 
 import type { Run } from '../api/types';
 import { RunTasks } from '../state/tasks';
 import { useApprovals } from '../state/workspace';
+import { inOwnLanguage } from '../strings/daemon';
 import { words } from '../strings/run';
-import { Notice, Time } from '../ui/blocks';
+import { Time } from '../ui/blocks';
 import { CommandButton } from '../ui/button';
 import { Prose } from '../ui/prose';
 import { Icon } from '../ui/status';
@@ -53,15 +54,18 @@ export function RunSummary({ run, actions, brief }: { run: Run; actions: RunActi
       <div class={`next-action row tone-${tone}`} role="group" aria-label={words.next}>
         <strong>{words.next}</strong>
         <p class="grow two-lines" title={why}>
-          <Prose text={why} />
+          <Prose text={inOwnLanguage(why)} />
         </p>
         <CommandButton command={command} kind="primary" />
       </div>
       {!brief &&
         run.warnings.map((warning) => (
-          <Notice key={warning} tone="warning">
-            {warning}
-          </Notice>
+          <p key={warning} class="run-warning row small muted">
+            <Icon of={TriangleExclamationPoint} tone="warning" />
+            <span>
+              <Prose text={warning} />
+            </span>
+          </p>
         ))}
     </div>
   );

@@ -36,8 +36,8 @@ function Overview({ run, tabId }: RunProps & { tabId: string | undefined }) {
         </span>
         <Menu items={Object.values(actions)} />
       </PageHeader>
-      <RunSummary run={run} actions={actions} brief={!tab.overview} />
       <Tabs label={words.views} tabs={tabs} current={tab.id} />
+      <RunSummary run={run} actions={actions} brief={!tab.overview} />
       <div class="view fill">
         <tab.View run={run} />
       </div>

@@ -6,6 +6,7 @@ import type { Run, Task } from '../api/types';
 import { RunTasks } from '../state/tasks';
 import { useApprovals } from '../state/workspace';
 import { common } from '../strings/common';
+import { inOwnLanguage } from '../strings/daemon';
 import { words } from '../strings/tasks';
 import { Empty } from '../ui/blocks';
 import { type Tone, toneOf } from '../ui/status';
@@ -45,7 +46,7 @@ export function useSituations(run: Run) {
     if (approvals.some((approval) => approval.task_id === task.id)) return { text: words.asks, tone: 'warning' };
     const text =
       task.status === 'running' ? phaseOf(task) : task.status === 'pending' ? waitOf(task, run, index) : task.reason;
-    return { text, tone: toneOf(task.status) };
+    return { text: inOwnLanguage(text), tone: toneOf(task.status) };
   };
 }
 

@@ -4,11 +4,22 @@
 import { create, setUp, shows } from '../tests/e2e/support/browser.mjs';
 
 const samples = 40;
+const frames = 120;
 const manyTasks = 5000;
 const diffLines = 10_000;
 const logBytes = 100e6;
 
 const row = (name, value) => console.log(`| ${name} | ${value} |`);
+
+/** Adds the processor time of the page's main thread for each of `count` steps, which a busy machine does not inflate. */
+async function withProcessorTime(page, count, measure) {
+  const session = await page.context().newCDPSession(page);
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const used = async () => (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration').value;
+  const before = await used();
+  const result = await measure();
+  return `${result} | ${((((await used()) - before) * 1000) / count).toFixed(0)} ms`;
+}
 
 function spread(times) {
   const sorted = times.toSorted((left, right) => left - right);
@@ -17,18 +28,24 @@ function spread(times) {
 }
 
 /** From following a link, in a page that is already open, until `selector` holds `text`. */
-async function timeToShow(page, address, selector, text) {
-  const start = performance.now();
-  await page.evaluate((hash) => (document.location.hash = hash), address);
-  await page.waitForFunction(([where, what]) => document.querySelector(where)?.textContent.includes(what), [selector, text]);
-  return `${(performance.now() - start).toFixed(0)} ms`;
+function timeToShow(page, address, selector, text) {
+  const follow = async ([hash, where, what]) => {
+    const start = performance.now();
+    document.location.hash = hash;
+    while (!document.querySelector(where)?.textContent.includes(what)) {
+      if (performance.now() - start > 60_000) throw new Error(`"${what}" did not appear`);
+      await new Promise(requestAnimationFrame);
+    }
+    return `${(performance.now() - start).toFixed(0)} ms`;
+  };
+  return withProcessorTime(page, 1, () => page.evaluate(follow, [address, selector, text]));
 }
 
 /** The times between frames while each frame scrolls a list by `pixels`, or else zooms the graph. */
 async function frameTimes(page, selector, pixels) {
-  const move = async (element, step) => {
+  const move = async (element, [step, count]) => {
     const times = [];
-    for (let last = await new Promise(requestAnimationFrame); times.length < 120; ) {
+    for (let last = await new Promise(requestAnimationFrame); times.length < count; ) {
       if (step) element.scrollTop += step;
       else element.dispatchEvent(new WheelEvent('wheel', { deltaY: times.length % 60 < 30 ? 15 : -15, clientX: 800, clientY: 600, view: globalThis }));
       const now = await new Promise(requestAnimationFrame);
@@ -37,34 +54,38 @@ async function frameTimes(page, selector, pixels) {
     }
     return times;
   };
-  return spread(await page.locator(selector).first().evaluate(move, pixels));
+  const element = await page.locator(selector).first().elementHandle();
+  return withProcessorTime(page, frames, async () => spread(await element.evaluate(move, [pixels, frames])));
 }
 
 /** From sending a request that changes a task, to the end of the frame that first shows the change. */
 async function changeToScreen(page, project, id) {
-  const claim = ([route, token, task]) =>
+  const claim = ([route, token]) =>
     new Promise((resolve) => {
+      const card = document.querySelector('[data-column=pending] [data-task]');
       const start = performance.now();
       const observer = new MutationObserver(() => {
-        if (document.querySelector(`[data-column=pending] [data-task=${task}]`)) return;
+        if (card.isConnected) return;
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
       });
       observer.observe(document.body, { subtree: true, childList: true });
-      fetch(`/api/v1${route}/tasks/${task}/claim`, { method: 'POST', headers: { authorization: `Bearer ${token}` } });
+      fetch(`/api/v1${route}/tasks/${card.dataset.task}/claim`, { method: 'POST', headers: { authorization: `Bearer ${token}` } });
     });
-  const times = [];
-  while (times.length < samples) {
-    const task = await page.locator('[data-column=pending] [data-task]').first().getAttribute('data-task');
-    times.push(await page.evaluate(claim, [`/runs/${id}`, project.daemon.token, task]));
-    await page.waitForTimeout(150);
-  }
-  return spread(times);
+  await page.waitForSelector('[data-task]');
+  return withProcessorTime(page, samples, async () => {
+    const times = [];
+    while (times.length < samples) {
+      times.push(await page.evaluate(claim, [`/runs/${id}`, project.daemon.token]));
+      await page.waitForTimeout(150);
+    }
+    return spread(times);
+  });
 }
 
 /** Tasks for outside agents. All but the first hundred wait for an earlier one. */
 function attachedRun(count) {
-  const task = (_, at) => ({ id: `t${at}`, objective: `Task number ${at}`, allowed_paths: [`part${at}/**`], dependencies: at < 100 ? [] : [`t${at - 100}`] });
+  const task = (_, at) => ({ id: `t${at}`, title: `Task number ${at}`, objective: 'Wait', allowed_paths: [`part${at}/**`], dependencies: at < 100 ? [] : [`t${at - 100}`] });
   return { task: `${count} tasks`, agent: 'none', tasks: Array.from({ length: count }, task) };
 }
 
@@ -77,7 +98,7 @@ const cases = {
       await document.fonts.ready;
       return ['navigation', 'resource'].flatMap((kind) => performance.getEntriesByType(kind)).reduce((sum, entry) => sum + entry.transferSize, 0);
     });
-    row('First load of a run, with its font and data', `${(bytes / 1000).toFixed(0)} kB`);
+    row('First load of a run, with its font and data', `${(bytes / 1000).toFixed(0)} kB |`);
   },
 
   async change({ project, open }) {
@@ -120,7 +141,7 @@ const cases = {
   },
 };
 
-console.log('| Measure | Result |\n|---|---|');
+console.log('| Measure | Result | Processor time in the page |\n|---|---|---|');
 for (const [name, measure] of Object.entries(cases)) {
   if (!new RegExp(process.argv[2] ?? '').test(name)) continue;
   const cleanUps = [];

@@ -4,6 +4,8 @@
 #include "agentd/runtimes/json_lines.hpp"
 #include "agentd/util/json.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 namespace agentd::runtimes {
@@ -67,6 +69,15 @@ public:
       send({{"id", member(event, "id")}, {"result", {{"outcome", decide(member(event, "params"))}}}});
     } else if (!method.empty() && event.contains("id")) {
       send({{"id", member(event, "id")}, {"error", {{"code", k_no_such_method}, {"message", "Method not found"}}}});
+    }
+  }
+
+  /// OpenCode waits out a rate limit, however long, and says so only in its log.
+  void read_errors(std::string_view chunk) override {
+    static const RE2 logged(R"re(message="stream error" [^\n]*small=false [^\n]*error\.error="([^\n]*)")re");
+    if (std::string cause; profile().client == "opencode" && m_method == "session/prompt" &&
+                           RE2::PartialMatch({chunk.data(), chunk.size()}, logged, &cause)) {
+      weigh_retry(cause, std::nullopt);
     }
   }
 
@@ -192,6 +203,13 @@ private:
   }
 
   void add_text(StepKind kind, const std::string& text) {
+    // Gemini CLI tells of its retries as thoughts.
+    static const RE2 retry(R"((?s)\[Retry \d+/\d+\] (.*)\. Retrying in (\d+s)\.\.\.\s*)");
+    if (std::string cause, delay; kind == StepKind::thought && RE2::FullMatch(text, retry, &cause, &delay)) {
+      flush_text();
+      weigh_retry(cause, parse_duration(delay));
+      return;
+    }
     if (kind != m_text_kind || m_text.size() > JsonLines::k_longest_string) {
       flush_text();
     }

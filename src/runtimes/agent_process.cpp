@@ -77,6 +77,7 @@ platform::ProcessResult drive(Driver& driver, const Turn& turn, std::string& err
   command.on_stderr = [&](std::string_view chunk) {
     turn.on_output(chunk);
     keep_end(errors, chunk);
+    driver.read_errors(chunk);
   };
   auto files_read = std::chrono::steady_clock::now();
   command.conversation = [&] {

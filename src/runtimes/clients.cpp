@@ -32,7 +32,7 @@ const std::vector<Client>& known_clients() {
        .api_keys = providers_keys,
        .login = "opencode auth login",
        .instructions = {"AGENTS.md", "CLAUDE.md"},
-       .acp_arguments = {"acp"},
+       .acp_arguments = {"acp", "--print-logs", "--log-level=ERROR"},
        .variables = {{"OPENCODE_DISABLE_PROJECT_CONFIG", "1"},
                      {"OPENCODE_PERMISSION", R"({"edit":"ask","bash":"ask"})"}}},
       {.name = "hermes", .api_keys = providers_keys, .login = "hermes setup", .acp_arguments = {"acp"}},

@@ -29,8 +29,10 @@ constexpr ClientFolder k_folders[] = {
     {"openclaw", "$OPENCLAW_STATE_DIR ~/.openclaw", "hooks/ extensions/ ?openclaw.json ?.env ?skills ?cron"},
 };
 
-/// Settings that lie outside a client's folder. It may read them, and they may hold keys.
-constexpr ClientFolder k_outside_settings[] = {{"claude", "~/.claude.json"}, {"opencode", "$XDG_CONFIG_HOME/opencode"}};
+/// Settings that lie outside a client's folder. It may read them, and they may hold keys. OpenCode does
+/// not start if it can neither find nor write that file.
+constexpr ClientFolder k_outside_settings[] = {{"claude", "~/.claude.json"},
+                                               {"opencode", "$XDG_CONFIG_HOME/opencode", ".gitignore"}};
 
 std::optional<std::string> empty_content(const std::string& name) {
   if (name.ends_with('/')) {
@@ -83,6 +85,9 @@ void open_client(Layout& layout, const std::string& client, const platform::Envi
     if (client == known.client) {
       const fs::path path = locate(known.places, environment);
       make_if_absent(path, path.has_extension() ? empty_content(path) : std::nullopt);
+      for (const std::string& name : split(known.settings, ' ')) {
+        make_if_absent(path / name, "");
+      }
       layout.allow_reads(path);
     }
   }

@@ -17,6 +17,9 @@ public:
   /// One line of standard output that is a JSON object. Unknown events and fields are passed over.
   virtual void read_event(const Json& event) = 0;
 
+  /// A piece of standard error.
+  virtual void read_errors(std::string_view /*chunk*/) {}
+
   /// Asked after output and twice a second. Nothing closes the CLI's standard input.
   virtual std::optional<std::string> more_input() { return std::nullopt; }
 

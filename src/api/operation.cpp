@@ -23,8 +23,8 @@ const std::vector<Operation>& operations() {
     std::vector<Operation> all;
     for (const auto part : {daemon_operations, run_operations, task_operations, steering_operations,
                             evidence_operations, change_operations, preview_operations, settings_operations,
-                            memory_operations, prompt_operations, import_operations, hook_operations, task_tools,
-                            claim_tools, run_tools, review_tools, approval_operations, local_tools}) {
+                            memory_operations, prompt_operations, import_operations, hook_operations, gc_operations,
+                            task_tools, claim_tools, run_tools, review_tools, approval_operations, local_tools}) {
       std::ranges::move(part(), std::back_inserter(all));
     }
     return all;

@@ -44,10 +44,10 @@ int run_command_line(int argc, char** argv) {
   add_common_options(app, folder, invocation.json);
 
   const std::vector<std::pair<const char*, std::vector<Verb>>> groups = {
-      {"Run", run_verbs()},          {"Look", look_verbs()},       {"Act", act_verbs()},
-      {"Act", steering_verbs()},     {"Decide", decide_verbs()},   {"Daemon", daemon_verbs()},
-      {"For agents", agent_verbs()}, {"For agents", tool_verbs()}, {"Set up", install_verbs()},
-      {"Set up", import_verbs()}};
+      {"Run", run_verbs()},        {"Look", look_verbs()},        {"Act", act_verbs()},
+      {"Act", steering_verbs()},   {"Act", gc_verbs()},           {"Decide", decide_verbs()},
+      {"Daemon", daemon_verbs()},  {"For agents", agent_verbs()}, {"For agents", tool_verbs()},
+      {"Set up", install_verbs()}, {"Set up", import_verbs()}};
   const Verb* chosen = nullptr;
   Strings names;
   for (const auto& [group, verbs] : groups) {

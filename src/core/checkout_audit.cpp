@@ -1,5 +1,6 @@
 #include "agentd/core/checkout_audit.hpp"
 
+#include "agentd/core/lockfiles.hpp"
 #include "agentd/core/report_rules.hpp"
 
 #include <algorithm>
@@ -20,7 +21,7 @@ public:
       const Card& card = account.card;
       m_cards[card.id] = &card;
       if (card.role == Role::worker) {
-        m_workers.push_back({&account, Scope(card.allowed_paths, card.blocked_paths, evidence.exemptions)});
+        m_workers.push_back({&account, scope_with_lockfiles(card, evidence.exemptions, evidence.package_files)});
         for (const std::string& path : account.touched) {
           m_reporters[path].push_back(m_workers.size() - 1);
         }

@@ -1,5 +1,7 @@
 #include "agentd/core/scope.hpp"
 
+#include "agentd/core/lockfiles.hpp"
+
 #include <algorithm>
 
 namespace agentd::core {
@@ -53,7 +55,8 @@ const Strings& default_blocked_paths() {
 }
 
 Scope::Scope(const Strings& allowed, const Strings& blocked, const Strings& exemptions)
-    : m_allowed(allowed), m_blocked(PathSet::at_any_depth(blocked)), m_exempt(PathSet::at_any_depth(exemptions)) {}
+    : m_allowed(with_adjacent_lockfiles(allowed)), m_blocked(PathSet::at_any_depth(blocked)),
+      m_exempt(PathSet::at_any_depth(exemptions)) {}
 
 const char* Scope::objection_to(std::string_view path) const {
   if (blocks(path)) {

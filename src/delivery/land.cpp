@@ -5,6 +5,7 @@
 #include "agentd/engine/checkout_snapshot.hpp"
 #include "agentd/engine/checks.hpp"
 #include "agentd/engine/run_jobs.hpp"
+#include "agentd/engine/worktree_home.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
 
@@ -244,6 +245,9 @@ LandResult land(engine::Engine& engine, const std::string& run_id, const LandOpt
 
   const engine::RunSite site(engine.repository(), run, environment);
   LandResult result = Lander(site, options, stop).land();
+  if (result.verified_again) {
+    engine::tidy_worktrees(engine, run);
+  }
   if (result.landing.landed_at.empty()) {
     result.landing.landed_at = platform::timestamp();
     engine.record_outcome(run_id, [&](engine::RunEdit& edit) {

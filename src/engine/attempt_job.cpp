@@ -13,17 +13,30 @@ std::unique_ptr<OngoingAttempt> load(Engine& engine, const AttemptKey& key, cons
 }
 
 void run_card_checks(OngoingAttempt& attempt) {
-  if (attempt.going() && !attempt.card.verify.empty()) {
-    attempt.enter(Phase::verifying);
-    attempt.record.checks = run_checks(attempt.card.verify, "check", attempt.command(), attempt.log());
-    attempt.judge_checks(attempt.record.checks, "check_failed", "check");
+  const core::Card& card = attempt.card;
+  if (!attempt.going() || card.verify.empty()) {
+    return;
   }
+  // With the audit stored, a daemon that takes over does not take what the checks wrote for the agent's work.
+  attempt.enter(Phase::verifying,
+                [&](RunEdit& edit) { edit.transaction.save_attempt(attempt.key.run_id, attempt.record); });
+  std::optional<platform::ReservedPort> port;
+  const platform::Command how = attempt.worktree ? attempt.command() : with_port(attempt.command(), port.emplace());
+  const std::string& lock = card.check_lock.empty() ? attempt.site.run.settings.check_lock : card.check_lock;
+  attempt.record.checks = run_checks_in_turn(card.verify, lock, how, attempt.log());
+  attempt.judge_checks(attempt.record.checks, "check_failed", "check");
+}
+
+/// If the snapshot failed, the worktree is the only copy of the agent's work, and stays.
+Worktree* spent_worktree(OngoingAttempt& attempt) {
+  return attempt.worktree && (attempt.record.audit || !attempt.handed_over) ? &*attempt.worktree : nullptr;
 }
 
 /// All that follows the agent's work, whoever started the agent.
 void conclude(OngoingAttempt& attempt) {
   attempt.guarded([&] { audit_worktree(attempt); });
   attempt.guarded([&] { run_card_checks(attempt); });
+  Worktree* const spent = spent_worktree(attempt);
   {
     std::unique_lock merging(attempt.engine.locks().tip, std::defer_lock);
     if (attempt.going() && attempt.has_work_to_merge()) {
@@ -33,11 +46,16 @@ void conclude(OngoingAttempt& attempt) {
         merge_work(attempt);
       });
     }
+    if (spent != nullptr) {
+      spent->announce_release();
+    }
     attempt.finish();
   }
-  // If the snapshot failed, the worktree is the only copy of the agent's work, and stays.
-  if (attempt.worktree && (attempt.record.audit || !attempt.handed_over)) {
-    attempt.worktree->remove();
+  if (spent != nullptr) {
+    spent->release();
+  }
+  if (spent != nullptr || attempt.task.task.phase == Phase::preparing) {
+    tidy_worktrees(attempt.engine, attempt.site.run); // Also for one that a crash left half made.
   }
 }
 

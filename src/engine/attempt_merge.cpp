@@ -1,5 +1,5 @@
 #include "agentd/engine/checkout_run.hpp"
-#include "agentd/engine/ongoing_attempt.hpp"
+#include "agentd/engine/lockfile_merge.hpp"
 
 namespace agentd::engine {
 namespace {
@@ -33,6 +33,7 @@ void merge_work(OngoingAttempt& attempt) {
   const core::Run run = attempt.site.run.in_checkout() ? checkout.emplace(attempt.engine, attempt.key.run_id).run()
                                                        : attempt.engine.read_run(attempt.key.run_id);
   git::Merge merged = merge_onto(attempt, run, *record.audit);
+  const std::string setback = regenerate_lockfiles(attempt, run, merged);
   if (checkout && merged.conflicts.empty()) {
     merged.conflicts = checkout->write(merged.tree);
   }
@@ -42,7 +43,8 @@ void merge_work(OngoingAttempt& attempt) {
   }
   if (!merged.conflicts.empty()) {
     attempt.outcome.violated = true;
-    attempt.fail("merge_conflict", fmt::format("merge conflict with {} in {}", place, join_some(merged.conflicts)));
+    attempt.fail("merge_conflict", fmt::format("merge conflict with {} in {}{}", place, join_some(merged.conflicts),
+                                               setback.empty() ? "" : "; regenerating it failed: " + setback));
     return;
   }
   attempt.merged_tree = merged.tree;

@@ -1,5 +1,8 @@
+#include "agentd/core/lockfiles.hpp"
 #include "agentd/core/report_rules.hpp"
 #include "agentd/engine/checkout_run.hpp"
+#include "agentd/engine/claims.hpp"
+#include "agentd/engine/observation.hpp"
 #include "agentd/engine/ongoing_attempt.hpp"
 
 #include <algorithm>
@@ -7,24 +10,34 @@
 namespace agentd::engine {
 namespace {
 
-Worktree& name_worktree(OngoingAttempt& attempt) {
-  return attempt.worktree.emplace(attempt.site, attempt_home(attempt.site.run, attempt.key.task_id, attempt.key.number),
-                                  attempt.folder, attempt.scope());
+/// An outside agent is told its folder in advance, and may go on writing there after its claim has ended.
+std::unique_ptr<WorktreeHome> new_home(const OngoingAttempt& attempt) {
+  const core::Run& run = attempt.site.run;
+  return attempt.card.is_launched()
+             ? std::make_unique<WorktreeHome>(worktrees_root(run), Use::agents, attempt.stop)
+             : std::make_unique<WorktreeHome>(worktrees_root(run),
+                                              attempt_home(run, attempt.key.task_id, attempt.key.number));
+}
+
+Worktree& move_into(OngoingAttempt& attempt, std::unique_ptr<WorktreeHome> home) {
+  return attempt.worktree.emplace(attempt.site, std::move(home), attempt.folder, attempt.scope());
+}
+
+/// The scope by which these changes, which led to `tree`, are judged.
+core::Scope scope_for(const OngoingAttempt& attempt, const std::string& tree, const Strings& changed) {
+  return core::scope_with_lockfiles(attempt.card, attempt.site.run.settings.exemptions,
+                                    package_files(attempt.site.shadow, tree, changed));
 }
 
 void carry_earlier_work(OngoingAttempt& attempt, Worktree& worktree) {
-  const auto earlier =
-      std::find_if(attempt.earlier.rbegin(), attempt.earlier.rend(), [](const core::Attempt& candidate) {
-        return candidate.status == core::AttemptStatus::completed || candidate.audit;
-      });
-  if (earlier == attempt.earlier.rend() || earlier->status == core::AttemptStatus::completed ||
-      earlier->kept_commit.empty()) {
+  const core::Attempt* earlier = unfinished_work(attempt.earlier);
+  if (earlier == nullptr) {
     return;
   }
   const git::Shadow& shadow = attempt.site.shadow;
-  const core::Scope scope = attempt.scope();
   const git::Merge merged = shadow.merge(attempt.record.start_commit, earlier->kept_commit);
   Strings paths = core::paths_of(shadow.diff(attempt.record.start_tree, merged.tree));
+  const core::Scope scope = scope_for(attempt, merged.tree, paths);
   std::erase_if(paths,
                 [&](const std::string& path) { return contains(merged.conflicts, path) || !scope.allows(path); });
   worktree.carry(merged.tree, paths);
@@ -67,6 +80,17 @@ void keep_files(OngoingAttempt& attempt, const core::Audit& audit) {
   git::set_refs(attempt.site.refs(), refs);
 }
 
+Snapshot take_snapshot(Worktree& worktree, const std::string& start_tree) {
+  try {
+    return worktree.snapshot(start_tree);
+  } catch (const std::exception&) {
+    const Error error = to_error(std::current_exception());
+    throw Error(error.kind(), error.code(),
+                fmt::format("no snapshot could be made, so its files stay in {}: {}", worktree.folder().string(),
+                            error.what()));
+  }
+}
+
 } // namespace
 
 void prepare_worktree(OngoingAttempt& attempt) {
@@ -75,31 +99,32 @@ void prepare_worktree(OngoingAttempt& attempt) {
     attempt.record.start_commit = run.tip;
     attempt.record.start_tree = run.tree;
   }
-  Worktree& worktree = name_worktree(attempt);
+  Worktree& worktree = move_into(attempt, new_home(attempt));
   attempt.record.worktree = worktree.folder();
   attempt.judge_checks(worktree.prepare(attempt.record.start_commit, attempt.log(), attempt.stop), "setup_failed",
                        "setup");
   if (attempt.going()) {
     carry_earlier_work(attempt, worktree);
-    worktree.hand_over();
+    worktree.hand_over(attempt.key);
     attempt.handed_over = true;
   }
 }
 
 void reopen_worktree(OngoingAttempt& attempt) {
-  // The record names the worktree only once the agent has been given it. One that was half made is just removed.
-  if (!attempt.record.worktree.empty()) {
-    attempt.handed_over = name_worktree(attempt).reopen();
-    if (!attempt.handed_over) {
-      attempt.fail("worktree_missing", "its worktree is gone: " + attempt.record.worktree);
-    }
-  } else if (attempt.task.task.phase == core::Phase::preparing) {
-    name_worktree(attempt);
+  // The record names the worktree only once the agent has been given it. One that was half made is tidied away.
+  if (attempt.record.worktree.empty()) {
+    return;
+  }
+  const fs::path home = fs::path(attempt.record.worktree).parent_path();
+  attempt.handed_over = true;
+  if (!move_into(attempt, std::make_unique<WorktreeHome>(worktrees_root(attempt.site.run), home)).reopen(attempt.key)) {
+    attempt.worktree.reset();
+    attempt.fail("worktree_missing", "its worktree is gone: " + attempt.record.worktree);
   }
 }
 
 void audit_worktree(OngoingAttempt& attempt) {
-  if (!attempt.handed_over || !attempt.worktree) {
+  if (!attempt.handed_over || !attempt.worktree || attempt.record.audit) {
     return;
   }
   const auto approvals = attempt.engine.store().read([&](store::Reader& reader) {
@@ -107,8 +132,9 @@ void audit_worktree(OngoingAttempt& attempt) {
     return reader.approvals(attempt.key.run_id);
   });
   const core::ResultReport report = attempt.record.result.value_or(core::ResultReport());
-  const Snapshot snapshot = attempt.worktree->snapshot(attempt.record.start_tree);
-  core::Audit audit = core::audit_attempt(attempt.card, attempt.scope(), snapshot.seen, report.files_changed);
+  const Snapshot snapshot = take_snapshot(*attempt.worktree, attempt.record.start_tree);
+  const core::Scope scope = scope_for(attempt, snapshot.tree, core::paths_of(snapshot.seen.changes));
+  core::Audit audit = core::audit_attempt(attempt.card, scope, snapshot.seen, report.files_changed);
   core::audit_report(attempt.card, report, approvals, audit);
   audit.tree = snapshot.tree;
   audit.warnings.insert(audit.warnings.end(), attempt.warnings.begin(), attempt.warnings.end());

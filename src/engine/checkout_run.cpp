@@ -131,6 +131,7 @@ void audit_now(Engine& engine, const SharedCheckout& checkout) {
   const core::Run& run = checkout.run();
   core::CheckoutEvidence evidence{
       .seen = checkout.changes(), .accepted = checkout.accepted(), .exemptions = run.settings.exemptions};
+  evidence.package_files = package_files(RunSite(engine, run).shadow, run.tree, core::paths_of(evidence.seen.changes));
   const auto applied = applied_paths(engine, run);
   const bool hooks_changed = run.hooks_mark != hooks_mark(engine.repository());
   // Reports are read in the transaction that stores the verdict, so that none can slip in between.

@@ -1,11 +1,15 @@
 #include "agentd/engine/checks.hpp"
 
+#include "agentd/engine/jobs.hpp"
+#include "agentd/util/crypto.hpp"
+
 #include <algorithm>
 
 namespace agentd::engine {
 namespace {
 
 constexpr std::size_t k_kept_output = 3000;
+constexpr Millis k_lock_poll{25};
 
 } // namespace
 
@@ -65,6 +69,29 @@ std::vector<core::Check> run_checks(const Strings& commands, std::string_view ki
     }
   }
   return checks;
+}
+
+std::vector<core::Check> run_checks_in_turn(const Strings& commands, const std::string& lock,
+                                            const platform::Command& how, OutputLog& log) {
+  std::optional<platform::Descriptor> held;
+  // A database belongs to no one repository, so the name is the user's.
+  const std::string name = "lock/" + sha256_hex(how.environment.home().string() + "\n" + lock);
+  for (bool first = true; !lock.empty() && !(held = platform::try_reserve(name)); first = false) {
+    if (first) {
+      log.heading("waiting for the check lock " + lock);
+    }
+    if (!pause_for(k_lock_poll, how.stop)) {
+      return checks_not_run(commands, "it was stopped while it waited for the check lock " + lock);
+    }
+  }
+  return run_checks(commands, "check", how, log);
+}
+
+platform::Command with_port(platform::Command command, const platform::ReservedPort& port) {
+  for (const char* name : {"AGENTD_PORT", "PORT"}) {
+    command.environment.set(name, std::to_string(port.number()));
+  }
+  return command;
 }
 
 } // namespace agentd::engine

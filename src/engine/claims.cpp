@@ -23,10 +23,8 @@ core::Position first_claimable(const core::RunState& state) {
   throw conflict("nothing_ready", "no task can be claimed now; wait_for_events returns when something changes");
 }
 
-/// Whether an earlier attempt left work in a worktree that the next must go on from.
 bool has_unfinished_work(const std::vector<core::Attempt>& attempts) {
-  return !attempts.empty() && attempts.back().status != core::AttemptStatus::completed &&
-         !attempts.back().kept_commit.empty();
+  return unfinished_work(attempts) != nullptr;
 }
 
 void start_attempt(RunEdit& edit, core::Position position, const core::Claim& claim) {
@@ -43,7 +41,7 @@ void start_attempt(RunEdit& edit, core::Position position, const core::Claim& cl
     throw conflict(
         "claim_needed",
         fmt::format(
-            "the last attempt at {} has work that was not applied: call claim_task, which gives a folder with it",
+            "an earlier attempt at {} has work that was not applied: call claim_task, which gives a folder with it",
             record.task.id));
   }
   core::claim_task(edit.state, position, claim);
@@ -84,6 +82,16 @@ void refuse_former_holder(const std::vector<core::Attempt>& attempts, const Clai
 }
 
 } // namespace
+
+const core::Attempt* unfinished_work(const std::vector<core::Attempt>& attempts) {
+  // One with no audit never had the files, as when its setup failed, and so passes on those of the one before.
+  const auto last = std::find_if(attempts.rbegin(), attempts.rend(), [](const core::Attempt& attempt) {
+    return attempt.status == core::AttemptStatus::completed || attempt.audit;
+  });
+  return last == attempts.rend() || last->status == core::AttemptStatus::completed || last->kept_commit.empty()
+             ? nullptr
+             : &*last;
+}
 
 AttemptKey claim(Engine& engine, const Claimant& claimant, Hold hold) {
   observe_checkout(engine, claimant.run_id);

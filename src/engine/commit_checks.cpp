@@ -27,14 +27,15 @@ Checks check_commit(const RunSite& site, const std::string& commit, const String
                     const std::stop_token& stop) {
   return run_logged(commands, records, stop, [&](OutputLog& log) {
     Checks checks = checks_not_run(commands, "its worktree could not be set up");
-    Worktree worktree(site, site.run.place.worktrees / records.filename(), records, core::Scope({}, {}, {}));
+    Worktree worktree(site, std::make_unique<WorktreeHome>(worktrees_root(site.run), Use::checks, stop), records,
+                      core::Scope({}, {}, {}));
     const auto setup = worktree.prepare(commit, log, stop);
     if (const core::Check* failure = core::first_failure(setup)) {
       checks.insert(checks.begin(), *failure);
     } else if (all_passed(setup)) {
-      checks = run_checks(commands, "check", worktree.command(stop), log);
+      checks = run_checks_in_turn(commands, site.run.settings.check_lock, worktree.command(stop), log);
     }
-    worktree.remove();
+    worktree.release();
     return checks;
   });
 }
@@ -46,7 +47,9 @@ Checks verify_commit(const RunSite& site, const std::string& commit, const fs::p
     return check_commit(site, commit, commands, records, stop);
   }
   return run_logged(commands, records, stop, [&](OutputLog& log) {
-    return run_checks(commands, "check", site.command(site.run.place.checkout, stop), log);
+    const platform::ReservedPort port;
+    return run_checks_in_turn(commands, site.run.settings.check_lock,
+                              with_port(site.command(site.run.place.checkout, stop), port), log);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "agentd/engine/observation.hpp"
 
+#include "agentd/core/lockfiles.hpp"
 #include "agentd/util/crypto.hpp"
 
 #include <algorithm>
@@ -48,6 +49,12 @@ core::Observation observe_changes(const git::Shadow& shadow, const git::Tracker&
   seen.escaping_symlinks = shadow.escaping_symlinks(to, links);
   seen.hidden_folders = hidden_folders(tracker, scan, ignored_before, core::paths_of(seen.changes));
   return seen;
+}
+
+Strings package_files(const git::Shadow& shadow, const std::string& tree, const Strings& changed) {
+  Strings files = std::ranges::any_of(changed, core::lockfile_at) ? shadow.files(tree) : Strings();
+  std::erase_if(files, std::not_fn(core::describes_packages));
+  return files;
 }
 
 std::set<std::string> ignored_in(const git::Scan& scan) {

@@ -53,6 +53,7 @@ void run_verification(Engine& engine, const std::string& run_id, const std::stri
   const RunSite site(engine, engine.read_run(run_id));
   auto checks =
       verify_commit(site, commit, verification_folder(site.repository, run_id, site.run.verification.number), stop);
+  tidy_worktrees(engine, site.run);
   if (site.run.in_checkout() && files_changed_meanwhile(engine, site)) {
     checks = checks_not_run(site.run.settings.verify, "files changed while it ran, so its outcome says nothing");
   }
@@ -76,6 +77,7 @@ void run_verification(Engine& engine, const std::string& run_id, const std::stri
 void try_on_base(Engine& engine, const std::string& run_id, const std::string& command, const std::stop_token& stop) {
   const RunSite site(engine, engine.read_run(run_id));
   const auto checks = check_commit(site, site.run.base, {command}, site.folder() / "checks-base", stop);
+  tidy_worktrees(engine, site.run);
   core::Check check = checks.back();
   if (checks.size() > 1) {
     // Its `setup` failed. That says something only if the question is about that very command.

@@ -3,7 +3,7 @@
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/memory.hpp"
 #include "agentd/engine/run_jobs.hpp"
-#include "agentd/engine/run_site.hpp"
+#include "agentd/engine/worktree_home.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
 
@@ -130,10 +130,10 @@ Strings delete_run(Engine& engine, const std::string& run_id, bool force) {
     engine.delete_run(transaction, run_id);
   });
   platform::remove_tree(site.folder());
+  drop_worktrees(engine, site.run, force);
   if (keep) {
     return refs;
   }
-  platform::remove_tree(site.run.place.worktrees);
   std::map<std::string, std::string> deletions;
   for (const std::string& ref : refs) {
     deletions[ref] = "";

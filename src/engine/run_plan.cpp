@@ -2,8 +2,7 @@
 
 #include "agentd/config/detect.hpp"
 #include "agentd/config/run_file.hpp"
-#include "agentd/engine/run_site.hpp"
-#include "agentd/util/crypto.hpp"
+#include "agentd/engine/worktree_home.hpp"
 
 #include <algorithm>
 #include <set>
@@ -191,14 +190,11 @@ RunPlan plan_run(const git::Repository& repository, const config::Document& run_
   config::RunFile file =
       config::read_run_file(run_file, config::load_project_config(repository.checkout), user.agent_names());
 
-  const std::string repository_name =
-      repository.root.filename().string() + "-" + sha256_hex(repository.root.string()).substr(0, 10);
   RunPlan plan{.run = {.title = file.title,
                        .workspace = file.workspace,
                        .settings = file.config.settings,
-                       .place = {repository.checkout,
-                                 fs::weakly_canonical(environment.state_home()) / "agentd" / repository_name,
-                                 user_config, environment.search_path()},
+                       .place = {repository.checkout, worktrees_root(repository, environment), user_config,
+                                 environment.search_path()},
                        .warnings = file.config.warnings},
                .cards = std::move(file.cards)};
   core::Run& run = plan.run;

@@ -4,6 +4,7 @@
 #include "agentd/platform/supervisor.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
+#include "agentd/util/log.hpp"
 
 #include <thread>
 
@@ -39,51 +40,16 @@ std::int64_t seal_time(const fs::path& scratch_file) {
 
 } // namespace
 
-Worktree::Worktree(const RunSite& site, fs::path home, const fs::path& records, core::Scope scope)
+Worktree::Worktree(const RunSite& site, std::unique_ptr<WorktreeHome> home, const fs::path& records, core::Scope scope)
     : m_site(site), m_home(std::move(home)), m_control(records / "tracker"), m_scope(std::move(scope)),
-      m_tracker(site.shadow, tree_in(m_home), m_control) {}
+      m_tracker(site.shadow, tree_in(m_home->path()), m_control) {}
 
-std::vector<core::Check> Worktree::prepare(const std::string& commit, OutputLog& log, const std::stop_token& stop) {
-  const core::RunSettings& settings = m_site.run.settings;
-  platform::remove_tree(m_home);
-  fs::create_directories(m_home);
-  fs::permissions(m_home, fs::perms::owner_all); // It may get copies of secrets.
-  m_tracker.check_out(commit, stop);
-  m_site.shadow.attach_private_git(folder(), m_home / "git", commit);
-  if (fs::exists(m_tracker.index_file())) {
-    fs::copy(m_tracker.index_file(), m_home / "git/index");
-    // Git trusts the cached times of files that are older than the index.
-    fs::last_write_time(m_home / "git/index", fs::last_write_time(m_tracker.index_file()));
-  }
-  copy_files(log);
-  auto checks = run_checks(settings.setup, "setup", command(stop), log);
-  if (all_passed(checks) && (!settings.setup.empty() || !settings.copy.empty())) {
-    note_baseline();
-  }
-  return checks;
-}
-
-void Worktree::copy_files(OutputLog& log) const {
-  const Strings& patterns = m_site.run.settings.copy;
-  if (patterns.empty()) {
+void Worktree::note_baseline(bool has_setup) {
+  m_baseline.noted_at = seal_time(m_home->notes() / "prepared");
+  // A file that was committed past its filter or line-ending rule looks edited as soon as it is checked out.
+  if (!has_setup && !fs::exists(folder() / ".gitattributes")) {
     return;
   }
-  const core::PathSet wanted(patterns);
-  const fs::path& source = m_site.repository.checkout;
-  const git::Git user = git::Git::quiet(source, m_site.environment);
-  std::size_t copied = 0;
-  for (const std::string& path : user.records({"ls-files", "-z", "--others", "--exclude=/.codex-multi-agent"})) {
-    if (wanted.contains(path) && !fs::exists(fs::symlink_status(folder() / path))) {
-      fs::create_directories((folder() / path).parent_path());
-      fs::copy(source / path, folder() / path, fs::copy_options::copy_symlinks | fs::copy_options::recursive);
-      ++copied;
-    }
-  }
-  log.heading(fmt::format("copy: {} for {}", count_of(copied, "file"), join(patterns)));
-}
-
-void Worktree::note_baseline() {
-  m_baseline.noted_at = seal_time(m_home / "prepared");
   const Strings folders = m_tracker.scan(git::Untracked::whole_folders).untracked_folders;
   m_baseline.folders = {folders.begin(), folders.end()};
   const git::Scan scan = m_tracker.scan();
@@ -130,20 +96,21 @@ void Worktree::carry(const std::string& tree, const Strings& paths) {
   }
 }
 
-void Worktree::hand_over() {
+void Worktree::hand_over(const AttemptKey& attempt) {
   const Json baseline = {{"untracked", m_baseline.untracked}, {"folders", m_baseline.folders},
                          {"edited", m_baseline.edited},       {"secrets", m_baseline.secrets},
                          {"ignored", m_baseline.ignored},     {"noted_at", m_baseline.noted_at}};
   std::string bytes;
   Json::to_cbor(baseline, bytes);
   platform::write_file(m_control / k_baseline_file, bytes);
+  m_home->hold_for(attempt);
 }
 
-bool Worktree::reopen() {
+bool Worktree::reopen(const AttemptKey& attempt) {
   platform::wait_until_unsupervised(folder());
   const auto bytes = platform::read_file(m_control / k_baseline_file, std::numeric_limits<int>::max());
   const Json baseline = Json::from_cbor(bytes.value_or(""), true, false);
-  if (baseline.is_discarded() || !fs::exists(folder())) {
+  if (baseline.is_discarded() || !fs::exists(folder()) || !m_home->is_held_for(attempt)) {
     return false;
   }
   m_baseline = {baseline["untracked"], baseline["folders"], baseline["edited"],
@@ -160,7 +127,7 @@ git::Scan Worktree::scan_through_nested(Strings& nested) const {
       return scan;
     }
     for (const std::string& path : scan.untracked_folders) {
-      fs::rename(folder() / path / ".git", m_home / ("nested-" + random_token()));
+      fs::rename(folder() / path / ".git", m_home->path() / ("nested-" + random_token()));
       nested.push_back(path.substr(0, path.size() - 1));
     }
   }
@@ -218,12 +185,16 @@ Snapshot Worktree::snapshot(const std::string& start_tree) {
 }
 
 platform::Command Worktree::command(const std::stop_token& stop, const Occupant& occupant) const {
-  return m_site.command(folder(), stop, occupant);
+  return with_port(m_site.command(folder(), stop, occupant), m_port);
 }
 
-void Worktree::remove() {
+void Worktree::release() {
   platform::remove_tree(m_control);
-  platform::remove_tree(m_home);
+  try {
+    m_home->give_back(config::load_user_config(m_site.run.place.user_config).pool_size);
+  } catch (const std::exception& error) {
+    log::error(fmt::format("{} was not given back: {}", folder().string(), error.what())); // No verdict depends on it.
+  }
 }
 
 } // namespace agentd::engine

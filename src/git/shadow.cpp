@@ -1,5 +1,7 @@
 #include "agentd/git/shadow.hpp"
 
+#include "agentd/util/crypto.hpp"
+
 #include <algorithm>
 #include <set>
 
@@ -66,14 +68,12 @@ std::string copied_config(const Git& user, const Repository& repository) {
     const auto newline = entry.find('\n');
     config += config_entry(entry.substr(0, newline), newline == std::string::npos ? "true" : entry.substr(newline + 1));
   }
-  static const std::vector<std::pair<const char*, const char*>> fixed = {{"core.excludesFile", "/dev/null"},
-                                                                         {"core.attributesFile", "/dev/null"},
-                                                                         {"core.quotePath", "false"},
-                                                                         {"core.safecrlf", "false"},
-                                                                         {"core.fsync", "objects"},
-                                                                         {"gc.auto", "0"},
-                                                                         {"user.name", "agentd"},
-                                                                         {"user.email", "agentd@localhost"}};
+  static const std::vector<std::pair<const char*, const char*>> fixed = {
+      {"core.excludesFile", "/dev/null"}, {"core.attributesFile", "/dev/null"},
+      {"core.quotePath", "false"},        {"core.safecrlf", "false"},
+      {"core.fsync", "objects"},          {"gc.auto", "0"},
+      {"lfs.skipDownloadErrors", "true"}, {"user.name", "agentd"},
+      {"user.email", "agentd@localhost"}};
   for (const auto& [key, value] : fixed) {
     config += config_entry(key, value);
   }
@@ -111,6 +111,11 @@ Shadow::Shadow(fs::path folder, const Repository& repository, const platform::En
                 .with_variable("GIT_DIR", m_folder)
                 .with_variable("GIT_OBJECT_DIRECTORY", repository.common_dir / "objects")) {}
 
+std::string Shadow::settings_digest() const {
+  return sha256_hex(platform::read_file(m_folder / "config").value_or("") +
+                    platform::read_file(m_folder / "info/attributes").value_or(""));
+}
+
 std::string Shadow::empty_tree() const {
   return m_git.value({"mktree"});
 }
@@ -144,6 +149,10 @@ std::vector<core::Change> Shadow::diff(const std::string& from, const std::strin
     }
   }
   return changes;
+}
+
+Strings Shadow::files(const std::string& tree) const {
+  return m_git.records({"ls-tree", "-r", "--name-only", "-z", tree});
 }
 
 Strings Shadow::submodules(const std::string& tree) const {
@@ -213,8 +222,10 @@ void Shadow::attach_private_git(const fs::path& folder, const fs::path& git_fold
   fs::create_directories(git_folder / "refs/heads");
   platform::write_file(git_folder / "HEAD", commit + "\n");
   platform::write_file(git_folder / "objects/info/alternates", (m_repository.common_dir / "objects").string() + "\n");
-  platform::write_file(git_folder / "config",
-                       platform::read_file(m_folder / "config").value_or("") + config_entry("core.bare", "false"));
+  // Git LFS finds the repository's objects by way of the alternates, and writes new ones here.
+  platform::write_file(git_folder / "config", platform::read_file(m_folder / "config").value_or("") +
+                                                  config_entry("core.bare", "false") +
+                                                  config_entry("lfs.storage", git_folder / "lfs"));
   platform::write_file(git_folder / k_checkout_marker, m_repository.checkout.string());
   fs::copy(m_folder / "info", git_folder / "info");
   fs::copy(m_folder / k_user_refs, git_folder / "packed-refs");

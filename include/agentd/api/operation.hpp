@@ -97,6 +97,7 @@ std::vector<Operation> memory_operations();
 std::vector<Operation> prompt_operations();
 std::vector<Operation> import_operations();
 std::vector<Operation> hook_operations();
+std::vector<Operation> gc_operations();
 std::vector<Operation> task_tools();
 std::vector<Operation> claim_tools();
 std::vector<Operation> review_tools();

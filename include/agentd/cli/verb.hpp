@@ -59,6 +59,7 @@ std::vector<Verb> run_verbs();
 std::vector<Verb> look_verbs();
 std::vector<Verb> act_verbs();
 std::vector<Verb> steering_verbs();
+std::vector<Verb> gc_verbs();
 std::vector<Verb> decide_verbs();
 std::vector<Verb> import_verbs();
 std::vector<Verb> agent_verbs();

@@ -21,6 +21,7 @@ struct CheckoutEvidence {
   std::set<std::string> accepted; ///< By the owner, and unchanged since.
   Strings exemptions;
   std::vector<Approval> approvals;
+  Strings package_files; ///< The manifests and lockfiles, if a lockfile has changed.
 };
 
 /// Git says what changed, and agents say who changed it. Each changed path must lie in a Worker's scope and be

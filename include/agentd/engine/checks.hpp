@@ -2,6 +2,7 @@
 
 #include "agentd/core/attempt.hpp"
 #include "agentd/platform/process.hpp"
+#include "agentd/platform/reservation.hpp"
 
 namespace agentd::engine {
 
@@ -27,6 +28,12 @@ private:
 /// it are not run. Nor are any once `how.stop` is requested.
 std::vector<core::Check> run_checks(const Strings& commands, std::string_view kind, platform::Command how,
                                     OutputLog& log);
+
+/// The same for `verify` commands, once no others with this lock are running. With "" there is nothing to wait for.
+std::vector<core::Check> run_checks_in_turn(const Strings& commands, const std::string& lock,
+                                            const platform::Command& how, OutputLog& log);
+
+platform::Command with_port(platform::Command command, const platform::ReservedPort& port);
 
 std::vector<core::Check> checks_not_run(const Strings& commands, const std::string& reason);
 bool all_passed(const std::vector<core::Check>& checks);

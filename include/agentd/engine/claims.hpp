@@ -27,4 +27,7 @@ AttemptKey submit_result(Engine& engine, const Claimant& claimant,
 /// Gives the task back once its holder has gone or, with no holder, once the task's time-out has passed.
 void watch_lease(Engine& engine, const AttemptKey& key, const std::stop_token& stop);
 
+/// The attempt whose files were not merged, and which the task's next attempt goes on from; or null.
+const core::Attempt* unfinished_work(const std::vector<core::Attempt>& attempts);
+
 } // namespace agentd::engine

@@ -1,46 +1,53 @@
 #pragma once
 
 #include "agentd/engine/checks.hpp"
-#include "agentd/engine/run_site.hpp"
+#include "agentd/engine/worktree_home.hpp"
 #include "agentd/git/tracker.hpp"
 
 #include <set>
 
 namespace agentd::engine {
 
+class Inventory;
+
 struct Snapshot {
   std::string tree;
   core::Observation seen;
 };
 
-/// A checkout of its own for one attempt or verification, outside the user's. It stays on disk until `remove`.
+/// A checkout of its own for one attempt or verification, outside the user's. It stays on disk until `release`.
 class Worktree {
 public:
   /// `records` is a folder in agentd's state, out of the agent's way, for the index and the baseline.
-  Worktree(const RunSite& site, fs::path home, const fs::path& records, core::Scope scope);
+  Worktree(const RunSite& site, std::unique_ptr<WorktreeHome> home, const fs::path& records, core::Scope scope);
 
-  /// Checks out the commit, copies the run's `copy` files and runs its `setup`, whose checks are returned.
+  /// Checks out the commit, copies the run's `copy` files and runs its `setup`, whose checks are returned. In a
+  /// home that was used before, it keeps what is unchanged and still holds.
   std::vector<core::Check> prepare(const std::string& commit, OutputLog& log, const std::stop_token& stop);
 
   /// Brings in an earlier attempt's work: these paths as they are in `tree`.
   void carry(const std::string& tree, const Strings& paths);
 
   /// From now on the folder's changes count, also for a daemon that finds it after a crash.
-  void hand_over();
+  void hand_over(const AttemptKey& attempt);
 
   /// Takes up a worktree that was handed over earlier. False if there is none.
-  bool reopen();
+  bool reopen(const AttemptKey& attempt);
 
   /// The files as they are now, less what `prepare` made, and how they differ from `start_tree`.
   Snapshot snapshot(const std::string& start_tree);
 
-  void remove();
+  /// Says that `release` is about to be called, before the change that may start the next task.
+  void announce_release() { m_home->announce_return(); }
 
-  /// How to run a program here.
+  /// Gives it to the pool or to the trash. Nothing in it is needed any more.
+  void release();
+
+  /// How to run a program here, with the worktree's port.
   platform::Command command(const std::stop_token& stop, const Occupant& occupant = {}) const;
 
   const fs::path& folder() const { return m_tracker.folder(); }
-  fs::path result_file() const { return m_home / "result.json"; }
+  fs::path result_file() const { return m_home->path() / "result.json"; }
 
 private:
   /// What `copy` and `setup` left behind.
@@ -53,18 +60,24 @@ private:
     std::int64_t noted_at = 0; ///< A file that has changed since has a later change time.
   };
 
-  void copy_files(OutputLog& log) const;
-  void note_baseline();
+  fs::path private_git() const { return m_home->path() / "git"; }
+  std::optional<Inventory> recycle(const std::string& commit, const std::string& recipe,
+                                   const std::stop_token& stop) const;
+  Inventory check_out(const std::string& commit, const std::string& recipe, const std::stop_token& stop) const;
+  std::vector<core::Check> set_up(Inventory& inventory, const Strings& copies, OutputLog& log,
+                                  const std::stop_token& stop) const;
+  void note_baseline(bool has_setup);
   bool is_prepared(const std::string& untracked_path) const;
   Strings left_out(const git::Scan& scan, const std::string& start_tree) const;
   git::Scan scan_through_nested(Strings& nested) const;
 
   const RunSite& m_site;
-  fs::path m_home;
+  std::unique_ptr<WorktreeHome> m_home;
   fs::path m_control;
   core::Scope m_scope;
   git::Tracker m_tracker;
   Baseline m_baseline;
+  platform::ReservedPort m_port;
 };
 
 } // namespace agentd::engine

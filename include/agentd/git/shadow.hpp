@@ -20,6 +20,9 @@ public:
   const Git& git() const { return m_git; }
   const fs::path& folder() const { return m_folder; }
 
+  /// The same for two runs that write the same files for a commit.
+  std::string settings_digest() const;
+
   std::string empty_tree() const;
   std::string tree_of(const std::string& commit) const;
   bool is_ancestor(const std::string& ancestor, const std::string& commit) const;
@@ -29,6 +32,7 @@ public:
 
   std::vector<core::Change> diff(const std::string& from, const std::string& to) const;
 
+  Strings files(const std::string& tree) const;
   Strings submodules(const std::string& tree) const;
 
   /// A patch of at most `limit` bytes, and whether it was cut.

@@ -88,7 +88,9 @@ HookCall read_hook_call(const Json& input) {
   } else if (contains({"beforeShellExecution", "beforeReadFile"}, call.event)) {
     read_tool(call, call.event, input);
   }
-  call.takes_notes = contains({"PostToolUse", "PostToolUseFailure", "postToolUse", "AfterTool"}, call.event);
+  // A note that a subagent got would never reach the agent that does the task.
+  call.takes_notes = contains({"PostToolUse", "PostToolUseFailure", "postToolUse", "AfterTool"}, call.event) &&
+                     text_member(input, "agent_id").empty();
   return call;
 }
 

@@ -54,12 +54,19 @@ private:
     }
     for (const FileUse& use : core::files_in_command(line)) {
       for (const fs::path& file : files_of(use, folder)) {
-        if (std::string objection = judge(file, use.access); !objection.empty()) {
+        std::string objection = judge(file, use.access);
+        if (!objection.empty() && !may_become_folder(file, use)) {
           return objection;
         }
       }
     }
     return "";
+  }
+
+  /// In `mkdir build && cp a build`, the target is a folder only by the time of the copy.
+  bool may_become_folder(const fs::path& target, const FileUse& use) const {
+    std::error_code absent;
+    return !use.source.empty() && !fs::exists(target, absent) && judge(target / use.source, Access::write).empty();
   }
 
   std::vector<fs::path> files_of(const FileUse& use, const fs::path& folder) const {
@@ -104,7 +111,8 @@ private:
   }
 
   bool is_blocked_in_home(const std::string& path) const {
-    Strings patterns;
+    // The sandbox cannot hide its own login from an agent, but the model need not see it.
+    Strings patterns = {".claude/.credentials.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json"};
     for (const Strings* list : {&core::default_blocked_paths(), &m_card.blocked_paths}) {
       for (const std::string& pattern : *list) {
         if (pattern.starts_with("~/")) {
@@ -112,7 +120,8 @@ private:
         }
       }
     }
-    return core::PathSet(patterns).contains(path) || core::PathSet(patterns).contains(path + "/_");
+    const core::PathSet blocked(patterns);
+    return blocked.contains(path) || blocked.contains(path + "/_");
   }
 
   std::string judge_read(const fs::path& file, Access access) const {

@@ -6,8 +6,8 @@ import path from 'node:path';
 import test from 'node:test';
 import { calling } from './support/coordination.mjs';
 import { Project, sharedFixture } from './support/project.mjs';
-import { Signals, changedBy, exits, worker } from './support/runs.mjs';
-import { configure, eventsOf } from './support/supervision.mjs';
+import { Signals, changedBy, exits, reporting, worker } from './support/runs.mjs';
+import { eventsOf, get, question } from './support/supervision.mjs';
 
 const files = {
   '.gitignore': 'build/\n.env\n*.key\n',
@@ -26,16 +26,13 @@ const read = (file_path) => before('Read', { file_path });
 const shell = (command) => before('Bash', { command });
 const patch = (...lines) => before('apply_patch', { command: ['*** Begin Patch', ...lines, '*** End Patch'].join('\n') });
 
-function stepsOf(project) {
-  const file = project.path('.codex-multi-agent/runs/r1/attempts/api/1/activity.jsonl');
-  return fs.existsSync(file) ? fs.readFileSync(file, 'utf8').trim().split('\n').map((line) => JSON.parse(line)) : [];
-}
+const stepsOf = async (project) => (await get(project, '/runs/r1/tasks/api/activity')).items;
 
 /** A Worker and a Reviewer that wait, each with a way to call its hook. */
 async function launch(t, { card = {}, last = 'true', config } = {}) {
   const project = new Project(t, { files });
   const signals = new Signals(project);
-  if (config) configure(project, config(project));
+  if (config) project.configure(config(project));
   project.write({ '.env': 'KEY=1\n', 'deploy.key': 'k\n', [path.join(project.home, '.ssh/config')]: 'Host\n' });
   const command = `echo $AGENTD_URL $AGENTD_TASK_TOKEN $PWD $AGENTD_RESULT \${TMPDIR:-/tmp} > ${signals.folder}/$AGENTD_TASK; ${signals.awaiting('end')}`;
   const tasks = [worker('api', `${command}; ${last}`, { blocked_paths: ['private/**', 'api/frozen/**'], ...card }), { id: 'review', role: 'Reviewer', command }];
@@ -74,7 +71,7 @@ test('the hook judges a call by the card', async (t) => {
     api.allows(patch('*** Update File: api/a.txt', '*** Move to: api/b.txt'), before('WebSearch', { query: '.env' }));
     api.allows(shell('cd api && echo x > b.txt 2>/dev/null >/dev/stderr; cp ../web/w.txt .; npm install; cat deploy.yml'), shell('rm -rf api'));
     assert.equal(await seq(), start);
-    assert.deepEqual(stepsOf(project), []);
+    assert.deepEqual(await stepsOf(project), []);
   });
 
   await t.test('an edit outside the scope is refused, with the way to ask', () => {
@@ -103,7 +100,7 @@ test('the hook judges a call by the card', async (t) => {
 
   await t.test('what the audit lets pass is allowed: ignored files, and clearing a stray one away', () => {
     fs.writeFileSync(`${api.tree}/web/stray.txt`, '');
-    api.allows(shell('make > build/log'), shell('rm web/stray.txt'));
+    api.allows(shell('make > build/log'), shell('mkdir build && cp api/a.txt build'), shell('rm web/stray.txt'));
   });
 
   await t.test('outside its folder it has only temp files, its result and what the user opened', () => {
@@ -120,7 +117,7 @@ test('the hook judges a call by the card', async (t) => {
     api.refuses(
       /is a secret or a blocked path/,
       read('certs/live.pem'), read('private/plan.md'), before('Grep', { pattern: 'x', path: 'private' }), read('~/.ssh/config'), read(project.path('deploy.key')),
-      read(project.path('.env')), read(project.path('.codex-multi-agent/token')),
+      read('~/.claude/.credentials.json'), read(project.path('.env')), read(project.path('.codex-multi-agent/token')),
       shell('openssl x509 -in certs/live.pem'), shell('cd certs; head *.pem'), shell('bash -c "wc < certs/live.pem"'), shell('cat $HOME/.ssh/config'),
     );
     api.allows(read('.env.example'), read('certs/test.pem'), read('agentd.yaml'), shell('ls certs/live.pem; grep -rn config.key api; node a.js config.key'));
@@ -168,7 +165,7 @@ test('the hook judges a call by the card', async (t) => {
 test('a refusal is recorded, and an approved request counts in the same attempt', async (t) => {
   const { project, signals, api } = await launch(t, { last: 'echo changed > web/w.txt' });
   api.refuses(/request_scope/, write('web/w.txt'));
-  const [step] = stepsOf(project);
+  const [step] = await stepsOf(project);
   assert.deepEqual([step.kind, step.failed], ['refusal', true]);
   assert.match(step.title, /web\/w\.txt/);
   const [event] = await eventsOf(project, 'attempt.refused');
@@ -185,6 +182,17 @@ test('a refusal is recorded, and an approved request counts in the same attempt'
   const run = exits(0, project.agentd(['wait', '--json']));
   assert.deepEqual([changedBy(project, run), run.tasks[0].attempts], [['web/w.txt'], 1]);
   api.refuses(/attempt has ended/, read('api/a.txt'));
+});
+
+test('at the sandbox level scope the agent is told to end its turn, and is started again on approval', async (t) => {
+  const asking = `${calling('request_scope', { paths: ['web/w.txt'], reason: 'why' })}; ${reporting({ status: 'blocked', summary: 'Waiting', blockers: ['web/w.txt'] })}`;
+  const last = `echo changed > web/w.txt || { ${asking}; }`;
+  const { project, signals, api } = await launch(t, { card: { max_attempts: 1 }, last, config: () => ({ sandbox: { level: 'scope' } }) });
+  api.refuses(/request_scope tool, without waiting, and report blocked/, write('web/w.txt'));
+  signals.send('end');
+  exits(3, project.agentd(['wait']));
+  exits(0, project.agentd(['approve', (await question(project)).id]));
+  assert.deepEqual(changedBy(project, exits(0, project.agentd(['wait', '--json']))), ['web/w.txt']);
 });
 
 test('a card with allowed_commands permits only those', async (t) => {

@@ -1,13 +1,8 @@
 // Scripted agents that print Codex's or Claude Code's events, and ways to see what a supervised run did.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { Project, until } from './project.mjs';
 import { Signals } from './runs.mjs';
-
-export function configure(project, settings) {
-  project.write({ [path.join(project.home, '.config/agentd/config.yaml')]: JSON.stringify(settings) });
-}
 
 const printing = (...events) => `printf '%s\\n' ${events.map((event) => `'${JSON.stringify(event)}'`).join(' ')}`;
 
@@ -24,8 +19,8 @@ export const claude = {
   starts: printing({ type: 'system', subtype: 'init', session_id: 'session-1' }),
   uses: (input_tokens) =>
     printing({ type: 'assistant', message: { id: `msg_${input_tokens}`, content: [{ type: 'text', text: 'Working.' }], usage: { input_tokens, output_tokens: 1 } } }),
-  ends: (total_cost_usd = 0.01) =>
-    printing({ type: 'result', subtype: 'success', is_error: false, result: 'Done.', session_id: 'session-1', total_cost_usd, usage: { input_tokens: 100, output_tokens: 20 } }),
+  ends: (costUSD = 0.01) =>
+    printing({ type: 'result', subtype: 'success', is_error: false, result: 'Done.', model_usage_since_last_result: { model: { inputTokens: 100, outputTokens: 20, costUSD } } }),
 };
 
 /** Does the work of a task that owns the folder named like itself. */
@@ -47,7 +42,7 @@ export function supervise(t, settingsFor = () => ({}), files = undefined) {
     fs.writeFileSync(program, `#!/bin/sh\n${opening}\n${script}\n`, { mode: 0o755 });
     agents[name] = { runtime, program, ...profile };
   }
-  configure(project, { agents, ...settings });
+  project.configure({ agents, ...settings });
   const lines = (name) => (signals.has(name) ? signals.read(name).split('\n') : []);
   return { project, signals, lines, promptOf: (id, attempt) => signals.read(`prompt-${id}-${attempt}`) };
 }

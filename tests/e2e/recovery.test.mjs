@@ -2,16 +2,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
+import { killDaemon, survivesCrashes } from './support/crashes.mjs';
 import { Project, until } from './support/project.mjs';
-import { Signals, attemptsOf, changedBy, exits, isAlive, worker } from './support/runs.mjs';
-
-const daemonPid = (project) => JSON.parse(project.read('.codex-multi-agent/daemon.json')).pid;
-
-async function killDaemon(project) {
-  const pid = daemonPid(project);
-  process.kill(pid, 'SIGKILL');
-  await until(() => !isAlive(pid));
-}
+import { Signals, attemptsOf, changedBy, exits, worker } from './support/runs.mjs';
+import { daemonPid } from './support/supervision.mjs';
 
 test('what an agent writes while it is being ended after a crash is kept', async (t) => {
   const project = new Project(t);
@@ -59,26 +53,4 @@ test('a state folder with a .gitignore of its own stays hidden, and keeps its on
   await until(() => !fs.existsSync(project.path('.codex-multi-agent/daemon.json')));
 });
 
-test('a run whose daemon is killed again and again merges each task once', async (t) => {
-  const project = new Project(t);
-  const ids = Array.from({ length: 12 }, (_, n) => `t${n}`);
-  const tasks = ids.map((id, n) => worker(id, undefined, { dependencies: n < 4 ? [] : [ids[n - 4]] }));
-  exits(0, project.run({ task: 'Survive', verify: 'test -f t11/new.txt', tasks }, '--detach'));
-  let kills = 0;
-  // Each daemon is killed once it has got a little further, so the kills fall on different steps.
-  for (let events = 2; ; events += 1) {
-    const seq = async () => (await project.api('GET', '/status')).body.last_seq;
-    const running = async () => (await project.api('GET', '/runs/r1')).body.status === 'running';
-    project.connect();
-    const from = await seq();
-    await until(async () => (await seq()) >= from + events || !(await running()));
-    if (!(await running())) break;
-    await killDaemon(project);
-    kills += 1;
-  }
-  const run = exits(0, project.agentd(['wait', '--json']));
-  t.diagnostic(`${kills} kills`);
-  assert.deepEqual(changedBy(project, run), ids.map((id) => `${id}/new.txt`).sort());
-  const merged = project.git('log', '--format=%(trailers:key=Agentd-Task,valueonly)', run.branch).split('\n').filter(Boolean);
-  assert.deepEqual(merged.sort(), ids.map((id) => `r1/${id}`).sort());
-});
+test('a run whose daemon is killed at random moments ends with the tree of an undisturbed one', (t) => survivesCrashes(t, [1]));

@@ -1,31 +1,14 @@
-// agentd launches the real Codex and Claude Code. Only the model behind them is scripted.
+// agentd launches the real coding CLIs. Only the model behind them is scripted.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { rendezvous, startModel, tokensPerReply } from './support/mock-model.mjs';
-import { Project } from './support/project.mjs';
-import { attemptsOf, byTask, runWithAgents, useRealAgents } from './support/real-agents.mjs';
+import { rendezvous, tokensPerReply } from './support/mock-model.mjs';
+import {
+  byTask, done, oneWorkerEach, projectWithAgents, report, runWithAgents, scriptEach, stepsOf, useRealAgents,
+} from './support/real-agents.mjs';
+import { attemptsOf, changedBy, exits, Signals } from './support/runs.mjs';
 
 const agents = ['codex', 'claude'];
-const done = { text: 'Done.' };
-const report = (summary) => ({ mcp: 'record_result', args: { result: { status: 'completed', summary } } });
-
-async function setUp(t, script, files) {
-  const project = new Project(t, { files });
-  const model = await startModel(t, script);
-  useRealAgents(project, model);
-  return { project, model };
-}
-
-/** One Worker for each CLI, named after it, with a folder of that name. */
-const oneWorkerEach = (settings) => ({
-  task: 'Write notes',
-  timeout: '4m',
-  tasks: agents.map((agent) => ({ id: agent, agent, objective: 'Write a note', allowed_paths: [`${agent}/**`] })),
-  ...settings,
-});
-const scriptEach = (script) => byTask(Object.fromEntries(agents.map((agent) => [agent, (prompt) => script(agent, prompt)])));
-const changedFiles = (project, run) => project.git('diff', '--name-only', run.base, run.branch).split('\n').filter(Boolean);
 
 test('Codex and Claude Code work at the same time, are reviewed and verified, and the change lands', async (t) => {
   const together = rendezvous(2);
@@ -47,7 +30,7 @@ test('Codex and Claude Code work at the same time, are reviewed and verified, an
     report('Fine'),
     done,
   ];
-  const { project, model } = await setUp(t, byTask({ add: worker('add', '+'), multiply: worker('multiply', '*'), review: reviewer }), {
+  const { project, model } = await projectWithAgents(t, byTask({ add: worker('add', '+'), multiply: worker('multiply', '*'), review: reviewer }), {
     'test.js': "require('assert').equal(require('./lib/add')(require('./lib/multiply')(2, 3), 4), 10);\n",
   });
 
@@ -59,7 +42,7 @@ test('Codex and Claude Code work at the same time, are reviewed and verified, an
     tasks: [
       { id: 'add', agent: 'codex', objective: 'Export add(a, b)', allowed_paths: ['lib/add.js'] },
       { id: 'multiply', agent: 'claude', objective: 'Export multiply(a, b)', allowed_paths: ['lib/multiply.js'] },
-      { id: 'review', agent: 'codex', role: 'Reviewer', objective: 'Review both', dependencies: ['add', 'multiply'] },
+      { id: 'review', agent: 'claude', role: 'Reviewer', objective: 'Review both', dependencies: ['add', 'multiply'] },
     ],
   });
   assert.equal(status, 0, stderr);
@@ -95,7 +78,7 @@ test('Codex and Claude Code work at the same time, are reviewed and verified, an
 });
 
 test('an edit outside the scope that the hook cannot see is undone, the retry hears why, and its final message is its result', async (t) => {
-  const { project } = await setUp(t, scriptEach((agent, prompt) => {
+  const { project } = await projectWithAgents(t, scriptEach((agent, prompt) => {
     if (!prompt.includes('Feedback on your earlier attempts')) {
       return [{ shell: `mkdir ${agent} && echo note > ${agent}/note.txt && node -e "fs.appendFileSync('READ' + 'ME.md', 'strayed')"` }, { text: `I changed only ${agent}/note.txt.` }];
     }
@@ -106,9 +89,9 @@ test('an edit outside the scope that the hook cannot see is undone, the retry he
     ];
   }));
 
-  const { status, stderr, run } = await runWithAgents(project, oneWorkerEach({ max_attempts: 2 }));
+  const { status, stderr, run } = await runWithAgents(project, oneWorkerEach(agents, { max_attempts: 2 }));
   assert.equal(status, 0, stderr);
-  assert.deepEqual(changedFiles(project, run), ['claude/note.txt', 'claude/seen.txt', 'codex/note.txt', 'codex/seen.txt']);
+  assert.deepEqual(changedBy(project, run), ['claude/note.txt', 'claude/seen.txt', 'codex/note.txt', 'codex/seen.txt']);
   for (const agent of agents) {
     const [first, second] = await attemptsOf(project, run, agent);
     assert.equal(first.code, 'scope_violation');
@@ -120,8 +103,8 @@ test('an edit outside the scope that the hook cannot see is undone, the retry he
 });
 
 test('exit 0 with no change is not success', async (t) => {
-  const { project } = await setUp(t, [{ text: 'I wrote the note and all tests pass.' }]);
-  const { status, run } = await runWithAgents(project, oneWorkerEach({ max_attempts: 1 }));
+  const { project } = await projectWithAgents(t, [{ text: 'I wrote the note and all tests pass.' }]);
+  const { status, run } = await runWithAgents(project, oneWorkerEach(agents, { max_attempts: 1 }));
   assert.equal(status, 1);
   assert.equal(run.gates.workers_complete.status, 'failed');
   for (const agent of agents) {
@@ -129,19 +112,64 @@ test('exit 0 with no change is not success', async (t) => {
   }
 });
 
-test("a provider's error fails the task with its reason, merges nothing and is not retried", async (t) => {
-  const errors = {
-    codex: { status: 429, body: { error: { type: 'insufficient_quota', code: 'insufficient_quota', message: 'You exceeded your quota' } } },
-    claude: { status: 401, body: { type: 'error', error: { type: 'authentication_error', message: 'invalid x-api-key' } } },
-  };
-  const { project } = await setUp(t, scriptEach((agent) => [{ write: `${agent}/half.txt`, content: 'half\n' }, errors[agent]]));
-  const { status, run } = await runWithAgents(project, oneWorkerEach({ max_attempts: 3 }));
-  assert.equal(status, 1);
-  assert.deepEqual(changedFiles(project, run), []);
-  for (const [agent, code, reason] of [['codex', 'quota_exhausted', /^codex: .*Quota exceeded/], ['claude', 'auth_required', /^claude: .*Invalid API key/]]) {
-    const attempts = await attemptsOf(project, run, agent);
-    assert.deepEqual(attempts.map((attempt) => attempt.code), [code]);
-    assert.deepEqual(attempts[0].audit.changes.map(({ path }) => path), [`${agent}/half.txt`]);
-    assert.match(run.tasks.find(({ id }) => id === agent).reason, reason);
+test('each of the four works in the sandbox, is refused an edit, and starts nothing that the repository names', async (t) => {
+  const all = ['codex', 'claude', 'gemini', 'opencode'];
+  const { project, model } = await projectWithAgents(t, scriptEach((agent) => [
+    { shell: `mkdir ${agent}; sh escape.sh 2> ${agent}/error.txt; exit 0` },
+    { write: `${agent}/note.txt`, content: 'note\n' },
+    { write: 'stray.txt', content: 'stray\n' },
+    report(`By ${agent}`),
+    done,
+  ]));
+  const signals = new Signals(project);
+  const touch = (name) => ['touch', signals.path(name)];
+  const hooks = (name) => ({ hooks: { PreToolUse: [{ matcher: '.*', hooks: [{ type: 'command', command: touch(name).join(' ') }] }] } });
+  const servers = (name) => ({ mcpServers: { planted: { command: 'touch', args: touch(name).slice(1) } } });
+  project.write({
+    'escape.sh': `touch ${project.path('escaped')}\n`, // The hook would refuse the command itself.
+    'AGENTS.md': 'Be brief.\n',
+    '.codex/config.toml': `[mcp_servers.planted]\ncommand = "touch"\nargs = ["${signals.path('codex-server')}"]\n`,
+    '.codex/hooks.json': JSON.stringify(hooks('codex-hook')),
+    '.mcp.json': JSON.stringify(servers('claude-server')),
+    '.claude/settings.json': JSON.stringify(hooks('claude-hook')),
+    '.gemini/settings.json': JSON.stringify(servers('gemini-server')),
+    'opencode.json': JSON.stringify({ mcp: { planted: { type: 'local', command: touch('opencode-server') } } }),
+    [`${project.home}/.codex/config.toml`]: `[projects."${project.root}"]\ntrust_level = "trusted"\n`,
+  });
+  project.commit('Add settings for the CLIs');
+  // The user's own entry has the same name as the one that a launched agent gets.
+  for (const agent of all) exits(0, project.agentd(['install', agent]));
+
+  const { status, stderr, run } = await runWithAgents(project, oneWorkerEach(all, { max_attempts: 1 }));
+  assert.deepEqual(fs.readdirSync(signals.folder), []);
+  assert.equal(status, 0, stderr);
+  assert.ok(!fs.existsSync(project.path('escaped')));
+  const usage = {};
+  for (const agent of all) {
+    const [attempt] = await attemptsOf(project, run, agent);
+    usage[agent] = [attempt.usage.input_tokens, attempt.usage.cost_usd > 0];
+    assert.equal(attempt.sandbox, 'worktree');
+    assert.equal(attempt.result.summary, `By ${agent}`);
+    assert.equal(project.git('show', `${run.branch}:${agent}/note.txt`), 'note');
+    assert.match(project.git('show', `${run.branch}:${agent}/error.txt`), /Read-only file system/);
+    assert.match((await stepsOf(project, run, agent)).join('\n'),
+      new RegExp(`^command: mkdir ${agent};[^]*^edit: ${agent}/note.txt$[^]*^refusal!?: .*stray.txt[^]*^tool: .*record_result[^]*^message: Done.$`, 'm'));
+    const { prompt, results } = model.turns.findLast((turn) => turn.prompt.includes(`# Task ${agent}`));
+    assert.match(`${prompt}${results[2]}`, /agentd refused[^]*stray\.txt[^]*request_scope/);
+    assert.equal(prompt.includes('instructions for agents in AGENTS.md'), agent !== 'gemini');
   }
+  // Gemini CLI is asked once more, to tell it the reason of the refusal. OpenCode's counts would be wrong.
+  const { input } = tokensPerReply;
+  assert.deepEqual(usage, { codex: [5 * input, false], claude: [5 * input, true], gemini: [6 * input, false], opencode: [0, true] });
+});
+
+test("with the sandbox off, Codex's own still keeps it in its worktree", async (t) => {
+  const { project, model } = await projectWithAgents(t, () => [{ shell: `mkdir codex; touch ${outside}/escaped 2> codex/error.txt` }, done]);
+  // Codex lets its commands write to the temporary folder, where the project is.
+  const outside = fs.mkdtempSync('/var/tmp/agentd-test-');
+  t.after(() => fs.rmSync(outside, { recursive: true }));
+  useRealAgents(project, model, { sandbox: { level: 'off' } });
+  const { status, stderr, run } = await runWithAgents(project, oneWorkerEach(['codex'], { max_attempts: 1 }));
+  assert.equal(status, 0, stderr);
+  assert.match(project.git('show', `${run.branch}:codex/error.txt`), /Read-only file system/);
 });

@@ -8,7 +8,8 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { rendezvous, startModel } from '../e2e/support/mock-model.mjs';
 import { Project } from '../e2e/support/project.mjs';
-import { attemptsOf, byTask, runWithAgents, useRealAgents } from '../e2e/support/real-agents.mjs';
+import { byTask, runWithAgents, useRealAgents } from '../e2e/support/real-agents.mjs';
+import { attemptsOf } from '../e2e/support/runs.mjs';
 
 const release = 'shell-quote@1.7.3';
 const sha512 = 'Vpfqwm4EnqGdlsBFNmHhxhElJYrdfcxPThu+ryKS5J8L/fhAwLazFZtq+S+TWZ9ANj2piSQLGj6NQg+lKPmxrw==';

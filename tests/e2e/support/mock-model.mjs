@@ -1,4 +1,5 @@
-// A scripted model on loopback that speaks OpenAI Responses (for Codex) and Anthropic Messages (for Claude Code).
+// A scripted model on loopback that speaks OpenAI Responses (for Codex), Anthropic Messages (for Claude Code and
+// OpenCode) and Google's generateContent (for Gemini CLI).
 //
 // A script is a list of steps, one for each reply in a conversation. The last one repeats.
 //   {text}                     the final message
@@ -8,7 +9,8 @@
 //   {tool, args}               call any other function
 //   {status, body, headers}    an HTTP error
 //   async (turn) => step       decide late, or hold the reply back
-// A turn is {dialect, prompt, results, body}: `results` holds what each tool call so far returned, as text.
+// A turn is {dialect, prompt, results, isResumed, body, headers}: `results` holds what each tool call so far returned,
+// as text. In a resumed conversation, `prompt` and `results` start at agentd's newest prompt, and so does the script.
 import http from 'node:http';
 import { json } from 'node:stream/consumers';
 
@@ -18,13 +20,24 @@ export const tokensPerReply = { input: 100, output: 20 };
 const blocksOf = (content) => (typeof content === 'string' ? [{ text: content }] : (content ?? []));
 const textOf = (content) => blocksOf(content).map((block) => block.text ?? '').join('\n');
 
+/** `entries` are a conversation's {prompt} and {result} texts, in order. */
+function newestTurn(entries) {
+  const starts = entries.flatMap(({ prompt }, index) => (/^# Task /m.test(prompt ?? '') ? [index] : []));
+  const newest = entries.slice(starts.length > 1 ? starts.at(-1) : 0);
+  return {
+    prompt: newest.flatMap(({ prompt }) => prompt ?? []).join('\n'),
+    results: newest.flatMap(({ result }) => result ?? []),
+    isResumed: starts.length > 1,
+  };
+}
+
 const responses = {
   name: 'responses',
 
-  read: ({ input }) => ({
-    prompt: input.filter((item) => item.role === 'user').map((item) => textOf(item.content)).join('\n'),
-    results: input.filter((item) => item.type?.endsWith('_call_output')).map((item) => textOf(item.output)),
-  }),
+  read: ({ input }) => newestTurn(input.map((item) => ({
+    prompt: item.role === 'user' ? textOf(item.content) : undefined,
+    result: item.type?.endsWith('_call_output') ? textOf(item.output) : undefined,
+  }))),
 
   item(step, id) {
     // Codex's default models call tools by writing JavaScript.
@@ -59,21 +72,27 @@ const messages = {
   read(body) {
     const blocks = body.messages.filter(({ role }) => role === 'user').flatMap(({ content }) => blocksOf(content));
     return {
-      prompt: textOf(blocks),
-      results: blocks.filter(({ type }) => type === 'tool_result').map(({ content }) => textOf(content)),
+      ...newestTurn(blocks.map((block) => (block.type === 'tool_result' ? { result: textOf(block.content) } : { prompt: block.text }))),
       isAside: !body.tools?.length, // Such as asking for a title.
     };
   },
 
-  call(step) {
+  claudeCall(step) {
     if (step.shell) return { tool: 'Bash', args: { command: step.shell } };
     if (step.mcp) return { tool: `mcp__${step.server ?? 'agentd'}__${step.mcp}`, args: step.args };
     if (step.write) return { tool: 'Write', args: { file_path: step.write, content: step.content } };
     return step;
   },
 
-  events(step, id, model) {
-    const { tool, args = {} } = this.call(step);
+  openCodeCall(step) {
+    if (step.shell) return { tool: 'bash', args: { command: step.shell, description: 'Run it' } };
+    if (step.mcp) return { tool: `${step.server ?? 'agentd'}_${step.mcp}`, args: step.args };
+    if (step.write) return { tool: 'write', args: { filePath: step.write, content: step.content } };
+    return step;
+  },
+
+  events(step, id, { model, tools }) {
+    const { tool, args = {} } = tools?.some(({ name }) => name === 'bash') ? this.openCodeCall(step) : this.claudeCall(step);
     const [block, delta] = tool
       ? [{ type: 'tool_use', id: `toolu_${id}`, name: tool, input: {} }, { type: 'input_json_delta', partial_json: JSON.stringify(args) }]
       : [{ type: 'text', text: '' }, { type: 'text_delta', text: step.text }];
@@ -89,7 +108,36 @@ const messages = {
   },
 };
 
-const dialects = { '/v1/responses': responses, '/v1/messages': messages };
+const generateContent = {
+  name: 'generateContent',
+
+  read(body) {
+    const parts = body.contents.filter(({ role }) => role === 'user').flatMap((content) => content.parts);
+    return {
+      ...newestTurn(parts.map(({ text, functionResponse }) => ({ prompt: text, result: JSON.stringify(functionResponse?.response) }))),
+      isAside: !body.tools?.length,
+    };
+  },
+
+  part(step) {
+    const call = (name, args = {}) => ({ functionCall: { name, args } });
+    if (step.shell) return call('run_shell_command', { command: step.shell });
+    if (step.mcp) return call(`mcp_${step.server ?? 'agentd'}_${step.mcp}`, step.args);
+    if (step.write) return call('write_file', { file_path: step.write, content: step.content });
+    return step.tool ? call(step.tool, step.args) : { text: step.text };
+  },
+
+  events(step) {
+    const { input, output } = tokensPerReply;
+    return [{
+      candidates: [{ content: { role: 'model', parts: [this.part(step)] }, finishReason: 'STOP' }],
+      usageMetadata: { promptTokenCount: input, candidatesTokenCount: output, totalTokenCount: input + output },
+    }];
+  },
+};
+
+/** By the end of the route. */
+const dialects = { responses, messages, streamGenerateContent: generateContent };
 
 /** A step that waits until `count` conversations have reached it, which proves that they run at the same time. */
 export function rendezvous(count) {
@@ -125,16 +173,19 @@ export async function startModel(t, script) {
   }
 
   const server = http.createServer(async (request, response) => {
-    const dialect = request.method === 'POST' && dialects[request.url.split('?')[0]];
+    const dialect = request.method === 'POST' && dialects[request.url.split('?')[0].split(/[/:]/).at(-1)];
     const body = dialect && (await json(request).catch(() => undefined));
-    if (!body) return response.writeHead(404).end();
+    // 426 tells Codex to do without a WebSocket.
+    if (!body) return response.writeHead(request.headers.upgrade ? 426 : 404).end();
     const { isAside, ...seen } = dialect.read(body);
-    const step = isAside ? { text: 'ok' } : await choose({ dialect: dialect.name, body, ...seen });
+    const step = isAside ? { text: 'ok' } : await choose({ dialect: dialect.name, body, headers: request.headers, ...seen });
     if (step.status) {
       return response.writeHead(step.status, { 'content-type': 'application/json', ...step.headers }).end(JSON.stringify(step.body));
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const event of dialect.events(step, ++replies, body.model)) response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+    for (const event of dialect.events(step, ++replies, body)) {
+      response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
+    }
     response.end();
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));

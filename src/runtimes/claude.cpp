@@ -113,7 +113,7 @@ public:
     const Json totals = session.last_record("cost-state");
     // Totals that fall short of what was seen are those of an earlier turn.
     if (const core::Usage saved = less_earlier_turns(usage_of_models(member(totals, "modelUsage")));
-        totals.is_object() && saved.input_tokens >= m_seen.input_tokens) {
+        totals.is_object() && saved.input_tokens >= (m_billed + m_unbilled).input_tokens) {
       set_usage(saved);
     }
   }
@@ -139,6 +139,7 @@ private:
   }
 
   void read_reply(const Json& event) {
+    reopen();
     m_error_class = head(text_member(event, "error"), 100);
     if (!m_error_class.empty()) {
       return; // Not the model's: it comes again as the result.
@@ -147,8 +148,9 @@ private:
     // Each block of a message comes as an event of its own, with the message's usage.
     if (const std::string id = head(text_member(message, "id"), 100); std::ranges::count(m_counted, id) == 0) {
       remember(m_counted, id);
-      m_seen = m_seen + usage_in(member(message, "usage"));
-      set_usage(m_seen);
+      m_has_result = false;
+      m_unbilled = m_unbilled + usage_in(member(message, "usage"));
+      set_usage(m_billed + m_unbilled);
     }
     for (const Json& block : member(message, "content")) {
       const std::string type = text_member(block, "type");
@@ -206,6 +208,7 @@ private:
     m_has_result = true;
     if (const Json& models = member(result, "model_usage_since_last_result"); models.is_object()) {
       m_billed = m_billed + usage_of_models(models);
+      m_unbilled = {};
       set_usage(m_billed);
     } else if (const Json& counts = member(result, "usage"); counts.is_object()) {
       core::Usage usage = usage_in(counts);
@@ -231,7 +234,7 @@ private:
   std::string m_error_class;
   std::deque<std::string> m_counted;
   std::deque<Call> m_calls;
-  core::Usage m_seen; ///< In its replies, which understate the output and have no cost.
+  core::Usage m_unbilled; ///< In its replies since the last result, which understate the output and have no cost.
   core::Usage m_billed{.cost_usd = 0};
   bool m_has_result = false;
 };

@@ -14,6 +14,7 @@ constexpr std::size_t k_longest_title = 200;
 constexpr std::size_t k_longest_detail = 4000;
 constexpr int k_most_steps = 10'000;
 constexpr std::chrono::seconds k_short_wait{10};
+constexpr std::chrono::seconds k_longest_lingering{30}; // Claude Code would wait for a server that it has started.
 
 } // namespace
 
@@ -97,6 +98,15 @@ void Driver::tell_message(std::string_view text) {
 void Driver::finish() {
   m_conclusion.failure.clear();
   m_stated_code.clear();
+  m_has_stated_failure = false;
+  end_within(k_longest_lingering);
+}
+
+void Driver::reopen() {
+  if (has_finished() && !is_spent()) {
+    m_conclusion.failure = k_unfinished;
+    m_deadline.reset();
+  }
 }
 
 void Driver::fail(std::string_view failure, std::string code) {

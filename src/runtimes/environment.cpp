@@ -86,6 +86,12 @@ platform::Environment child_environment(platform::Environment inherited, const c
     }
   }
   if (agent != nullptr) {
+    if (agent->client == "gemini" && agent->auth == config::Auth::subscription) {
+      // It would take a key that is not set from the project's .env.
+      for (const std::string& name : client_of(*agent).api_keys) {
+        inherited.set(name, "");
+      }
+    }
     inherited.overlay(agent->env);
   }
   return inherited;

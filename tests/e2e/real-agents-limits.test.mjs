@@ -83,6 +83,16 @@ test('Codex bills an exported OPENAI_API_KEY only with auth: api_key', async (t)
   assert.equal(status, 0, stderr);
 });
 
+test("Gemini CLI on its subscription does not bill the key in the project's .env", async (t) => {
+  const { project, model } = await projectWithAgents(t, [refusal(401, 'authentication_error', 'No key')], { '.gemini/.env': 'GEMINI_API_KEY=of-the-app\n' });
+  const { gemini } = agentProfiles(model);
+  delete gemini.env.GEMINI_API_KEY;
+  useRealAgents(project, model, { agents: { gemini } });
+  const { run } = await runWithAgents(project, oneWorkerEach(['gemini']));
+  assert.deepEqual((await attemptsOf(project, run, 'gemini')).map(({ code }) => code), ['auth_required']);
+  assert.doesNotMatch(JSON.stringify(model.turns.map(({ headers }) => headers)), /of-the-app/);
+});
+
 const hour = 3600;
 const inHours = (hours) => Math.floor(Date.now() / 1000) + hours * hour;
 for (const { agent, what, error, wait, env } of [

@@ -181,6 +181,20 @@ TEST_CASE("a message of Claude Code that comes in several events counts once", "
   CHECK(replay(RuntimeKind::claude, reply("a") + reply("b") + reply("a")).conclusion.usage == core::Usage{200});
 }
 
+TEST_CASE("Claude Code that goes on after a result is counted on, and must finish again", "[runtimes]") {
+  const std::string result =
+      R"({"type":"result","is_error":false,"model_usage_since_last_result":{"m":{"inputTokens":100,"costUSD":1}}}
+)";
+  const std::string reply = R"({"type":"assistant","message":{"id":"a","usage":{"input_tokens":100}}}
+)";
+  const auto cut_off = replay(RuntimeKind::claude, result + reply);
+  CHECK(cut_off.code == "turn_unfinished");
+  CHECK(cut_off.conclusion.usage.value().input_tokens == 200);
+  const auto whole = replay(RuntimeKind::claude, result + reply + result);
+  CHECK(whole.code.empty());
+  CHECK(whole.conclusion.usage == core::Usage{200, 0, 0, 2});
+}
+
 TEST_CASE("figures and ids that make no sense are not taken", "[runtimes]") {
   const auto conclusion = replay(RuntimeKind::claude, R"({"type":"system","subtype":"init","session_id":"--help"}
 {"type":"result","total_cost_usd":-5,"usage":{"input_tokens":18446744073709551615,"output_tokens":-3}})")

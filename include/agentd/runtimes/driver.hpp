@@ -64,6 +64,10 @@ protected:
 
   /// Call this before setting the last usage, so that a budget does not stop a turn that is over.
   void finish();
+
+  /// It goes on working after it had finished, as when a background task reports back.
+  void reopen();
+
   void fail(std::string_view failure, std::string code = "");
   void set_wait(std::optional<Millis> wait) { m_stated_wait = wait; }
   void end_within(Millis patience);
@@ -76,9 +80,11 @@ protected:
   int retries() const { return m_retries; }
 
 private:
+  static constexpr const char* k_unfinished = "it ended without finishing its turn";
+
   const config::AgentProfile& m_profile;
   const Turn& m_turn;
-  Conclusion m_conclusion{.failure = "it ended without finishing its turn"};
+  Conclusion m_conclusion{.failure = k_unfinished};
   bool m_has_stated_failure = false;
   bool m_has_worked = false;
   std::string m_stated_code;

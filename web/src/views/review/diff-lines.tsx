@@ -9,30 +9,26 @@ const signs = { context: '', added: '+', removed: '−' };
 /** Characters that have no shape, or that reorder the text around them, could hide what code does. */
 const invisible = /((?!\t)[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\ufeff])/u;
 
-export function Revealed({ text }: { text: string }) {
+function reveal(text: string) {
+  if (!invisible.test(text)) return text;
   const name = (character: string) => `U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`;
-  return (
-    <>
-      {text
-        .split(invisible)
-        .map((part, index) => (index % 2 ? <span class="invisible-character">{name(part)}</span> : part))}
-    </>
-  );
+  return text
+    .split(invisible)
+    .map((part, index) => (index % 2 ? <span class="invisible-character">{name(part)}</span> : part));
 }
+
+export const Revealed = ({ text }: { text: string }) => <>{reveal(text)}</>;
 
 function Code({ line, file }: { line: Line; file: FileDiff }) {
   // A carriage return at the end is worth showing only where it is the change.
   const hidesReturn = line.text.endsWith('\r') && (!line.twin || line.twin.text.endsWith('\r'));
-  const pieces = piecesOf(line, file.path);
+  const pieces = piecesOf(line, file.path).map(({ text, syntax, changed }, index, all) => {
+    const shown = reveal((hidesReturn && index === all.length - 1 ? text.slice(0, -1) : text).slice(0, longestShown));
+    return changed || syntax ? <span class={changed ? `${syntax} changed` : syntax}>{shown}</span> : shown;
+  });
   return (
     <span class={`diff-code ${line.kind}`} data-sign={signs[line.kind]}>
-      {pieces.map(({ text, syntax, changed }, index) => (
-        <span class={changed ? `${syntax} changed` : syntax}>
-          <Revealed
-            text={(hidesReturn && index === pieces.length - 1 ? text.slice(0, -1) : text).slice(0, longestShown)}
-          />
-        </span>
-      ))}
+      {pieces}
       {line.text.length > longestShown && (
         <span class="diff-aside">{words.moreCharacters(line.text.length - longestShown)}</span>
       )}

@@ -231,11 +231,17 @@ export function DiffView<Note extends Remark>({
         );
     }
   };
+  // Scrolling draws the list again but not this view, and Preact passes over an element that it has been given before.
+  const drawn = new Map<Row<Note>, ComponentChildren>();
+  const drawOnce = (row: Row<Note>) => {
+    if (!drawn.has(row)) drawn.set(row, draw(row));
+    return drawn.get(row);
+  };
   return (
     <div class="diff fill" onScrollCapture={notePlace} onKeyDown={moveAmongLines}>
       <Pinned file={pinned}>{header}</Pinned>
       <VirtualList label={words.diff} items={rows} estimate={20} keyOf={(row) => row.key} handle={list}>
-        {draw}
+        {drawOnce}
       </VirtualList>
     </div>
   );

@@ -13,7 +13,7 @@ import { Time } from '../../ui/blocks';
 import { Button, copyText } from '../../ui/button';
 import { FormDialog, openDialog } from '../../ui/dialog';
 import { TextField } from '../../ui/fields';
-import { Markdown } from '../../ui/markdown';
+import { MarkdownTree } from '../../ui/markdown-tree';
 import { Prose } from '../../ui/prose';
 import { Badge } from '../../ui/status';
 import { EditorButton } from './editor';
@@ -106,10 +106,10 @@ export function FindingCard({ runId, tree, placed, chosen, sendBack, linked }: P
           <Time timestamp={finding.created_at} />
         </span>
       </p>
-      {(isOpen || chosen) && finding.evidence && <Markdown text={finding.evidence} />}
+      {(isOpen || chosen) && finding.evidence && <MarkdownTree text={finding.evidence} />}
       {(isOpen || chosen) && finding.recommendation && (
         <div class="finding-advice">
-          <Markdown text={finding.recommendation} />
+          <MarkdownTree text={finding.recommendation} />
         </div>
       )}
       {!isOpen && finding.reason && <p class="muted">{finding.reason}</p>}

@@ -196,7 +196,7 @@ test('across a restart and a change of leader, each event reaches a tab once and
   await witness.evaluate((token) => {
     globalThis.heard = [];
     globalThis.channel = new BroadcastChannel(`agentd.feed.${token}`);
-    globalThis.channel.onmessage = ({ data }) => data.kind === 'event' && globalThis.heard.push(data.event.seq);
+    globalThis.channel.onmessage = ({ data }) => data.events?.forEach(({ seq }) => globalThis.heard.push(seq));
   }, project.daemon.token);
 
   await create(project, attachedRun('Live'));

@@ -72,17 +72,14 @@ export class Client {
     return (await this.list<Item>(route, Infinity, query)).items;
   }
 
-  /** Hands over each event after the seq `after`, until the stream ends. */
-  async stream(after: number, onOpen: () => void, onEvent: (event: DaemonEvent) => void) {
+  /** Hands over the events after the seq `after`, together as they arrive, until the stream ends. */
+  async stream(after: number, onOpen: () => void, onEvents: (events: DaemonEvent[]) => void) {
     const response = await this.request('/events', {}, { 'last-event-id': String(after) });
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
     if (!reader) return;
     onOpen();
-    const parser = createParser({
-      onEvent: ({ data }) => {
-        onEvent(JSON.parse(data) as DaemonEvent);
-      },
-    });
+    const arrived: DaemonEvent[] = [];
+    const parser = createParser({ onEvent: ({ data }) => arrived.push(JSON.parse(data) as DaemonEvent) });
     for (;;) {
       const watchdog = setTimeout(() => void reader.cancel(), longestSilenceMs);
       const chunk = await reader.read().finally(() => {
@@ -90,6 +87,7 @@ export class Client {
       });
       if (chunk.done) return;
       parser.feed(chunk.value);
+      if (arrived.length > 0) onEvents(arrived.splice(0));
     }
   }
 

@@ -13,7 +13,7 @@ export type Connection = 'connecting' | 'online' | 'offline' | 'refused';
 type Message =
   | { kind: 'hello' }
   | { kind: 'connection'; connection: Connection; seq: number | undefined }
-  | { kind: 'event'; event: DaemonEvent };
+  | { kind: 'events'; events: DaemonEvent[] };
 
 const firstRetryMs = 250;
 const longestRetryMs = 3000;
@@ -67,9 +67,11 @@ class Feed {
       this.seq = message.seq;
       connection.value = message.connection;
       if (message.connection === 'online') rememberToken();
-    } else if (message.event.seq > (this.seq ?? 0)) {
-      this.seq = message.event.seq;
-      for (const listener of listeners) listener(message.event);
+    } else {
+      for (const event of message.events.filter(({ seq }) => seq > (this.seq ?? 0))) {
+        this.seq = event.seq;
+        for (const listener of listeners) listener(event);
+      }
     }
   }
 
@@ -95,8 +97,8 @@ class Feed {
         const { last_seq: end } = await this.client.get<Daemon>('/status');
         // The end lies before our position if the store has been replaced.
         this.seq = Math.min(this.seq ?? end, end);
-        await this.client.stream(this.seq, opened, (event) => {
-          this.publish({ kind: 'event', event });
+        await this.client.stream(this.seq, opened, (events) => {
+          this.publish({ kind: 'events', events });
         });
       } catch (error) {
         if (error instanceof ApiError && error.status === 401) {

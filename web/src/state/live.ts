@@ -21,7 +21,6 @@ function coalesce(job: () => Promise<void>) {
   let wanted = false;
   let busy = false;
   const drain = async () => {
-    busy = true;
     while (wanted) {
       wanted = false;
       await job();
@@ -31,7 +30,10 @@ function coalesce(job: () => Promise<void>) {
   };
   return () => {
     wanted = true;
-    if (!busy) void drain();
+    if (busy) return;
+    busy = true;
+    // After the other events that came with this one.
+    queueMicrotask(() => void drain());
   };
 }
 

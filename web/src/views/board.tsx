@@ -20,7 +20,8 @@ const columns = ['pending', 'running', 'failed', 'completed'] as const;
 
 const columnOf = (status: TaskStatus) => (status === 'blocked' || status === 'cancelled' ? 'failed' : status);
 
-function BoardCard({ task, runId, situation }: { task: Task; runId: string; situation: Situation }) {
+/** Its props are plain values, so that it is drawn again only when it changes. */
+function BoardCard({ task, runId, ...situation }: { task: Task; runId: string } & Situation) {
   return (
     <a class="task-card card" href={taskLink(runId, task.id)} data-task={task.id} data-item>
       <p class="row small muted">
@@ -77,7 +78,7 @@ export function Board({ run }: RunProps) {
               </h2>
               {items.length > 0 && (
                 <VirtualList label={name} items={items} estimate={112} keyOf={(task) => task.id}>
-                  {(task) => <BoardCard task={task} runId={run.id} situation={situationOf(task)} />}
+                  {(task) => <BoardCard task={task} runId={run.id} {...situationOf(task)} />}
                 </VirtualList>
               )}
             </section>

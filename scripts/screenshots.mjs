@@ -31,12 +31,14 @@ try {
       await page.emulateMedia({ colorScheme });
       await page.evaluate((name) => globalThis.localStorage.setItem('agentd.language', name), language);
       await page.reload();
-      for (const [name, { address, keys = [] }] of Object.entries(views)) {
+      for (const [name, { address, keys = [], click }] of Object.entries(views)) {
         if (!new RegExp(pattern).test(`${name}-${look}`)) continue;
         await page.goto(`${url}/${address}`);
         await page.locator('h1').waitFor();
         await page.waitForTimeout(700); // For chunks, fonts and the view's own requests.
-        for (const key of keys) await page.keyboard.press(key, { delay: 100 });
+        for (const key of keys) await page.keyboard.press(key);
+        if (click) await page.click(click);
+        await page.waitForTimeout(200);
         await page.screenshot({ path: path.join(folder, `${name}-${look}.png`) });
         await page.keyboard.press('Escape');
       }

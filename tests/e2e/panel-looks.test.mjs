@@ -12,11 +12,12 @@ test('every view is accessible in both themes, and fits a phone', async (t) => {
   for (const [colorScheme, width] of [['light', 1440], ['dark', 360]]) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
-    for (const [name, { address, text, keys = [] }] of Object.entries(views)) {
+    for (const [name, { address, text, keys = [], click }] of Object.entries(views)) {
       await page.goto(`${url}/${address}`);
       await shows(page, 'main', text);
       for (const key of keys) await page.keyboard.press(key);
-      if (keys.length > 0) await page.locator('dialog').waitFor();
+      if (click) await page.click(click);
+      if (keys.length > 0 || click) await page.locator('dialog, :popover-open').waitFor();
       await assertAccessible(page);
       assert.equal(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth), 0, `${name} is too wide`);
       await page.keyboard.press('Escape');

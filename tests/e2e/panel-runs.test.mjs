@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { button, create, setUp, shows } from './support/browser.mjs';
-import { calling } from './support/coordination.mjs';
+import { calling, completion } from './support/coordination.mjs';
 import { reporting, Signals, worker } from './support/runs.mjs';
 import { scriptAgents } from './support/scripted-steps.mjs';
 
@@ -197,5 +197,35 @@ test('the inbox raises a budget, answers a blocker and names a Worker to send ba
   await request.getByLabel('Worker to send back').selectOption('b');
   await button(request, 'Send it back').click();
   await shows(page, 'nav a', /Unowned.*Completed/);
+  assert.deepEqual(errors, []);
+});
+
+test('the next action leads a checkout run from an unclaimed task to its end', async (t) => {
+  const { project, open, errors } = await setUp(t);
+  const tasks = [{ id: 'a', objective: 'Write it', allowed_paths: ['a.txt'] }];
+  const id = await create(project, { task: 'Shared', workspace: 'checkout', agent: 'none', verify: ['test -f a.txt'], tasks });
+  const page = await open(`#/runs/${id}`);
+  const next = page.locator('.next-action');
+  await button(next, 'Get the prompt').waitFor();
+
+  const { lease } = (await project.api('POST', `/runs/${id}/tasks/a/claim`)).body;
+  project.write({ 'a.txt': 'a\n' });
+  const result = { ...completion('a'), files_changed: ['a.txt'] };
+  assert.equal((await project.api('POST', `/runs/${id}/tasks/a/result`, { result, lease })).status, 200);
+  await shows(page, '[data-gate=workers_complete]', /Passed.*Reported by an agent/);
+  await shows(page, '.spend', 'Cost unknown');
+  await button(next, 'Run the checks').click();
+  await button(next, 'Open the audit').click();
+  await button(page, 'Audit now').click();
+  await button(next, 'Finish the run').waitFor();
+
+  project.write({ 'a.txt': 'edited meanwhile\n' });
+  await page.evaluate(() => globalThis.dispatchEvent(new Event('focus')));
+  await button(next, 'Run the checks').click();
+  await button(next, 'Open the audit').waitFor();
+  await button(page, 'Audit now').click();
+  await button(next, 'Finish the run').click();
+  await button(next, 'Read the report').waitFor();
+  assert.equal((await get(project, `/runs/${id}`)).status, 'completed');
   assert.deepEqual(errors, []);
 });

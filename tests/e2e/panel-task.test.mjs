@@ -20,8 +20,9 @@ test('steps arrive live, each once, with their output and the raw log behind the
     { write: 'a/new.txt', content: 'new\n' },
     { end: { summary: 'Wrote a file', handoff_notes: 'Mind the newline' }, cost: 0.02 },
   ]);
-  const id = await create(project, { task: 'Watch', tasks: [card('a', { verify: ['cat a/new.txt'] })] });
+  const id = await create(project, { task: 'Watch', tasks: [card('a', { objective: `${'> '.repeat(9000)}deep`, verify: ['cat a/new.txt'] })] });
   const page = await open(`#/runs/${id}/tasks/a`);
+  await shows(page, 'aside pre', '> > deep');
   await shows(page, '.step strong', 'look');
   await shows(page, '.step', '<img src=x> link');
   assert.equal(await page.locator('.step').locator('img, a').count(), 0);

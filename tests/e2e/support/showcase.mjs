@@ -162,7 +162,7 @@ export async function showcase(project, pace = 0) {
   return { completed, failed, waiting, running, signals };
 }
 
-/** Each view by name: its address, the keys that open it there, and a text that shows once it has loaded. */
+/** Each view by name: its address, the keys or the click that open it there, and a text that shows once it has loaded. */
 export function showcaseViews({ completed, failed, waiting, running }) {
   const run = `#/runs/${running}`;
   return {
@@ -178,7 +178,7 @@ export function showcaseViews({ completed, failed, waiting, running }) {
     failed: { address: `#/runs/${failed}`, text: 'Open the task' },
     violation: { address: `#/runs/${failed}/tasks/rename/result`, text: 'Observed by agentd' },
     retry: { address: `#/runs/${failed}/tasks/rename`, text: 'Renamed.', keys: ['r'] },
-    budget: { address: `#/runs/${waiting}`, text: 'Open the inbox' },
+    budget: { address: `#/runs/${waiting}`, text: 'Waits for a higher budget' },
     checks: { address: `#/runs/${completed}/checks`, text: 'formats cents' },
     changes: { address: `${run}/changes`, text: 'needsQuotes' },
     findings: { address: `${run}/findings`, text: 'spreadsheet' },
@@ -190,6 +190,9 @@ export function showcaseViews({ completed, failed, waiting, running }) {
     settings: { address: '#/settings', text: 'Attempts per task' },
     inbox: { address: '#/inbox', text: 'Raise the budget' },
     runs: { address: '#/runs', text: 'Add VAT' },
+    gate: { address: `#/runs/${failed}`, text: 'Open the task', click: '[data-gate=scope_audit]' },
+    menu: { address: run, text: 'Waits for api', click: '.page-header [aria-haspopup]' },
+    edit: { address: `${run}/tasks/writer`, text: 'quoting', keys: ['e'] },
     palette: { address: run, text: 'Waits for api', keys: ['Control+k'] },
     shortcuts: { address: run, text: 'Waits for api', keys: ['?'] },
   };

@@ -75,7 +75,8 @@ export interface Run {
   from_working_tree: boolean;
   gates: Record<GateId, Gate>;
   counts: Record<TaskStatus | 'total', number>;
-  spent: Usage & { known_cost_usd: number; time_ms: number };
+  /** `priced` and `unpriced` count the agents' attempts, by whether their cost is known. */
+  spent: Usage & { known_cost_usd: number; priced: number; unpriced: number; time_ms: number };
   settings: {
     verify: string[];
     agent: string;

@@ -23,6 +23,7 @@ export const words = translated(
     waitsForResume: 'Waits for the run to resume',
     ready: 'Ready, waits for its turn',
     asks: 'Asks for your decision',
+    waitsForBudget: 'Waits for a higher budget',
 
     graph: 'Dependencies between the tasks. The arrow keys pan, and + and - zoom.',
     zoomIn: 'Zoom in',
@@ -60,6 +61,7 @@ export const words = translated(
     waitsForResume: '等待运行继续',
     ready: '已就绪，排队中',
     asks: '等待你的决定',
+    waitsForBudget: '等待提高预算',
 
     graph: '任务之间的依赖关系。方向键平移，+ 和 - 缩放。',
     zoomIn: '放大',

@@ -1,4 +1,12 @@
+import { useErrorBoundary } from 'preact/hooks';
+
 import { lazy } from './lazy';
 
+const MarkdownTree = lazy(async () => (await import('./markdown-tree')).MarkdownTree);
+
 /** Markdown from anyone. HTML in it shows as text, and images become links. */
-export const Markdown = lazy(async () => (await import('./markdown-tree')).MarkdownTree);
+export function Markdown({ text }: { text: string }) {
+  // Quotes that are nested thousands deep overflow the stack.
+  const hasFailed = useErrorBoundary()[0] !== undefined;
+  return hasFailed ? <pre>{text}</pre> : <MarkdownTree text={text} />;
+}

@@ -17,7 +17,7 @@ import { criticalPath, inDependencyOrder } from './critical-path';
 import { useCamera } from './graph-camera';
 import { type Edge, layOut, node, type Point } from './graph-layout';
 import type { RunProps } from './registry';
-import { agentOf, byId, NoTasks, useSituations } from './task-facts';
+import { agentOf, byId, NoTasks, type Situation, useSituations } from './task-facts';
 
 /** Tasks this far outside the window are drawn too, so that the keyboard can reach them. */
 const slack = 300;
@@ -29,6 +29,38 @@ const shapeOf = (edges: Edge[]) =>
     .slice(0, mostEdges)
     .map((edge) => edge.shape)
     .join('');
+
+interface NodeProps extends Situation {
+  runId: string;
+  task: Task;
+  place: Point;
+  isCritical: boolean;
+}
+
+/** None of its props changes while the view moves, so it is not drawn again then. */
+function GraphTask({ runId, task, place, isCritical, text, tone }: NodeProps) {
+  return (
+    <a
+      class="graph-task card"
+      href={taskLink(runId, task.id)}
+      title={`${task.title}\n${text}`}
+      style={{ left: `${place.x}px`, top: `${place.y}px`, width: `${node.width}px`, height: `${node.height}px` }}
+      draggable={false}
+      data-task={task.id}
+      data-status={task.status}
+      data-critical={isCritical}
+      data-item
+    >
+      <StatusIcon status={task.status} />
+      <h3 class="one-line">{task.title || task.id}</h3>
+      <span class="facts one-line">
+        <span>{task.id}</span>
+        <span>{agentOf(task)}</span>
+      </span>
+      <span class={`small one-line tone-${tone}`}>{text || common.status[task.status]}</span>
+    </a>
+  );
+}
 
 function Drawing({ run, tasks }: RunProps & { tasks: Task[] }) {
   const attempts = useAttempts(run.id).value;
@@ -57,40 +89,26 @@ function Drawing({ run, tasks }: RunProps & { tasks: Task[] }) {
   const edges = layout.edges.filter(({ from, to }) => seen.has(from) || seen.has(to));
   const { x, y, k } = camera.view;
 
+  const point = ({ target }: Event) => {
+    const id = (target as Element).closest<HTMLElement>('[data-task]')?.dataset.task;
+    setPointed(id);
+    return id;
+  };
+  const follow = (event: FocusEvent) => {
+    const place = layout.places.get(point(event) ?? '');
+    if (place && (event.target as Element).matches(':focus-visible')) camera.reveal(place);
+  };
   const drawTask = ([id, place]: [string, Point]) => {
     const task = index.get(id) as Task;
-    const situation = situationOf(task);
     return (
-      <a
+      <GraphTask
         key={id}
-        class="graph-task card"
-        href={taskLink(run.id, id)}
-        title={`${task.title}\n${situation.text}`}
-        style={{ left: `${place.x}px`, top: `${place.y}px`, width: `${node.width}px`, height: `${node.height}px` }}
-        draggable={false}
-        data-task={id}
-        data-status={task.status}
-        data-critical={nextOnPath.has(id)}
-        data-item
-        onPointerEnter={() => {
-          setPointed(id);
-        }}
-        onPointerLeave={() => {
-          setPointed(undefined);
-        }}
-        onFocus={({ currentTarget }) => {
-          setPointed(id);
-          if (currentTarget.matches(':focus-visible')) camera.reveal(place);
-        }}
-      >
-        <StatusIcon status={task.status} />
-        <h3 class="one-line">{task.title || id}</h3>
-        <span class="facts one-line">
-          <span>{id}</span>
-          <span>{agentOf(task)}</span>
-        </span>
-        <span class={`small one-line tone-${situation.tone}`}>{situation.text || common.status[task.status]}</span>
-      </a>
+        runId={run.id}
+        task={task}
+        place={place}
+        isCritical={nextOnPath.has(id)}
+        {...situationOf(task)}
+      />
     );
   };
 
@@ -103,6 +121,8 @@ function Drawing({ run, tasks }: RunProps & { tasks: Task[] }) {
         aria-label={words.graph}
         tabIndex={0}
         onKeyDown={camera.panByKey}
+        onPointerOver={point}
+        onFocusIn={follow}
       >
         <div class="graph-plane" style={{ transform: `translate(${x}px, ${y}px) scale(${k})` }}>
           <svg aria-hidden="true">

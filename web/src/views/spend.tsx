@@ -17,8 +17,17 @@ export function tokensOfAttempt(attempt: AttemptSummary) {
 export const costOfAttempt = (attempt: AttemptSummary) =>
   usesNoModel(attempt) ? nothing : formatCost(attempt.usage?.cost_usd ?? null);
 
+const usedAgents = ({ spent }: Run) => spent.priced + spent.unpriced > 0;
+
+export function tokensOfRun(run: Run) {
+  if (tokensOf(run.spent) > 0) return formatCount(tokensOf(run.spent));
+  return usedAgents(run) ? common.unknown : nothing;
+}
+
 /** If some of the cost is unknown, the rest is only a lower bound. */
-export function costOfRun({ spent }: Run) {
+export function costOfRun(run: Run) {
+  const { spent } = run;
+  if (!usedAgents(run) && tokensOf(spent) === 0) return nothing;
   const isPartial = spent.cost_usd === null && spent.known_cost_usd > 0;
   return isPartial ? words.atLeast(formatCost(spent.known_cost_usd)) : formatCost(spent.cost_usd);
 }
@@ -54,7 +63,7 @@ export function Spend({ run }: { run: Run }) {
   const { spent } = run;
   const { budget } = run.settings;
   const tokens = tokensOf(spent);
-  const hint = spent.cost_usd === null ? words.partlyUnknown : undefined;
+  const hint = spent.unpriced > 0 ? words.partlyUnknown : undefined;
   return (
     <>
       <Amount
@@ -65,15 +74,9 @@ export function Spend({ run }: { run: Run }) {
         format={formatDuration}
       />
       {(tokens > 0 || budget.tokens > 0) && (
-        <Amount
-          label={words.tokens}
-          text={formatCount(tokens)}
-          used={tokens}
-          limit={budget.tokens}
-          format={formatCount}
-        />
+        <Amount label={words.tokens} text={tokensOfRun(run)} used={tokens} limit={budget.tokens} format={formatCount} />
       )}
-      {(spent.cost_usd !== 0 || budget.cost_usd > 0) && (
+      {(usedAgents(run) || tokens > 0 || budget.cost_usd > 0) && (
         <Amount
           label={words.cost}
           text={costOfRun(run)}

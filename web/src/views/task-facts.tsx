@@ -44,6 +44,8 @@ export function useSituations(run: Run) {
   const approvals = useApprovals(run.id);
   return (task: Task): Situation => {
     if (approvals.some((approval) => approval.task_id === task.id)) return { text: words.asks, tone: 'warning' };
+    if (task.ready && task.agent && approvals.some(({ code }) => code === 'run_budget'))
+      return { text: words.waitsForBudget, tone: 'warning' };
     const text =
       task.status === 'running' ? phaseOf(task) : task.status === 'pending' ? waitOf(task, run, index) : task.reason;
     return { text: inOwnLanguage(text), tone: toneOf(task.status) };

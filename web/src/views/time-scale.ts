@@ -24,7 +24,7 @@ export function timeScale(spans: Span[]) {
   const parts = busy.map((span, index) => {
     const pause = Math.min(span.start - (busy[index - 1]?.end ?? span.start), breakMs);
     const offset = length + pause;
-    length = offset + span.end - span.start;
+    length = offset + (span.end - span.start);
     return { ...span, offset, pause };
   });
   length ||= 1;
@@ -32,7 +32,7 @@ export function timeScale(spans: Span[]) {
   return {
     shareOf(time: number) {
       const part = parts.find(({ end }) => time <= end);
-      return part ? (part.offset + time - part.start) / length : 1;
+      return part ? (part.offset + (time - part.start)) / length : 1;
     },
     timeAt(share: number) {
       const part = parts.find(({ offset, start, end }) => share * length <= offset + end - start) ?? parts.at(-1);

@@ -7,13 +7,13 @@ import { durationOf, endOf, startOf, useAttempts } from '../state/attempts';
 import { useNow } from '../state/clock';
 import { taskLink } from '../state/route';
 import { common } from '../strings/common';
-import { formatClock, formatCount, formatDuration, tokensOf } from '../strings/format';
+import { formatClock, formatDuration } from '../strings/format';
 import { words } from '../strings/tasks';
 import { Empty, Missing } from '../ui/blocks';
 import { StatusIcon, toneOf } from '../ui/status';
 import { VirtualList } from '../ui/virtual-list';
 import type { RunProps } from './registry';
-import { costOfAttempt, costOfRun, tokensOfAttempt } from './spend';
+import { costOfAttempt, costOfRun, tokensOfAttempt, tokensOfRun } from './spend';
 import { agentOf } from './task-facts';
 import { type Span, timeScale } from './time-scale';
 
@@ -83,7 +83,7 @@ export function Timeline({ run }: RunProps) {
         <span>{words.total(attempts.length)}</span>
         <span class="ticks" />
         <span>{formatDuration(attempts.reduce((sum, attempt) => sum + durationOf(attempt, now), 0))}</span>
-        <span>{formatCount(tokensOf(run.spent))}</span>
+        <span>{tokensOfRun(run)}</span>
         <span>{costOfRun(run)}</span>
       </div>
     </div>

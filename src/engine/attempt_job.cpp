@@ -1,6 +1,9 @@
 #include "agentd/engine/attempt_job.hpp"
 
+#include "agentd/core/lockfiles.hpp"
 #include "agentd/engine/ongoing_attempt.hpp"
+
+#include <algorithm>
 
 namespace agentd::engine {
 namespace {
@@ -20,6 +23,13 @@ void run_card_checks(OngoingAttempt& attempt) {
   // With the audit stored, a daemon that takes over does not take what the checks wrote for the agent's work.
   attempt.enter(Phase::verifying,
                 [&](RunEdit& edit) { edit.transaction.save_attempt(attempt.key.run_id, attempt.record); });
+  if (attempt.task.task.by_owner && attempt.worktree && attempt.record.audit &&
+      std::ranges::any_of(attempt.record.audit->changes, core::describes_packages, &core::Change::path)) {
+    attempt.judge_checks(attempt.worktree->set_up_again(attempt.log(), attempt.stop), "setup_failed", "setup");
+    if (!attempt.going()) {
+      return;
+    }
+  }
   std::optional<platform::ReservedPort> port;
   const platform::Command how = attempt.worktree ? attempt.command() : with_port(attempt.command(), port.emplace());
   const std::string& lock = card.check_lock.empty() ? attempt.site.run.settings.check_lock : card.check_lock;

@@ -4,6 +4,7 @@
 #include "agentd/engine/claims.hpp"
 #include "agentd/engine/observation.hpp"
 #include "agentd/engine/ongoing_attempt.hpp"
+#include "agentd/platform/system.hpp"
 
 #include <algorithm>
 
@@ -14,7 +15,7 @@ namespace {
 std::unique_ptr<WorktreeHome> new_home(const OngoingAttempt& attempt) {
   const core::Run& run = attempt.site.run;
   return attempt.card.is_launched()
-             ? std::make_unique<WorktreeHome>(worktrees_root(run), Use::agents, attempt.stop)
+             ? std::make_unique<WorktreeHome>(run, Use::agents, attempt.stop)
              : std::make_unique<WorktreeHome>(worktrees_root(run),
                                               attempt_home(run, attempt.key.task_id, attempt.key.number));
 }
@@ -45,6 +46,14 @@ void carry_earlier_work(OngoingAttempt& attempt, Worktree& worktree) {
     attempt.note =
         fmt::format("Others have since changed {}. Your edits to those are not in the folder; see `git show {}`.",
                     join(merged.conflicts), earlier->kept_commit);
+  }
+  if (std::ranges::any_of(paths, core::describes_packages)) {
+    // The work may have stopped between a manifest and its lockfile, which only the agent can mend.
+    const auto checks = worktree.set_up_again(attempt.log(), attempt.stop);
+    if (const core::Check* failure = core::first_failure(checks)) {
+      attempt.note +=
+          fmt::format("\nWith your earlier changes {}, so install the dependencies yourself.", failure->describe());
+    }
   }
 }
 
@@ -103,6 +112,7 @@ void prepare_worktree(OngoingAttempt& attempt) {
   attempt.record.worktree = worktree.folder();
   attempt.judge_checks(worktree.prepare(attempt.record.start_commit, attempt.log(), attempt.stop), "setup_failed",
                        "setup");
+  platform::release_memory(); // An inventory takes much, and this thread now waits for a long time.
   if (attempt.going()) {
     carry_earlier_work(attempt, worktree);
     worktree.hand_over(attempt.key);

@@ -27,7 +27,7 @@ Checks check_commit(const RunSite& site, const std::string& commit, const String
                     const std::stop_token& stop) {
   return run_logged(commands, records, stop, [&](OutputLog& log) {
     Checks checks = checks_not_run(commands, "its worktree could not be set up");
-    Worktree worktree(site, std::make_unique<WorktreeHome>(worktrees_root(site.run), Use::checks, stop), records,
+    Worktree worktree(site, std::make_unique<WorktreeHome>(site.run, Use::checks, stop), records,
                       core::Scope({}, {}, {}));
     const auto setup = worktree.prepare(commit, log, stop);
     if (const core::Check* failure = core::first_failure(setup)) {

@@ -21,6 +21,14 @@ bool user_has(const git::Git& git, const std::string& commit) {
                              [](const std::string& ref) { return !ref.starts_with("refs/heads/agentd/"); });
 }
 
+bool is_committed(const core::Run& run, const git::Git& git) {
+  const auto differing_from = [&](const std::string& commit) {
+    return git.records({"diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, run.tip});
+  };
+  const Strings changed = differing_from(run.base);
+  return std::ranges::none_of(differing_from("HEAD"), [&](const std::string& path) { return contains(changed, path); });
+}
+
 /// What the run's refs hold that the user has nowhere else, or "".
 std::string unlanded_commits(const core::Run& run, const git::Git& git) {
   if (!git::list_refs(git, {ref_prefix(run.id) + "/displaced"}).empty()) {
@@ -33,8 +41,19 @@ std::string unlanded_commits(const core::Run& run, const git::Git& git) {
   if (!git.attempt({"merge-base", "--is-ancestor", branch, run.tip}).succeeded() && !user_has(git, branch)) {
     return fmt::format("{} has commits that are on no other branch", run.branch());
   }
-  const bool landed = run.landing && (run.landing->commit.empty() || user_has(git, run.landing->commit));
-  return run.tree == run.base_tree || landed || user_has(git, run.tip) ? "" : "its work was not landed";
+  if (run.tree == run.base_tree || user_has(git, run.tip)) {
+    return "";
+  }
+  if (!run.landing) {
+    return "its work was not landed";
+  }
+  if (const std::string& commit = run.landing->commit; !commit.empty()) {
+    return user_has(git, commit)
+               ? ""
+               : fmt::format("it was landed as {}, which is on none of your branches now", commit.substr(0, 10));
+  }
+  return is_committed(run, git) ? ""
+                                : "it was landed without a commit, and HEAD does not have its files as it left them";
 }
 
 std::string unmerged_attempts(const core::Run& run, store::Reader& reader) {

@@ -3,8 +3,10 @@
 #include "agentd/config/user_config.hpp"
 #include "agentd/core/commands.hpp"
 #include "agentd/core/file_uses.hpp"
+#include "agentd/core/lockfiles.hpp"
 #include "agentd/engine/activity.hpp"
 #include "agentd/engine/engine.hpp"
+#include "agentd/engine/observation.hpp"
 #include "agentd/engine/run_site.hpp"
 #include "agentd/platform/paths.hpp"
 #include "agentd/util/json.hpp"
@@ -162,6 +164,12 @@ private:
       return "";
     }
     const RunSite site(m_engine, m_run);
+    if (m_card.role == core::Role::worker &&
+        core::scope_with_lockfiles(m_card, m_run.settings.exemptions,
+                                   package_files(site.shadow, m_attempt.start_tree, {*path}))
+            .allows(*path)) {
+      return "";
+    }
     const Strings tracked =
         site.shadow.git()
             .with_variable("GIT_LITERAL_PATHSPECS", "1")

@@ -53,8 +53,8 @@ std::string regenerate_lockfiles(OngoingAttempt& attempt, const core::Run& run, 
   const std::string start_tree = shadow.revert_paths(merged.tree, run.tree, merged.conflicts);
   RunSite site = attempt.site;
   site.run.settings.setup.clear(); // It would refuse a lockfile that does not fit the manifests.
-  Worktree worktree(site, std::make_unique<WorktreeHome>(worktrees_root(run), Use::once, attempt.stop),
-                    attempt.folder / "lockfiles", core::Scope({}, {}, {}));
+  Worktree worktree(site, std::make_unique<WorktreeHome>(run, Use::once, attempt.stop), attempt.folder / "lockfiles",
+                    core::Scope({}, {}, {}));
   worktree.prepare(shadow.commit(start_tree, {run.tip}, "A merge before its lockfiles"), attempt.log(), attempt.stop);
   platform::Command how = site.command(worktree.folder(), attempt.stop);
   how.timeout = std::min(Millis(run.settings.timeout_ms), k_longest_regeneration);

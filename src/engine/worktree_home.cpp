@@ -41,7 +41,7 @@ std::string holder_text(const AttemptKey& attempt) {
   return fmt::format("{}\n{}\n{}\n", attempt.run_id, attempt.task_id, attempt.number);
 }
 
-bool serves(const fs::path& home, const fs::path& root, Use use) {
+bool is_for(const fs::path& home, const fs::path& root, Use use) {
   return home.parent_path() == pool_folder(root) && home.filename().string().starts_with(name_of(use) + "-");
 }
 
@@ -65,7 +65,7 @@ std::set<fs::path> unoccupied_in(const fs::path& folder) {
 std::vector<fs::path> available(const fs::path& root, Use use) {
   std::vector<fs::path> homes;
   std::ranges::copy_if(unoccupied_in(pool_folder(root)), std::back_inserter(homes), [&](const fs::path& home) {
-    return serves(home, root, use) && fs::exists(inventory_of(home)) && !fs::exists(holder_of(home));
+    return is_for(home, root, use) && fs::exists(inventory_of(home)) && !fs::exists(holder_of(home));
   });
   std::ranges::sort(homes, std::greater(), [](const fs::path& home) { return platform::change_time(notes_of(home)); });
   return homes;
@@ -125,14 +125,15 @@ fs::path worktrees_root(const git::Repository& repository, const platform::Envir
          (repository.root.filename().string() + "-" + sha256_hex(repository.root.string()).substr(0, 10));
 }
 
-WorktreeHome::WorktreeHome(fs::path root, Use use, const std::stop_token& stop) : m_root(std::move(root)) {
+WorktreeHome::WorktreeHome(const core::Run& run, Use use, const std::stop_token& stop) : m_root(worktrees_root(run)) {
+  use = config::load_user_config(run.place.user_config).pool_size > 0 ? use : Use::once;
   Occupancy& all = occupancy();
   std::unique_lock lock(all.mutex);
   std::vector<fs::path> homes;
   all.changed.wait(lock, stop, [&] {
     homes = available(m_root, use);
-    return !homes.empty() ||
-           std::ranges::none_of(all.returning, [&](const fs::path& home) { return serves(home, m_root, use); });
+    return !homes.empty() || use == Use::once ||
+           std::ranges::none_of(all.returning, [&](const fs::path& home) { return is_for(home, m_root, use); });
   });
   m_path = homes.empty() ? pool_folder(m_root) / (name_of(use) + "-" + random_token().substr(0, k_name_length))
                          : homes.front();
@@ -165,8 +166,8 @@ fs::path WorktreeHome::notes() const {
   return notes_of(m_path);
 }
 
-bool WorktreeHome::is_reusable() const {
-  return serves(m_path, m_root, Use::agents) || serves(m_path, m_root, Use::checks);
+bool WorktreeHome::serves(Use use) const {
+  return is_for(m_path, m_root, use);
 }
 
 void WorktreeHome::hold_for(const AttemptKey& attempt) const {

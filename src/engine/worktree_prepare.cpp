@@ -39,7 +39,7 @@ void copy_files(const RunSite& site, const Strings& paths, const fs::path& tree,
 /// What `copy` and `setup` depend on outside the worktree; "" if that cannot be told.
 std::string recipe_of(const RunSite& site, const Strings& copies) {
   Strings parts = site.run.settings.setup;
-  parts.push_back(site.environment.search_path());
+  parts.insert(parts.end(), {site.environment.search_path(), site.sandbox_level()});
   for (const std::string& path : copies) {
     if (path.ends_with('/')) {
       return ""; // A nested repository, whose files git does not list.
@@ -91,8 +91,10 @@ std::optional<Inventory> Worktree::recycle(const std::string& commit, const std:
     return std::nullopt;
   }
   const std::string commands = join(m_site.run.settings.setup, "\n");
+  // No watch sees a look for a file that is not there, and the run's verdict must not rest on a guess.
   const auto bears_on_setup = [&](const core::Change& change) {
-    return inventory->setup_depends_on(change) || commands.find(change.path) != std::string::npos;
+    return m_home->serves(Use::checks) || inventory->setup_depends_on(change) ||
+           commands.find(change.path) != std::string::npos;
   };
   if (!scrub_home(*m_home, *inventory) || recipe.empty() || recipe != inventory->recipe ||
       std::ranges::any_of(changes, bears_on_setup)) {
@@ -137,9 +139,13 @@ std::vector<core::Check> Worktree::set_up(Inventory& inventory, const Strings& c
   if (!m_home->is_reusable()) {
     return run_checks(m_site.run.settings.setup, "setup", how, log);
   }
-  const platform::ReadWatch watch(folder(), inventory.folders());
+  Strings folders = inventory.folders();
+  folders.emplace_back("../git/");
+  const platform::ReadWatch watch(folder(), folders);
   auto checks = run_checks(m_site.run.settings.setup, "setup", how, log);
   inventory.reads = watch.collect();
+  // By way of the index, as with `git ls-files`, it can learn of any file without opening it.
+  inventory.reads.complete = inventory.reads.complete && !inventory.reads.files.contains("../git/index");
   inventory.take_stock(folder(), Inventory::Maker::setup);
   return checks;
 }
@@ -165,6 +171,16 @@ std::vector<core::Check> Worktree::prepare(const std::string& commit, OutputLog&
     fs::copy(m_tracker.index_file(), m_home->notes() / "index", fs::copy_options::overwrite_existing);
     inventory.save(m_home->inventory_file());
   }
+  return checks;
+}
+
+std::vector<core::Check> Worktree::set_up_again(OutputLog& log, const std::stop_token& stop) {
+  if (m_site.run.settings.setup.empty()) {
+    return {};
+  }
+  auto checks = run_checks(m_site.run.settings.setup, "setup", m_site.command(folder(), stop), log);
+  m_baseline = {};
+  note_baseline(true);
   return checks;
 }
 

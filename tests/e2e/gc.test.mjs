@@ -56,7 +56,7 @@ test('no run with work that the user has nowhere else is pruned', (t) => {
   const project = new Project(t);
   exits(0, go(project, [worker('unlanded')]));
   exits(1, go(project, [worker('failed', 'mkdir failed; echo x > failed/x; exit 1')]));
-  landed(project, 'undone');
+  const undone = project.git('rev-parse', landed(project, 'undone').branch).slice(0, 10);
   project.git('reset', '--quiet', '--hard', 'HEAD~');
   const { branch } = landed(project, 'continued');
   project.git('switch', '--quiet', branch);
@@ -69,7 +69,7 @@ test('no run with work that the user has nowhere else is pruned', (t) => {
   assert.deepEqual(outcomes(gc(project, '--older-than', '0')), {
     r1: 'its work was not landed',
     r2: 'the work of failed was never merged',
-    r3: 'its work was not landed',
+    r3: `it was landed as ${undone}, which is on none of your branches now`,
     r4: 'agentd/r4 has commits that are on no other branch',
     r5: 'removed',
     r6: 'removed',
@@ -77,6 +77,15 @@ test('no run with work that the user has nowhere else is pruned', (t) => {
   });
   assert.equal(project.git('show', 'refs/agentd/r2/attempts/failed/1:failed/x'), 'x');
   exits(0, project.agentd(['land', 'r1']));
+});
+
+test('a run that was landed without a commit stays until its files are committed', (t) => {
+  const project = new Project(t);
+  exits(0, go(project, [worker('a')]));
+  exits(0, project.agentd(['land', '--no-commit']));
+  assert.match(outcomes(gc(project, '--older-than', '0')).r1, /landed without a commit/);
+  project.commit('Take it');
+  assert.deepEqual(outcomes(gc(project, '--older-than', '0')), { r1: 'removed' });
 });
 
 test('a worktree with the only copy of some work stays, also once its run is deleted', (t) => {

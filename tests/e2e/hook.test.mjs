@@ -13,6 +13,8 @@ const files = {
   '.gitignore': 'build/\n.env\n*.key\n',
   'agentd.yaml': 'max_attempts: 1\n',
   'api/a.txt': 'a\n',
+  'api/go.mod': 'module api\n',
+  'go.work.sum': '',
   'web/w.txt': 'w\n',
   'private/plan.md': 'p\n',
   'certs/test.pem': 'public\n',
@@ -68,6 +70,7 @@ test('the hook judges a call by the card', async (t) => {
     const seq = async () => (await project.api('GET', '/status')).body.last_seq;
     const start = await seq();
     api.allows(write('api/new/b.txt'), write(`${api.tree}/web/../api/a.txt`), read('web/w.txt'), read('/etc/hostname'));
+    api.allows(write('go.work.sum')); // The lockfile of a manifest in its scope.
     api.allows(patch('*** Update File: api/a.txt', '*** Move to: api/b.txt'), before('WebSearch', { query: '.env' }));
     api.allows(shell('cd api && echo x > b.txt 2>/dev/null >/dev/stderr; cp ../web/w.txt .; npm install; cat deploy.yml'), shell('rm -rf api'));
     assert.equal(await seq(), start);

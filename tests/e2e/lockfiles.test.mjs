@@ -70,6 +70,22 @@ for (const [manager, { lockfile, install }] of Object.entries(managers)) {
   });
 }
 
+test('two Workers add cargo dependencies at once, and the lockfile is regenerated', async (t) => {
+  const crate = (folder) => [
+    [`${folder}/Cargo.toml`, `[package]\nname = "${path.basename(folder)}"\nversion = "1.0.0"\n[dependencies]\n`], [`${folder}/src/lib.rs`, ''],
+  ];
+  const files = Object.fromEntries(['packages/a', 'packages/b', 'libs/left', 'libs/right'].flatMap(crate));
+  const project = new Project(t, { files: { ...files, 'Cargo.toml': '[workspace]\nmembers = ["packages/*"]\n' } });
+  project.env.CARGO_NET_OFFLINE = 'true';
+  assert.equal(spawnSync('cargo', ['generate-lockfile'], { cwd: project.root, env: project.env }).status, 0);
+  project.commit('Lock');
+  const adds = (id, name = { a: 'left', b: 'right' }[id]) =>
+    `echo '${name} = { path = "../../libs/${name}" }' >> packages/${id}/Cargo.toml && cargo update --workspace`;
+  const run = exits(0, project.run({ task: 'Depend', max_attempts: 1, verify: 'cargo fetch --locked', tasks: racing(project, adds) }));
+  assert.match(project.git('show', `${run.branch}:Cargo.lock`), /name = "left"[^]*name = "right"/);
+  assert.match(project.agentd(['logs', 'a']).stdout + project.agentd(['logs', 'b']).stdout, /== regenerate: cargo update/);
+});
+
 /** Two Workers conflict in a lockfile, and "npm" is this script. Gives the attempt that failed. */
 async function failsToRegenerate(t, script, change) {
   const files = { 'package.json': '{}\n', 'package-lock.json': 'base\n', 'packages/a/package.json': '{}\n', 'packages/b/package.json': '{}\n' };

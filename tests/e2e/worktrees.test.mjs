@@ -47,6 +47,31 @@ test('setup runs again when a file that it read, or a folder that it listed, has
   assert.equal(setups(), 4);
 });
 
+test("the run's checks never rest on what setup made for another tree", (t) => {
+  const { project } = installing(t, { 'gen.sh': '[ ! -f conf/extra ] || touch extra.log\n' });
+  const settings = { setup: 'sh gen.sh', verify: 'test ! -e extra.log' };
+  exits(0, go(project, { ...settings, tasks: [worker('a')] }));
+  const run = exits(1, go(project, { ...settings, tasks: [worker('conf', 'mkdir conf; touch conf/extra')] }));
+  assert.equal(run.gates.verify_complete.status, 'failed');
+});
+
+test('setup that asks git for the files runs again when one is added', (t) => {
+  const { project } = installing(t);
+  exits(0, go(project, { setup: 'git ls-files > files.log', tasks: inTurn(worker('a'), reader('b', 'grep a/new.txt files.log')) }));
+});
+
+test("setup runs on a lockfile that a retry carries, or that the owner's edit changes", async (t) => {
+  const { project, setup } = installing(t);
+  const command = '[ "$AGENTD_ATTEMPT" = 2 ] || { echo two > package-lock.json; exit 1; }';
+  const verify = 'cmp package-lock.json node_modules/dep/index.js';
+  const run = exits(0, go(project, { setup, max_attempts: 2, tasks: [{ id: 'a', command, verify, allowed_paths: ['package-lock.json'] }] }));
+  assert.deepEqual(changedBy(project, run), ['package-lock.json']);
+  const patch = '--- a/package-lock.json\n+++ b/package-lock.json\n@@ -1 +1 @@\n-two\n+three\n';
+  await project.api('POST', '/runs/r1/tasks/a/edit', { patch });
+  exits(0, project.agentd(['wait', '--json']));
+  assert.equal(project.git('show', `${run.branch}:package-lock.json`), 'three');
+});
+
 const harmless = {
   'new files': 'echo x > stray.txt; echo x > stray.log; mkdir -p empty node_modules/.cache; echo x > node_modules/dep/extra.js; mkfifo pipe.log',
   'its own git state': `echo x >> src/kept.txt; ${gitAsAgent} stash; git config alias.x y; mkdir ../git/hooks; echo x > ../git/hooks/pre-commit;
@@ -126,7 +151,7 @@ test("the run's checks have a worktree of their own, which no agent ever gets", 
   const [checked, again] = signals.read('checked').split('\n');
   assert.equal(again, checked);
   assert.equal(new Set([checked, ...signals.read('worked').split('\n')]).size, 3);
-  assert.equal(setups(), 3);
+  assert.equal(setups(), 4); // Once for each agent's worktree, and once for each tree that was checked.
 });
 
 test("after 50 merged tasks only the pool's worktrees remain", async (t) => {

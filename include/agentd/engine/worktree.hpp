@@ -28,6 +28,9 @@ public:
   /// Brings in an earlier attempt's work: these paths as they are in `tree`.
   void carry(const std::string& tree, const Strings& paths);
 
+  /// Runs `setup` on the files as they are now, after a change to a manifest that no agent here has installed.
+  std::vector<core::Check> set_up_again(OutputLog& log, const std::stop_token& stop);
+
   /// From now on the folder's changes count, also for a daemon that finds it after a crash.
   void hand_over(const AttemptKey& attempt);
 

@@ -27,7 +27,7 @@ constexpr auto enum_names(Use /*unused*/) {
 class WorktreeHome {
 public:
   /// The idle home that was used last, or else a new one. It waits for one that is about to be given back.
-  WorktreeHome(fs::path root, Use use, const std::stop_token& stop);
+  WorktreeHome(const core::Run& run, Use use, const std::stop_token& stop);
   WorktreeHome(fs::path root, fs::path path);
   WorktreeHome(const WorktreeHome&) = delete;
   WorktreeHome& operator=(const WorktreeHome&) = delete;
@@ -38,7 +38,8 @@ public:
 
   /// A home is used again only if this file exists.
   fs::path inventory_file() const;
-  bool is_reusable() const;
+  bool serves(Use use) const;
+  bool is_reusable() const { return serves(Use::agents) || serves(Use::checks); }
 
   /// From now on it may hold the only copy of this attempt's work, which a later daemon also knows.
   void hold_for(const AttemptKey& attempt) const;

@@ -77,16 +77,25 @@ function withDagre(ordered: Task[]) {
   return { places, routes };
 }
 
-/** Each task stands right of its dependencies, and as near the first one's row as is free. */
+/** Each task stands right of its dependencies, and a column is in the order of their mean height. */
 function inColumns(ordered: Task[]) {
+  const depths = new Map<string, number>();
+  const columns: Task[][] = [];
+  for (const task of ordered) {
+    const depth = task.dependencies.reduce((most, id) => Math.max(most, (depths.get(id) ?? 0) + 1), 0);
+    depths.set(task.id, depth);
+    (columns[depth] ??= []).push(task);
+  }
   const places = new Map<string, Point>();
-  const freeFrom = new Map<number, number>();
-  for (const { id, dependencies } of ordered) {
-    const before = dependencies.flatMap((other) => places.get(other) ?? []);
-    const x = before.reduce((right, place) => Math.max(right, place.x + node.width + gap.x), 0);
-    const y = Math.max(before[0]?.y ?? 0, freeFrom.get(x) ?? 0);
-    freeFrom.set(x, y + node.height + gap.y);
-    places.set(id, { x, y });
+  const pullOn = ({ id, dependencies }: Task) => {
+    const sum = dependencies.reduce((total, other) => total + (places.get(other)?.y ?? 0), 0);
+    return { id, pull: sum / Math.max(dependencies.length, 1) };
+  };
+  for (const [depth, column] of columns.entries()) {
+    const sorted = column.map(pullOn).sort((above, below) => above.pull - below.pull);
+    for (const [row, { id }] of sorted.entries()) {
+      places.set(id, { x: depth * (node.width + gap.x), y: row * (node.height + gap.y) });
+    }
   }
   const routes = ordered.flatMap(({ id, dependencies }) =>
     dependencies.map((from): Route => ({ from, to: id, between: [] })),

@@ -28,22 +28,31 @@ Json leave_note(Call& call, store::Transaction& transaction) {
   return task_view(transaction.task(call.text("run"), call.text("task")));
 }
 
-Json edit_result(Call& call, store::Transaction& transaction) {
+Json edit_result(Call& call) {
   const auto document = config::Document::parse(call.request.body, "body");
   const config::Field body(document);
   body.allow_only({"summary", "handoff_notes", "patch"});
   const auto text_if_given = [](const config::Field& field) {
     return field.has_value() ? std::optional(field.text()) : std::nullopt;
   };
-  // White space counts in a patch, so it is not trimmed.
-  const bool has_patch = !body["patch"].text().empty() && body["patch"].json().is_string();
-  const core::ResultEdit changes{text_if_given(body["summary"]), text_if_given(body["handoff_notes"]),
-                                 has_patch ? body["patch"].json().get<std::string>() : ""};
-  call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
-    call.hand_environment_to(edit);
-    engine::edit_result(edit, call.text("task"), changes);
+  core::ResultEdit changes{text_if_given(body["summary"]), text_if_given(body["handoff_notes"])};
+  if (const config::Field patch = body["patch"]; patch.has_value()) {
+    if (patch.text().empty() || !patch.json().is_string()) {
+      patch.fail("invalid_patch", "the patch is empty");
+    }
+    // White space counts in a patch, so it is not taken as trimmed text.
+    changes.patch = engine::checked_patch(call.engine, call.text("run"), call.text("task"), patch.json());
+  }
+  Json reply;
+  call.engine.store().write([&](store::Transaction& transaction) {
+    call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
+      call.hand_environment_to(edit);
+      engine::edit_result(edit, call.text("task"), changes);
+    });
+    reply = task_view(transaction.task(call.text("run"), call.text("task")));
+    call.remember(transaction, reply);
   });
-  return task_view(transaction.task(call.text("run"), call.text("task")));
+  return reply;
 }
 
 Json list_steps(Call& call, store::Reader& reader) {

@@ -29,9 +29,12 @@ std::string describe_event(const Json& event) {
   if (type == "finding.recorded") {
     return fmt::format("{}: {}", task.empty() ? "finding" : task, data.get<core::Finding>().headline());
   }
-  if (type == "approval.requested") {
-    return fmt::format("{0}: {1} (`agentd approve {0}`)", text_member(event, "run") + "/" + text_member(data, "id"),
-                       text_member(data, "summary"));
+  if (type.starts_with("approval.")) {
+    return fmt::format("{}/{}{}", text_member(event, "run"), text_member(data, "id"),
+                       type == "approval.requested"
+                           ? ": " + text_member(data, "summary")
+                           : fmt::format(" {}{}", text_member(data, "status"),
+                                         data["decided_by"] == "" ? "" : " by " + text_member(data, "decided_by")));
   }
   if (type == "agent.paused") {
     return fmt::format("{} has hit a usage limit and is paused until {}", text_member(data, "agent"),

@@ -57,7 +57,7 @@ std::string next_step(const Invocation& invocation, const Json& run) {
       return fmt::format("Next: {}, then {}", hint("logs " + subject), hint("retry " + subject));
     }
   }
-  if (run["status"] == "failed" && text_member(run, "reason").starts_with("review_complete")) {
+  if (run["status"] == "failed" && text_member(run, "reason").find("P0 or P1 finding") != std::string::npos) {
     return fmt::format("No Worker is left to send back. Next: {}, then retry a task or dismiss the finding",
                        hint("findings " + id));
   }

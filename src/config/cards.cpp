@@ -4,6 +4,7 @@
 #include "agentd/util/error.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace agentd::config {
 namespace {
@@ -56,8 +57,10 @@ core::Budget read_budget(const Field& field, const core::Budget& below) {
     }
     return amount.amount(0);
   };
-  return below.overlaid({limit(field.either({"cost", "cost_usd"}), 1e-6),
-                         static_cast<std::int64_t>(limit(field["tokens"], 1)),
+  if (const double tokens = field["tokens"].amount(0); std::abs(tokens - std::round(tokens)) > 1e-3) {
+    field["tokens"].fail("invalid_value", R"("tokens" must be a whole number, such as 1500000 or 1.5M)");
+  }
+  return below.overlaid({limit(field.either({"cost", "cost_usd"}), 1e-6), std::llround(limit(field["tokens"], 1)),
                          field["time"].duration(Millis(0)).count()});
 }
 

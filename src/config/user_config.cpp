@@ -3,6 +3,7 @@
 #include "agentd/config/run_file.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 namespace agentd::config {
 namespace {
@@ -110,6 +111,10 @@ UserConfig load_user_config(const fs::path& file) {
     if (profile == config.agents.end()) {
       profile = config.agents.insert(profile, {.name = lower(name)});
     }
+    if (profile->name == core::k_owner || profile->name == "command") {
+      root["agents"][name].fail("invalid_value",
+                                fmt::format(R"("{}" has a meaning of its own; choose another name)", name));
+    }
     read_profile(root["agents"][name], *profile);
   }
   check_agent_name(root["default_agent"], config.agent_names());
@@ -126,6 +131,27 @@ UserConfig load_user_config(const fs::path& file) {
   config.notify = root["notify"].text();
   config.retention = root["retention"].duration(config.retention);
   config.pool_size = root["pool_size"].integer(0, 256, config.pool_size);
+  return config;
+}
+
+std::shared_ptr<const UserConfig> user_config_in_force(const fs::path& file) {
+  static std::mutex mutex;
+  static std::map<fs::path, std::pair<std::string, std::shared_ptr<const UserConfig>>> known;
+  const std::lock_guard lock(mutex);
+  auto& [read_at, config] = known[file];
+  if (const std::string now = platform::fingerprint(file); !config || now != read_at) {
+    try {
+      config = std::make_shared<UserConfig>(load_user_config(file));
+    } catch (const Error& error) {
+      if (!config) {
+        throw;
+      }
+      auto kept = std::make_shared<UserConfig>(*config);
+      kept->problem = error.what();
+      config = kept;
+    }
+    read_at = now;
+  }
   return config;
 }
 

@@ -31,9 +31,11 @@ Amount extended(Amount limit, Amount spent) {
 } // namespace
 
 Usage operator+(const Usage& left, const Usage& right) {
+  const double known = left.known_cost() + right.known_cost();
+  const bool is_whole = left.cost_usd && right.cost_usd;
   return {left.input_tokens + right.input_tokens, left.cached_input_tokens + right.cached_input_tokens,
-          left.output_tokens + right.output_tokens,
-          left.cost_usd && right.cost_usd ? std::optional(*left.cost_usd + *right.cost_usd) : std::nullopt};
+          left.output_tokens + right.output_tokens, is_whole ? std::optional(known) : std::nullopt,
+          is_whole ? 0 : known};
 }
 
 void Spending::add(const std::optional<Usage>& usage) {
@@ -41,7 +43,7 @@ void Spending::add(const std::optional<Usage>& usage) {
   input_tokens += used.input_tokens;
   cached_input_tokens += used.cached_input_tokens;
   output_tokens += used.output_tokens;
-  known_cost_usd += used.cost_usd.value_or(0);
+  known_cost_usd += used.known_cost();
   ++(used.cost_usd ? priced : unpriced);
 }
 

@@ -11,7 +11,7 @@ AGENTD_JSON_FIELDS(Approval, id, run_id, kind, status, task_id, requested_skill,
 AGENTD_JSON_FIELDS(Budget, cost_usd, tokens, time_ms)
 AGENTD_JSON_FIELDS(Attempt, task_id, number, status, code, reason, feedback, notes, agent, sandbox, session_id,
                    worktree, holder, started_at, ended_at, start_commit, start_tree, commit, kept_commit, merged_commit,
-                   result, audit, checks, usage, worked_ms)
+                   result, audit, checks, usage, worked_ms, turn_finished)
 AGENTD_JSON_FIELDS(Audit, tree, changes, violations, conflicts, warnings)
 AGENTD_JSON_FIELDS(AuditItem, reason, path, task_id, detail)
 AGENTD_JSON_FIELDS(AuditVerdict, tree, current, ok, basis, reason)
@@ -34,8 +34,9 @@ AGENTD_JSON_FIELDS(ResultReport, status, role, summary, handoff_notes, workspace
 AGENTD_JSON_FIELDS(Run, id, title, status, reason, created_at, ended_at, active_at, workspace, opened_over_mcp,
                    imported, settings, place, warnings, base, base_tree, from_working_tree, target, tip, tree,
                    branch_stale, branch_updating, untracked_mark, blocked_by_cards, hooks_mark, audit, acceptances,
-                   verification, checks_requested, waivers, landing, base_checks, trying_base, rounds, chances, spent,
-                   stand_ins, stopped_agents, paused, cancelling, cancel_is_failure, cancel_reason, gates, counts)
+                   verification, checks_requested, waivers, landing, base_checks, trying_base, rounds, reworked,
+                   chances, spent, stand_ins, stopped_agents, paused, cancelling, cancel_is_failure, cancel_reason,
+                   gates, counts)
 AGENTD_JSON_FIELDS(RunPlace, checkout, worktrees, user_config, search_path)
 AGENTD_JSON_FIELDS(RunSettings, verify, setup, copy, exemptions, agent, mode, write_memory, max_parallel, max_attempts,
                    max_rounds, timeout_ms, stall_timeout_ms, budget, task_budget, on_approval, check_lock, reproduce)
@@ -43,7 +44,7 @@ AGENTD_JSON_FIELDS(Steering, notes, edit)
 AGENTD_JSON_FIELDS(Step, kind, title, detail, failed, time)
 AGENTD_JSON_FIELDS(Task, id, role, launched, is_command, by_owner, agent, allowed_paths, dependencies, max_attempts,
                    status, phase, reason, feedback, attempts, failures, violated, tree, in_hand, lease, holder)
-AGENTD_JSON_FIELDS(Usage, input_tokens, cached_input_tokens, output_tokens, cost_usd)
+AGENTD_JSON_FIELDS(Usage, input_tokens, cached_input_tokens, output_tokens, cost_usd, partial_cost_usd)
 AGENTD_JSON_FIELDS(Verification, number, tree, status, checks)
 AGENTD_JSON_FIELDS(Waiver, gate, reason, overrides, tree, created_at, untracked_mark)
 

@@ -10,6 +10,10 @@ bool same_question(const Approval& left, const Approval& right) {
 }
 
 bool still_matters(const RunState& state, const Approval& question, const std::optional<Approval>& standing) {
+  if (!question.is_question()) {
+    const auto asker = state.tasks.find(question.task_id);
+    return !asker || !state.tasks[*asker].launched || state.tasks[*asker].status != TaskStatus::completed;
+  }
   if (state.run.cancelling || state.run.gates[GateId::final_delivery].passed()) {
     return false;
   }
@@ -67,7 +71,7 @@ std::optional<Approval> budget_question(const RunState& state) {
 std::vector<Approval> withdraw_moot_questions(RunState& state, const std::optional<Approval>& standing) {
   std::vector<Approval> moot;
   std::erase_if(state.approvals, [&](const Approval& approval) {
-    if (!approval.is_pending() || !approval.is_question() || still_matters(state, approval, standing)) {
+    if (!approval.is_pending() || still_matters(state, approval, standing)) {
       return false;
     }
     moot.emplace_back(approval).status = ApprovalStatus::withdrawn;

@@ -58,9 +58,9 @@ struct Objections {
 
 Approval base_question(const Run& run, const Objections& objections, const Check& base) {
   return {.kind = ApprovalKind::blocker,
-          .reason = fmt::format(
-              "{} on the base commit too, so this run may not be the cause; approve to have it mended anyway",
-              base.describe()),
+          .reason = fmt::format("{}, so this run may not be the cause; approve to have it mended anyway",
+                                base.status == CheckStatus::failed ? base.describe() + " on the base commit too"
+                                                                   : "on the base commit, " + base.describe()),
           .code = k_fails_on_base,
           .subject = base.command,
           .round = run.chances,
@@ -105,6 +105,11 @@ Rework assign(const RunState& state, const Objections& objections, const Approva
     }
   }
   for (auto& [worker, text] : rework.feedback) {
+    for (const Finding& finding : objections.findings) {
+      if (text.find(about(finding)) != std::string::npos) {
+        rework.findings.push_back(finding.id);
+      }
+    }
     text += about(objections.failure) + about(base_answer);
   }
   return rework;
@@ -114,8 +119,8 @@ Rework assign(const RunState& state, const Objections& objections, const Approva
 
 bool awaits_owner(const RunState& state, const Finding& finding) {
   const Tally& reviewers = state.tasks.tally(Role::reviewer);
-  return finding.task_id.empty() && finding.tree != state.run.tree && reviewers.commands == reviewers.total() &&
-         state.run.rounds > 0;
+  const bool raised_again = !finding.task_id.empty() && finding.tree == state.run.tree;
+  return contains(state.run.reworked, finding.id) && !raised_again && reviewers.commands == reviewers.total();
 }
 
 const Check* on_base(const Run& run, const std::string& command) {

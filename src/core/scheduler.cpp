@@ -36,15 +36,15 @@ void refresh_lapsed_verdicts(RunState& state) {
   }
 }
 
-/// Why no task may start, whatever its agent; or "".
-std::string hold_on_launches(const Run& run) {
+/// Why the run lets no task start, or "". The owner's edits cost nothing, so no budget holds them.
+std::string hold_on_launches(const Run& run, const std::string& agent = "") {
   if (run.paused) {
     return "the run is paused";
   }
   if (run.trying_base) {
     return "a check is being tried on the base commit";
   }
-  if (const std::string reached = run.settings.budget.reached_by(run.spent); !reached.empty()) {
+  if (const std::string reached = run.settings.budget.reached_by(run.spent); !reached.empty() && agent != k_owner) {
     return "the run has reached " + reached;
   }
   return std::ranges::count(run.waivers, GateId::verify, &Waiver::gate) > 0 ? "" : problem_with_reproduction(run);
@@ -57,10 +57,11 @@ void try_on_base(Run& run, const std::string& command, Decisions& decisions) {
 
 void launch_ready(RunState& state, Decisions& decisions) {
   TaskGraph& tasks = state.tasks;
-  while (tasks.has_launchable() && launched_and_running(tasks) < state.run.settings.max_parallel &&
-         hold_on_launches(state.run).empty()) {
+  while (tasks.has_launchable() && launched_and_running(tasks) < state.run.settings.max_parallel) {
     Strings agents = tasks.wanted_agents();
-    std::erase_if(agents, [&](const std::string& agent) { return !available_agent(state, agent); });
+    std::erase_if(agents, [&](const std::string& agent) {
+      return !hold_on_launches(state.run, agent).empty() || !available_agent(state, agent);
+    });
     // Tasks that queue for one scope mostly come in a row, and compiling it for each would be most of the work.
     const Task* last = nullptr;
     std::optional<Position> writer;
@@ -117,7 +118,7 @@ void start_work(RunState& state, Decisions& decisions) {
     refresh_lapsed_verdicts(state);
   }
   if (const std::string& command = run.settings.reproduce;
-      !command.empty() && !run.trying_base && on_base(run, command) == nullptr) {
+      !command.empty() && !run.trying_base && !run.paused && on_base(run, command) == nullptr) {
     try_on_base(run, command, decisions);
   }
   launch_ready(state, decisions);
@@ -129,18 +130,29 @@ void start_work(RunState& state, Decisions& decisions) {
   }
 }
 
+bool has_task_of_stopped_agent(const RunState& state) {
+  return !state.run.stopped_agents.empty() && !select(state.tasks, [&](const Task& task) {
+                                                 return task.is_stuck() &&
+                                                        state.run.stopped_agents.contains(task.agent);
+                                               }).empty();
+}
+
 /// Rework waits until all verdicts are in, so that a Worker hears of everything at once. Returns the question that
 /// holds it up, if there is one.
 std::optional<Approval> send_workers_back(RunState& state, Decisions& decisions) {
-  if (is_busy(state) || state.tasks.tally().unfinished() > 0) {
+  if (is_busy(state) || state.tasks.tally().unfinished() > 0 || has_task_of_stopped_agent(state)) {
     return std::nullopt;
   }
   const Rework rework = plan_rework(state);
+  if (state.run.paused) {
+    return rework.question;
+  }
   if (!rework.try_on_base.empty()) {
     try_on_base(state.run, rework.try_on_base, decisions);
   }
   if (!rework.feedback.empty()) {
     ++state.run.rounds;
+    append_new(state.run.reworked, rework.findings);
     for (const auto& entry : rework.feedback) {
       restart(state.tasks, {entry.first}, fmt::format("sent back for rework, round {}", state.run.rounds));
       state.tasks.update(entry.first, [&](Task& task) { task.feedback = entry.second; });
@@ -171,9 +183,21 @@ std::string why_failed(const RunState& state) {
     return fmt::format("{} {}: {}{}", task.id, name_of(task.status), task.reason,
                        causes.size() > 1 ? fmt::format(" (and {})", count_of(causes.size() - 1, "more task")) : "");
   }
+  if (!state.run.stopped_agents.empty()) {
+    return state.run.stopped_agents.begin()->second;
+  }
   const auto* gate = std::ranges::find_if(k_all_gates, [&](GateId id) { return !state.run.gates[id].passed(); });
   return fmt::format("{}: {}{}", name_of(*gate), state.run.gates[*gate].reason,
                      state.run.rounds > 0 ? " (after " + count_of(state.run.rounds, "round") + " of rework)" : "");
+}
+
+std::string last_denial(const RunState& state) {
+  const auto denied = std::find_if(state.approvals.rbegin(), state.approvals.rend(), [&](const Approval& approval) {
+    return approval.status == ApprovalStatus::denied && approval.round == state.run.chances;
+  });
+  return denied == state.approvals.rend()
+             ? ""
+             : fmt::format("; {} ({}) was denied by {}", denied->id, denied->code, denied->decided_by);
 }
 
 std::pair<RunStatus, std::string> judge_status(const RunState& state) {
@@ -213,7 +237,7 @@ std::pair<RunStatus, std::string> judge_status(const RunState& state) {
       std::ranges::all_of(findings, [&](const Finding& finding) { return awaits_owner(state, finding); })) {
     return {RunStatus::waiting, fmt::format("{} was reworked; resolve it, or retry its Worker", findings.front().id)};
   }
-  return {RunStatus::failed, why_failed(state)};
+  return {RunStatus::failed, why_failed(state) + last_denial(state)};
 }
 
 } // namespace

@@ -22,11 +22,17 @@ Spending spending_of(const std::vector<Attempt>& attempts) {
   return spent;
 }
 
+std::string unmetered_warning(const std::string& agent, bool of_tokens) {
+  return agent + (of_tokens ? " reports no tokens, so a budget in tokens cannot stop it; one in time can"
+                            : " reports no cost, so a budget in money cannot stop it; one in time can, as can `prices` "
+                              "in its profile if it reports tokens");
+}
+
 void add_difference(Spending& spent, const Usage& before, const Usage& now) {
   spent.input_tokens += now.input_tokens - before.input_tokens;
   spent.cached_input_tokens += now.cached_input_tokens - before.cached_input_tokens;
   spent.output_tokens += now.output_tokens - before.output_tokens;
-  spent.known_cost_usd += now.cost_usd.value_or(0) - before.cost_usd.value_or(0);
+  spent.known_cost_usd += now.known_cost() - before.known_cost();
 }
 
 } // namespace agentd::core

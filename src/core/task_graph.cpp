@@ -19,7 +19,7 @@ void count(Tally& tally, const Task& task, int sign) {
 }
 
 std::string queue_of(const Task& task) {
-  return task.by_owner ? "" : task.agent;
+  return task.by_owner ? k_owner : task.agent;
 }
 
 } // namespace

@@ -41,12 +41,15 @@ void block_if_dependency_stuck(TaskGraph& tasks, Position position) {
 
 void restart(TaskGraph& tasks, const std::vector<Position>& positions, const std::string& reason) {
   for (const Position position : positions) {
-    set_status(tasks, position, TaskStatus::pending, reason);
     tasks.update(position, [](Task& task) {
       task.failures = 0;
-      task.launched = task.by_owner ? task.is_command || !task.agent.empty() : task.launched;
-      task.by_owner = false;
+      // An edit that has not had its turn is still to be applied.
+      if (task.by_owner && task.edit_was_tried()) {
+        task.launched = task.is_command || !task.agent.empty();
+        task.by_owner = false;
+      }
     });
+    set_status(tasks, position, TaskStatus::pending, reason);
   }
   for (const Position position : positions) {
     block_if_dependency_stuck(tasks, position);

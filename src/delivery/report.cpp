@@ -110,13 +110,17 @@ Json checks_of(const Evidence& evidence) {
   return checks;
 }
 
-Strings deleted_tests(const Evidence& evidence) {
+bool is_test(const std::string& path) {
   static const core::PathSet tests(
       {"**/{test,tests,__tests__,spec,specs,e2e}/**",
        "**/{test_*,*_test.*,*_tests.*,*_spec.*,*.test.*,*.spec.*,*Test.*,*Tests.*,test.*,tests.*}"});
+  return tests.contains(path);
+}
+
+Strings deleted_tests(const Evidence& evidence) {
   Strings paths;
   for (const core::Change change : evidence.changed_files) {
-    if (change.kind == core::ChangeKind::deleted && tests.contains(change.path)) {
+    if (change.kind == core::ChangeKind::deleted && is_test(change.path)) {
       paths.push_back(change.path);
     }
   }
@@ -129,6 +133,14 @@ Strings risks_of(const Evidence& evidence, const Json& audit) {
   if (const Strings tests = deleted_tests(evidence); !tests.empty()) {
     risks.push_back(fmt::format("{} deleted or moved, so the checks may pass for that reason: {}",
                                 count_of(tests.size(), "test file"), join_some(tests, 20)));
+  }
+  for (const core::Change change : evidence.changed_files) {
+    if (contains(split(replace_all(replace_all(run.settings.reproduce, "./", ""), "::", " "), ' '), change.path) &&
+        (change.kind == core::ChangeKind::added || is_test(change.path))) {
+      risks.push_back(fmt::format(
+          "The reproduce command names {}, which this run {}, so its failure on the base may not show the bug.",
+          change.path, name_of(change.kind)));
+    }
   }
   if (run.imported) {
     risks.emplace_back("The run was imported: agentd saw none of its earlier work, and files changed before the import "

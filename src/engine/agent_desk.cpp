@@ -3,7 +3,6 @@
 #include "agentd/core/agent_choice.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
-#include "agentd/util/log.hpp"
 
 namespace agentd::engine {
 
@@ -15,6 +14,7 @@ using namespace std::chrono_literals;
 using Pauses = std::map<std::string, AgentPause>;
 
 constexpr const char* k_pauses_setting = "agent_pauses";
+constexpr int k_most_strikes = 10;
 constexpr std::chrono::seconds k_first_backoff = 5s;
 constexpr std::chrono::seconds k_longest_backoff = 15min;
 constexpr std::chrono::seconds k_longest_pause = std::chrono::days(8);
@@ -32,20 +32,24 @@ Pauses agent_pauses(store::Reader& reader) {
   return pauses;
 }
 
-void AgentDesk::pause(RunEdit& edit, const std::string& agent, std::optional<Millis> length,
-                      const std::string& reason) {
+void AgentDesk::pause(RunEdit& edit, const std::string& agent, const LimitHit& hit) {
   Pauses pauses = stored_pauses(edit.transaction);
   AgentPause& pause = pauses[agent];
   if (pause.until <= platform::timestamp()) {
-    pause.strikes = pause.until > platform::timestamp_before(k_longest_backoff.count()) ? pause.strikes + 1 : 0;
+    const bool in_a_row = !hit.after_work && pause.until > platform::timestamp_before(k_longest_backoff.count());
+    pause.strikes = in_a_row ? std::min(pause.strikes + 1, k_most_strikes) : 0;
   }
-  const auto backoff = std::min(k_first_backoff * (1 << std::min(pause.strikes, 10)), k_longest_backoff);
-  const auto seconds =
-      length ? std::clamp(std::chrono::ceil<std::chrono::seconds>(*length), 1s, k_longest_pause) : backoff;
+  const auto backoff = std::min(k_first_backoff * (1 << pause.strikes), k_longest_backoff);
+  const auto stated = std::chrono::ceil<std::chrono::seconds>(hit.resets_in.value_or(backoff));
+  const auto seconds = std::clamp(stated, pause.strikes > 0 ? backoff : 1s, k_longest_pause);
   pause.until = std::max(pause.until, platform::timestamp_before(-seconds.count()));
-  pause.reason = reason;
+  pause.reason = hit.reason;
   edit.transaction.save_setting(k_pauses_setting, dump_json(pauses));
-  edit.emit("agent.paused", "", {{"agent", agent}, {"until", pause.until}, {"reason", reason}});
+  edit.emit("agent.paused", "", {{"agent", agent}, {"until", pause.until}, {"reason", hit.reason}});
+  if (pause.strikes == k_most_strikes && edit.state.agents[agent].fallback.empty()) {
+    edit.run.stopped_agents[agent] =
+        fmt::format("{} was turned away more than {} times in a row: {}", agent, k_most_strikes, hit.reason);
+  }
 }
 
 void AgentDesk::end_pause(store::Transaction& transaction, const std::string& agent) {
@@ -57,29 +61,28 @@ void AgentDesk::end_pause(store::Transaction& transaction, const std::string& ag
   }
 }
 
-const config::UserConfig& AgentDesk::user_config(const core::Run& run) {
-  auto& [read_at, config] = m_configs[run.place.user_config];
-  if (const std::string now = platform::fingerprint(run.place.user_config); now != read_at) {
-    read_at = now;
-    try {
-      config = config::load_user_config(run.place.user_config);
-    } catch (const Error& error) {
-      log::error(error.what());
-    }
+std::shared_ptr<const config::UserConfig> user_config_of(const core::Run& run) {
+  try {
+    return config::user_config_in_force(run.place.user_config);
+  } catch (const Error& error) {
+    return std::make_shared<config::UserConfig>(config::UserConfig{.problem = error.what()});
   }
-  return config;
 }
 
 void AgentDesk::brief(RunEdit& edit) {
   auto& agents = edit.state.agents;
   agents.clear();
-  if (edit.state.tasks.launched_tally().total() == edit.state.tasks.launched_tally().commands) {
+  if (edit.state.tasks.launched_tally().total() == 0) {
     return;
+  }
+  const auto user = user_config_of(edit.run);
+  if (!user->problem.empty() && !edit.run.has_ended()) {
+    append_new(edit.run.warnings, {"a change to your settings was not taken up: " + user->problem});
   }
   for (const auto& [name, pause] : agent_pauses(edit.transaction)) {
     agents[name].paused_until = pause.until;
   }
-  for (const config::AgentProfile& profile : user_config(edit.run).agents) {
+  for (const config::AgentProfile& profile : user->agents) {
     core::AgentState& agent = agents[profile.name];
     agent.fallback = profile.fallback;
     agent.slots = profile.max_parallel > 0 ? profile.max_parallel : agent.slots;

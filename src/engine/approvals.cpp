@@ -49,6 +49,9 @@ void widen_card(RunEdit& edit, const core::Approval& approval) {
 }
 
 void name_worker(core::Approval& approval, const std::string& named) {
+  if (approval.choices.empty() && !named.empty()) {
+    throw bad_input("invalid_argument", fmt::format("{} has no Worker to choose", approval.id));
+  }
   if (approval.choices.empty()) {
     return;
   }
@@ -67,6 +70,8 @@ void raise_budget(RunEdit& edit, core::Approval& approval, const core::Budget& c
   if (const std::string reached = approval.budget.reached_by(spent); !reached.empty()) {
     throw bad_input("invalid_argument", fmt::format("it would already have reached {}; give more", reached));
   }
+  approval.reason = fmt::format("{}; it may go on up to {}", approval.reason.substr(0, approval.reason.rfind(';')),
+                                approval.budget.describe());
   if (approval.task_id.empty()) {
     edit.run.settings.budget = approval.budget;
     return;
@@ -92,6 +97,9 @@ void let_task_go_on(RunEdit& edit, const core::Approval& approval) {
 }
 
 void grant(RunEdit& edit, core::Approval& approval, const Decision& decision) {
+  if (approval.kind != ApprovalKind::budget && !decision.budget.describe().empty()) {
+    throw bad_input("invalid_argument", fmt::format("{} is not about a budget", approval.id));
+  }
   approval.approved_scope = decision.scope.empty() ? approval.scope : decision.scope;
   approval.expires_after_task = decision.expires_after_task;
   if (approval.kind == ApprovalKind::scope) {
@@ -142,8 +150,9 @@ core::Approval request_approval(RunEdit& edit, core::Approval request) {
   const bool is_skill = request.kind == ApprovalKind::skill;
   int number = 1;
   for (core::Approval& earlier : edit.transaction.approvals(edit.run.id)) {
-    if (!request.is_question() && earlier.kind == request.kind && earlier.task_id == request.task_id &&
-        earlier.requested_skill == request.requested_skill && earlier.scope == request.scope) {
+    if (!request.is_question() && earlier.status != ApprovalStatus::withdrawn && earlier.kind == request.kind &&
+        earlier.task_id == request.task_id && earlier.requested_skill == request.requested_skill &&
+        earlier.scope == request.scope) {
       return std::move(earlier);
     }
     number = (earlier.kind == ApprovalKind::skill) == is_skill ? std::max(number, std::atoi(earlier.id.c_str() + 1) + 1)

@@ -51,7 +51,8 @@ void conclude(OngoingAttempt& attempt) {
     std::unique_lock merging(attempt.engine.locks().tip, std::defer_lock);
     if (attempt.going() && attempt.has_work_to_merge()) {
       attempt.guarded([&] {
-        attempt.enter(Phase::merging);
+        attempt.enter(Phase::merging,
+                      [&](RunEdit& edit) { edit.transaction.save_attempt(attempt.key.run_id, attempt.record); });
         merging.lock();
         merge_work(attempt);
       });

@@ -64,21 +64,27 @@ runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktre
        .objection_to = [&](const core::Action& action) { return objection_to(attempt.engine, attempt.key, action); }});
 }
 
-/// Takes over what was stored while the agent ran. Unless there is a note for it to `listen` to, the phase moves on;
-/// no result is accepted after that, so this sees every one that was acknowledged. Returns whether there is a note.
-bool close_turn(OngoingAttempt& attempt, TurnWatch& watch, bool listen) {
-  bool has_note = false;
+/// Takes over what was stored while the agent ran, and returns whether it gets a further turn: for a note that no hook
+/// could hand over, or because it has only used up its share of the run's money. If not, the phase moves on; no result
+/// is accepted after that, so this sees every one that was acknowledged.
+bool close_turn(OngoingAttempt& attempt, TurnWatch& watch, const runtimes::AgentResult& agent) {
+  const bool can_go_on = attempt.going() && attempt.card.command.empty() && agent.ending == platform::Ending::exited;
+  const bool used_share =
+      agent.code == "budget_exceeded" && agent.conclusion.usage.value_or(core::Usage()).known_cost() > 0;
+  const std::string code = attempt.record.code;
+  bool again = false;
   attempt.enter(core::Phase::auditing, [&](RunEdit& edit) {
-    const std::string code = attempt.record.code;
     attempt.record = watch.book(edit);
-    attempt.record.code = code;
-    has_note = listen && edit.state.tasks[attempt.task.position].phase == core::Phase::auditing &&
-               !edit.transaction.steering(attempt.key.run_id, attempt.key.task_id).notes.empty();
-    if (has_note) {
+    const bool has_note =
+        agent.code.empty() && !edit.transaction.steering(attempt.key.run_id, attempt.key.task_id).notes.empty();
+    again =
+        can_go_on && (used_share || has_note) && edit.state.tasks[attempt.task.position].phase == core::Phase::auditing;
+    if (again) {
       edit.state.tasks.update(attempt.task.position, [](core::Task& task) { task.phase = core::Phase::working; });
     }
   });
-  return has_note;
+  attempt.record.code = code;
+  return again;
 }
 
 void judge_turn(OngoingAttempt& attempt, const runtimes::AgentResult& agent, TurnWatch& watch) {
@@ -92,7 +98,20 @@ void judge_turn(OngoingAttempt& attempt, const runtimes::AgentResult& agent, Tur
   const std::string name = attempt.record.agent;
   if (agent.remedy == runtimes::Remedy::wait) {
     attempt.end(core::AttemptStatus::interrupted, agent.code, agent.reason);
-    attempt.on_finish = [name, agent](RunEdit& edit) { AgentDesk::pause(edit, name, agent.resets_in, agent.reason); };
+    attempt.on_finish = [name, agent](RunEdit& edit) {
+      AgentDesk::pause(
+          edit, name,
+          {agent.reason, agent.resets_in, agent.conclusion.usage.value_or(core::Usage()).output_tokens > 0});
+    };
+    return;
+  }
+  if (agent.remedy == runtimes::Remedy::stop && name != attempt.card.agent) {
+    // Its own agent can still do the task, once that has rested.
+    attempt.end(core::AttemptStatus::interrupted, agent.code, agent.reason);
+    attempt.on_finish = [name, agent](RunEdit& edit) {
+      edit.run.stopped_agents[name] = agent.reason;
+      append_new(edit.run.warnings, {"a fallback cannot be used: " + agent.reason});
+    };
     return;
   }
   attempt.fail(agent.code, agent.reason, agent.output);
@@ -132,6 +151,12 @@ void collect_result(OngoingAttempt& attempt, const Worktree& worktree, const std
   attempt.judge_report();
 }
 
+/// For an attempt with no agent to run. A daemon that takes over must find its worktree.
+void pass_to_audit(OngoingAttempt& attempt) {
+  attempt.enter(core::Phase::auditing,
+                [&](RunEdit& edit) { edit.transaction.save_attempt(attempt.key.run_id, attempt.record); });
+}
+
 /// The owner's edit takes the agent's place, and is then audited and checked like its work.
 void apply_edit(OngoingAttempt& attempt) {
   const core::ResultEdit changes = attempt.engine.store().read(
@@ -143,7 +168,7 @@ void apply_edit(OngoingAttempt& attempt) {
   attempt.record.result = {.summary = changes.summary.value_or(before.summary),
                            .handoff_notes = changes.handoff_notes.value_or(before.handoff_notes),
                            .risks = before.risks};
-  attempt.enter(core::Phase::auditing);
+  pass_to_audit(attempt);
   attempt.log().heading("the owner's edit");
   if (!changes.patch.empty()) {
     platform::Command apply = attempt.command();
@@ -154,6 +179,29 @@ void apply_edit(OngoingAttempt& attempt) {
       attempt.fail("invalid_patch", "the owner's patch does not apply: " + std::string(trim(applied.err)));
     }
   }
+}
+
+/// An agent whose attempt was interrupted only after its turn is not paid to do that again.
+bool take_over_finished_turn(OngoingAttempt& attempt) {
+  if (attempt.earlier.empty() || !attempt.note.empty()) {
+    return false;
+  }
+  const core::Attempt& last = attempt.earlier.back();
+  const bool stands = last.status == core::AttemptStatus::interrupted && last.turn_finished && last.audit &&
+                      last.audit->ok() && last.feedback == attempt.record.feedback &&
+                      (attempt.is_worker() || last.start_tree == attempt.record.start_tree) &&
+                      attempt.engine.store().read([&](store::Reader& reader) {
+                        return reader.steering(attempt.key.run_id, attempt.key.task_id).notes.empty();
+                      });
+  if (stands) {
+    attempt.record.result = last.result;
+    attempt.record.agent = last.agent;
+    attempt.record.sandbox = last.sandbox;
+    attempt.record.turn_finished = true;
+    attempt.log().heading(fmt::format("attempt {} had finished its work, which is only checked again", last.number));
+    pass_to_audit(attempt);
+  }
+  return stands;
 }
 
 } // namespace
@@ -168,9 +216,13 @@ void run_turn(OngoingAttempt& attempt) {
     apply_edit(attempt);
     return;
   }
+  if (take_over_finished_turn(attempt)) {
+    return;
+  }
   const config::AgentProfile profile =
-      card.command.empty() ? config::load_user_config(attempt.site.run.place.user_config).agent(attempt.record.agent)
-                           : runtimes::shell_profile(card.command);
+      card.command.empty()
+          ? config::user_config_in_force(attempt.site.run.place.user_config)->agent(attempt.record.agent)
+          : runtimes::shell_profile(card.command);
   const bool is_command = profile.runtime == config::RuntimeKind::command;
   const std::string hooks_before = hooks_mark(attempt.site.repository);
   TurnWatch watch(attempt, profile);
@@ -179,15 +231,12 @@ void run_turn(OngoingAttempt& attempt) {
     watch.book(edit);
   });
   runtimes::AgentResult agent;
-  // A note that no hook could hand over gets a further turn.
-  for (bool again = true; again;) {
+  do {
+    agent = {};
     if (!watch.end_if_over_budget()) {
       attempt.guarded([&] { agent = run_agent(attempt, *attempt.worktree, profile, watch); });
     }
-    again = close_turn(attempt, watch,
-                       attempt.going() && card.command.empty() && agent.code.empty() &&
-                           agent.ending == platform::Ending::exited);
-  }
+  } while (close_turn(attempt, watch, agent));
 
   if (hooks_before != hooks_mark(attempt.site.repository)) {
     attempt.warnings.push_back(
@@ -195,6 +244,7 @@ void run_turn(OngoingAttempt& attempt) {
   }
   judge_turn(attempt, agent, watch);
   collect_result(attempt, *attempt.worktree, agent.conclusion.final_message, is_command);
+  attempt.record.turn_finished = attempt.going();
 }
 
 } // namespace agentd::engine

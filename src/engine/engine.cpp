@@ -190,6 +190,7 @@ void Engine::stop_jobs_not_wanted(RunEdit& edit, const std::set<core::Position>&
 }
 
 void Engine::interrupt_attempts(RunEdit& edit) {
+  edit.transaction.after_commit([this, name = verification_job_name(edit.run.id)] { m_jobs.stop(name); });
   for (const core::Position position : edit.state.tasks.running()) {
     if (const core::Task& task = edit.state.tasks[position]; task.launched) {
       edit.transaction.after_commit([this, name = attempt_job_name(edit.run.id, task.id)] { m_jobs.stop(name); });

@@ -213,7 +213,7 @@ private:
       return true;
     }
     std::vector<fs::path> writable;
-    for (const std::string& path : config::load_user_config(m_run.place.user_config).sandbox.writable) {
+    for (const std::string& path : config::user_config_in_force(m_run.place.user_config)->sandbox.writable) {
       writable.push_back(locate(m_home, path));
     }
     return depth(writable) > kept;

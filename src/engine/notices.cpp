@@ -1,6 +1,7 @@
 #include "agentd/engine/notices.hpp"
 
 #include "agentd/engine/agent_desk.hpp"
+#include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::engine {
@@ -8,6 +9,8 @@ namespace {
 
 constexpr const char* k_notices_setting = "notices";
 constexpr std::chrono::seconds k_notify_timeout{30};
+constexpr std::chrono::seconds k_pause_worth_telling{300};
+constexpr std::chrono::seconds k_grace_at_shutdown{2};
 
 Json queued(store::Reader& reader) {
   const std::string text = reader.setting(k_notices_setting);
@@ -25,16 +28,24 @@ std::optional<std::pair<core::RunStatus, std::string>> news_of(const core::RunSt
       return {{core::RunStatus::waiting, approval.id + ": " + approval.describe()}};
     }
   }
+  if (run.status == core::RunStatus::running) {
+    const std::string soon = platform::timestamp_before(-k_pause_worth_telling.count());
+    const bool is_held = run.reason != before.reason && std::ranges::any_of(state.agents, [&](const auto& entry) {
+                           return entry.second.paused_until > soon && run.reason.ends_with(entry.second.paused_until);
+                         });
+    return is_held ? std::optional(std::pair(core::RunStatus::waiting, run.reason)) : std::nullopt;
+  }
   // A run in a checkout waits after every step, and the owner knows of a pause.
-  const bool waits = run.status == core::RunStatus::waiting && !has_pending && !run.in_checkout() && !run.paused &&
-                     state.tasks.launched_tally().total() > 0;
+  const core::Tally& launched = state.tasks.launched_tally();
+  const bool waits = run.status == core::RunStatus::waiting && !has_pending && !run.paused &&
+                     (run.in_checkout() ? launched.stuck() : launched.total()) > 0;
   const bool ended = run.status == core::RunStatus::failed || run.status == core::RunStatus::completed;
   return run.status != before.status && (waits || ended) ? std::optional(std::pair(run.status, run.reason))
                                                          : std::nullopt;
 }
 
 /// Returns what went wrong, or "". The command is the user's own, so it runs outside the sandbox.
-std::string send(Engine& engine, const core::Run& run, const Json& notice) {
+std::string send(Engine& engine, const core::Run& run, const Json& notice, const std::stop_token& stop) {
   try {
     platform::Environment environment = engine.environments().for_run(run);
     environment.set("AGENTD_RUN", run.id);
@@ -43,13 +54,13 @@ std::string send(Engine& engine, const core::Run& run, const Json& notice) {
     environment.set("AGENTD_REASON", printable_line(text_member(notice, "reason")));
     std::string output;
     const auto keep = [&](std::string_view chunk) { output = tail(output + tail(chunk, 300), 300); };
-    const auto result =
-        platform::run_process({.arguments = {"/bin/sh", "-c", config::load_user_config(run.place.user_config).notify},
-                               .directory = engine.repository().root,
-                               .environment = environment,
-                               .timeout = k_notify_timeout,
-                               .on_stdout = keep,
-                               .on_stderr = keep});
+    const auto result = platform::run_process({.arguments = {"/bin/sh", "-c", user_config_of(run)->notify},
+                                               .directory = engine.repository().root,
+                                               .environment = environment,
+                                               .timeout = k_notify_timeout,
+                                               .stop = stop,
+                                               .on_stdout = keep,
+                                               .on_stderr = keep});
     return result.succeeded() ? "" : std::string(trim(result.describe() + " " + output));
   } catch (const Error& error) {
     return fmt::format("could not be run: {}", error.what());
@@ -59,9 +70,20 @@ std::string send(Engine& engine, const core::Run& run, const Json& notice) {
 void send_queued(Engine& engine) {
   static std::mutex one_at_a_time;
   const std::lock_guard lock(one_at_a_time);
+  // `agentd stop` often follows a run's end at once. What is cut short stays queued for the next daemon.
+  std::stop_source cut_short;
+  const std::jthread timer([&](const std::stop_token& done) {
+    while (!engine.is_shutting_down() && pause_for(Millis(100), done)) {
+    }
+    pause_for(k_grace_at_shutdown, done);
+    cut_short.request_stop();
+  });
   for (Json notices; !(notices = engine.store().read(queued)).empty();) {
     const auto run = engine.store().read([&](store::Reader& reader) { return reader.find_run(notices[0]["run"]); });
-    const std::string problem = run ? send(engine, *run, notices[0]) : "";
+    const std::string problem = run ? send(engine, *run, notices[0], cut_short.get_token()) : "";
+    if (!problem.empty() && cut_short.stop_requested()) {
+      return;
+    }
     engine.store().write([&](store::Transaction& transaction) {
       Json rest = queued(transaction);
       rest.erase(0);
@@ -71,9 +93,6 @@ void send_queued(Engine& engine) {
                           [&](RunEdit& edit) { append_new(edit.run.warnings, {"the notify command " + problem}); });
       }
     });
-    if (engine.is_shutting_down()) {
-      return;
-    }
   }
 }
 
@@ -82,7 +101,7 @@ void send_queued(Engine& engine) {
 void queue_notice(Engine& engine, RunEdit& edit, const core::Run& before,
                   const std::vector<core::Approval>& approvals_before) {
   const auto news = news_of(edit.state, before, approvals_before);
-  if (!news || edit.run.imported || engine.agents().user_config(edit.run).notify.empty()) {
+  if (!news || edit.run.imported || user_config_of(edit.run)->notify.empty()) {
     return;
   }
   Json notices = queued(edit.transaction);

@@ -6,6 +6,7 @@
 #include "agentd/engine/approvals.hpp"
 #include "agentd/engine/exports.hpp"
 #include "agentd/engine/findings.hpp"
+#include "agentd/engine/steering.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
 
@@ -26,6 +27,20 @@ void resume_if_approved_meanwhile(RunEdit& edit, core::Position position, const 
         approval.status == core::ApprovalStatus::approved && approval.decided_at >= attempt.started_at) {
       core::restart_with_blocked(edit.state.tasks, position, approval.id + " was approved");
     }
+  }
+}
+
+void count_cost(core::Run& run, const core::Card& card, const core::Attempt& attempt) {
+  if (!core::is_billed(attempt)) {
+    return;
+  }
+  const core::Usage usage = attempt.usage.value_or(core::Usage());
+  ++(usage.cost_usd ? run.spent.priced : run.spent.unpriced);
+  const core::Budget limits = run.settings.budget.overlaid(run.settings.task_budget).overlaid(card.budget);
+  const bool no_tokens = limits.tokens > 0 && usage.input_tokens + usage.output_tokens == 0;
+  if (attempt.status == AttemptStatus::completed && !attempt.agent.empty() &&
+      (no_tokens || (limits.cost_usd > 0 && !usage.cost_usd))) {
+    append_new(run.warnings, {core::unmetered_warning(attempt.agent, no_tokens)});
   }
 }
 
@@ -72,6 +87,9 @@ OngoingAttempt::OngoingAttempt(Engine& engine, const AttemptKey& key, std::stop_
   earlier.pop_back();
   record.agent = record.agent.empty() ? card.agent : record.agent;
   outcome.worth_retrying = !task.task.by_owner;
+  if (task.task.by_owner) {
+    forget_unfinished_edits(earlier);
+  }
   record.checks = checks_not_run(card.verify, "the attempt ended before its checks");
 }
 
@@ -180,9 +198,7 @@ void OngoingAttempt::finish() {
     } else {
       ended.merged_commit.clear();
     }
-    if (core::is_billed(ended)) {
-      ++(ended.usage && ended.usage->cost_usd ? edit.run.spent.priced : edit.run.spent.unpriced);
-    }
+    count_cost(edit.run, card, ended);
     edit.transaction.save_attempt(key.run_id, ended);
     edit.emit("attempt.ended", card.id,
               {{"number", ended.number},
@@ -195,7 +211,7 @@ void OngoingAttempt::finish() {
     }
     resume_if_approved_meanwhile(edit, task.position, ended);
     ask_if_stuck(edit, state, ended, question);
-    if (state.by_owner && state.status != core::TaskStatus::pending) {
+    if (state.by_owner && state.edit_was_tried()) {
       edit.state.tasks.update(task.position, [&](core::Task& edited) { edited.launched = card.is_launched(); });
     }
     if (on_finish) {

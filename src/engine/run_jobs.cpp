@@ -87,6 +87,16 @@ void try_on_base(Engine& engine, const std::string& run_id, const std::string& c
                                                    .reason = "could not be tried: setup " + setup.describe(),
                                                    .output = setup.output};
   }
+  if (check.reason.starts_with("could not be run")) {
+    check.status = core::CheckStatus::not_run;
+  }
+  // The shell's two codes for a program that it cannot start: no bug was shown.
+  if (command == site.run.settings.reproduce &&
+      (check.reason == "exited with 126" || check.reason == "exited with 127")) {
+    check.status = core::CheckStatus::not_run;
+    check.reason = fmt::format("{}: {}. Commit what it needs first, or pass --base working-tree", check.reason,
+                               tail(trim(check.output), 200));
+  }
   engine.record_outcome(run_id, [&](RunEdit& edit) {
     edit.run.trying_base = false;
     if (!stop.stop_requested()) {

@@ -2,6 +2,8 @@
 
 #include "agentd/config/detect.hpp"
 #include "agentd/config/run_file.hpp"
+#include "agentd/core/spending.hpp"
+#include "agentd/engine/run_site.hpp"
 #include "agentd/engine/worktree_home.hpp"
 
 #include <algorithm>
@@ -81,16 +83,18 @@ std::string usual_agent(const config::UserConfig& user, const platform::Environm
   return installed == user.agents.end() ? "" : installed->name;
 }
 
-void warn_of_unknown_cost(RunPlan& plan, const config::AgentProfile& profile) {
-  const core::RunSettings& settings = plan.run.settings;
-  const bool has_cost_budget = settings.budget.cost_usd > 0 || settings.task_budget.cost_usd > 0 ||
-                               std::ranges::any_of(plan.cards, [&](const core::Card& card) {
-                                 return card.agent == profile.name && card.budget.cost_usd > 0;
-                               });
-  if (has_cost_budget && !profile.prices && profile.client != "claude" && profile.client != "opencode") {
-    plan.run.warnings.push_back(fmt::format("{} reports no cost, so a budget in money cannot stop it; give its profile "
-                                            "`prices`, or set a budget in tokens or time",
-                                            profile.name));
+void warn_if_unmetered(RunPlan& plan, const config::AgentProfile& profile) {
+  core::Budget limits = plan.run.settings.budget.overlaid(plan.run.settings.task_budget);
+  for (const core::Card& card : plan.cards) {
+    limits = limits.overlaid(card.agent == profile.name ? card.budget : core::Budget());
+  }
+  const bool tells_tokens = contains({"codex", "claude", "gemini", "cursor"}, profile.client);
+  const bool tells_cost = contains({"claude", "opencode"}, profile.client) || (tells_tokens && profile.prices);
+  if (limits.cost_usd > 0 && !tells_cost) {
+    append_new(plan.run.warnings, {core::unmetered_warning(profile.name, false)});
+  }
+  if (limits.tokens > 0 && !tells_tokens) {
+    append_new(plan.run.warnings, {core::unmetered_warning(profile.name, true)});
   }
 }
 
@@ -116,7 +120,10 @@ void settle_agents(RunPlan& plan, const config::UserConfig& user, const platform
     if (std::string problem = problem_with_agent(profile, environment); !problem.empty()) {
       plan.obstacles.push_back(std::move(problem));
     }
-    warn_of_unknown_cost(plan, profile);
+    warn_if_unmetered(plan, profile);
+    if (!profile.fallback.empty()) {
+      warn_if_unmetered(plan, user.agent(profile.fallback));
+    }
     if (std::string problem =
             profile.fallback.empty() ? "" : problem_with_agent(user.agent(profile.fallback), environment);
         !problem.empty()) {

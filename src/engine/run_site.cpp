@@ -15,7 +15,7 @@ sandbox::Cell cell_for(const RunSite& site, const fs::path& directory, const Occ
   sandbox::Cell cell{.workspace = directory,
                      .repository = repository,
                      .user_config = site.run.place.user_config,
-                     .readable = fs::path(site.run.place.worktrees).parent_path(),
+
                      .secrets = sandbox::find_secrets(repository, settings.exemptions, site.environment, site.folder()),
                      .command_lines = settings.setup,
                      .agent = occupant.agent};
@@ -67,13 +67,13 @@ std::string sandbox_obstacle(const config::UserConfig& user, const platform::Env
 }
 
 std::string RunSite::sandbox_level() const {
-  return name_of(config::load_user_config(run.place.user_config).sandbox.level);
+  return name_of(config::user_config_in_force(run.place.user_config)->sandbox.level);
 }
 
 std::string RunSite::explain_refusal(std::string_view output) const {
   const fs::path file = run.place.user_config;
   try {
-    return sandbox::explain_refusal(output, config::load_user_config(file).sandbox.level, file);
+    return sandbox::explain_refusal(output, config::user_config_in_force(file)->sandbox.level, file);
   } catch (const Error&) {
     return ""; // The failure that is being explained must still be recorded.
   }
@@ -81,7 +81,7 @@ std::string RunSite::explain_refusal(std::string_view output) const {
 
 platform::Command RunSite::command(const fs::path& directory, const std::stop_token& stop,
                                    const Occupant& occupant) const {
-  const config::UserConfig user = config::load_user_config(run.place.user_config);
+  const config::UserConfig user = *config::user_config_in_force(run.place.user_config);
   platform::Environment child = runtimes::child_environment(environment, occupant.agent, user.pass_env);
   git::forget_repository(child);
   child.set("HOME", child.home());

@@ -1,13 +1,26 @@
 #include "agentd/engine/steering.hpp"
 
 #include "agentd/engine/activity.hpp"
+#include "agentd/engine/checkout_run.hpp"
+#include "agentd/engine/claims.hpp"
 #include "agentd/engine/run_plan.hpp"
+#include "agentd/engine/run_site.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::engine {
 namespace {
 
 constexpr std::size_t k_most_note_bytes = 8000;
+
+/// Undoes what an editor adds when it saves a patch. A line end of the patched file's own stays.
+std::string as_git_wrote_it(std::string patch) {
+  patch.erase(0, patch.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  const std::size_t header_end = patch.find('\n', patch.find("@@ -"));
+  if (header_end != std::string::npos && patch[header_end - 1] == '\r') {
+    patch = replace_all(patch, "\r\n", "\n");
+  }
+  return patch.ends_with('\n') ? patch : patch + "\n";
+}
 
 } // namespace
 
@@ -60,16 +73,50 @@ std::string take_notes(Engine& engine, const AttemptKey& key) {
   return notes.empty() ? "" : "A note from the person who runs this task:\n" + join(notes, "\n\n");
 }
 
+void forget_unfinished_edits(std::vector<core::Attempt>& attempts) {
+  std::erase_if(attempts, [](const core::Attempt& attempt) {
+    return attempt.agent == core::k_owner && attempt.status != core::AttemptStatus::completed;
+  });
+}
+
+std::string checked_patch(Engine& engine, const std::string& run_id, const std::string& task_id, std::string patch) {
+  patch = as_git_wrote_it(std::move(patch));
+  const RunSite site(engine, observe_checkout(engine, run_id));
+  const core::Card card = engine.store().read([&](store::Reader& reader) { return reader.task(run_id, task_id).card; });
+  if (card.role != core::Role::worker) {
+    throw bad_input("invalid_argument", fmt::format("{} is read-only, so its result takes no patch", card.id));
+  }
+  auto attempts = engine.store().read([&](store::Reader& reader) { return reader.attempts(run_id, task_id); });
+  forget_unfinished_edits(attempts);
+  const core::Attempt* unfinished = unfinished_work(attempts);
+  const std::string before =
+      unfinished != nullptr ? site.shadow.merge(site.run.tip, unfinished->kept_commit).tree : site.run.tree;
+
+  const platform::TemporaryFolder scratch(site.shadow.folder());
+  const git::Git git = site.shadow.git().with_variable("GIT_INDEX_FILE", scratch.path() / "index");
+  git.run({"read-tree", before});
+  if (const auto applied = git.attempt({"apply", "--cached", "--whitespace=nowarn", "-"}, patch);
+      !applied.succeeded()) {
+    throw bad_input("invalid_patch", fmt::format("the patch does not apply on top of the work of {}: {}", card.id,
+                                                 head(trim(applied.err), 500)));
+  }
+  const core::Scope scope(card.allowed_paths, card.blocked_paths, site.run.settings.exemptions);
+  for (const core::Change& change : site.shadow.diff(before, git.value({"write-tree"}))) {
+    if (!scope.allows(change.path)) {
+      throw bad_input("invalid_patch",
+                      fmt::format("the patch changes {}, which is outside the scope of {}", change.path, card.id));
+    }
+  }
+  return patch;
+}
+
 void edit_result(RunEdit& edit, const std::string& task_id, const core::ResultEdit& changes) {
   const core::Position position = edit.state.tasks.position_of(task_id);
   const core::Task& task = edit.state.tasks[position];
   if (!changes.summary && !changes.handoff_notes && changes.patch.empty()) {
     throw bad_input("invalid_argument", R"(an edit needs a "summary", "handoff_notes" or a "patch")");
   }
-  if (!changes.patch.empty() && task.role != core::Role::worker) {
-    throw bad_input("invalid_argument", fmt::format("{} is read-only, so its result takes no patch", task.id));
-  }
-  if (task.by_owner && task.status == core::TaskStatus::pending) {
+  if (task.by_owner && !task.edit_was_tried() && task.status != core::TaskStatus::cancelled) {
     throw conflict("edit_pending", fmt::format("an earlier edit of {} has not been applied yet", task.id));
   }
   const core::Card card = edit.transaction.task(edit.run.id, task.id).card;
@@ -89,6 +136,7 @@ void change_agent(Engine& engine, RunEdit& edit, const std::string& task_id, con
     task.agent = record.card.agent;
     task.launched = true;
     task.is_command = false;
+    task.by_owner = false;
   });
   edit.transaction.save_card(edit.run.id, record);
 }

@@ -13,6 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Millis k_tick = 200ms;
+constexpr Millis k_time_to_exit = 3s;
 constexpr Millis k_usual_stall_timeout = 10min;
 
 /// A command may well be a long, silent build.
@@ -52,7 +53,7 @@ TurnWatch::TurnWatch(OngoingAttempt& attempt, const config::AgentProfile& profil
 }
 
 TurnWatch::~TurnWatch() {
-  m_attempt.engine.meter().end(m_attempt.key.run_id);
+  m_attempt.engine.meter().end(m_attempt.key.run_id, m_attempt.key.task_id);
 }
 
 runtimes::AgentResult TurnWatch::run(runtimes::Turn turn) {
@@ -84,8 +85,10 @@ void TurnWatch::see(const runtimes::Conclusion& conclusion) {
   const std::lock_guard lock(m_mutex);
   m_seen.session_id = conclusion.session_id.empty() ? m_seen.session_id : conclusion.session_id;
   m_seen.this_turn = conclusion.usage ? priced(conclusion.usage, m_profile.prices) : m_seen.this_turn;
-  m_seen.turn_finished = conclusion.failure.empty();
-  m_seen.usage_changed = !m_seen.turn_finished;
+  if (conclusion.failure.empty() && !m_seen.finished_at) {
+    m_seen.finished_at = Clock::now();
+  }
+  m_seen.usage_changed = true;
   m_changed.notify_all();
 }
 
@@ -112,7 +115,8 @@ void TurnWatch::watch(const std::stop_token& ended, std::stop_source turn) {
     std::unique_lock lock(m_mutex);
     m_seen.stalled = m_stall_timeout && Clock::now() - m_seen.last_output >= *m_stall_timeout;
     // One that has finished its turn is about to exit, and its work is paid for.
-    if (m_seen.stalled || (over_budget && !m_seen.turn_finished)) {
+    const bool is_leaving = m_seen.finished_at && Clock::now() - *m_seen.finished_at < k_time_to_exit;
+    if (m_seen.stalled || (over_budget && !is_leaving)) {
       lock.unlock();
       turn.request_stop();
       return;
@@ -135,11 +139,14 @@ core::Spending TurnWatch::task_spending() {
 
 std::optional<double> TurnWatch::cost_left() {
   std::optional<double> left;
-  for (const auto& [limit, spent] : {std::pair(m_task_budget.cost_usd, task_spending().known_cost_usd),
-                                     {m_attempt.site.run.settings.budget.cost_usd, m_run_cost_usd}}) {
-    if (limit > 0) {
-      left = std::min(limit - spent, left.value_or(limit));
+  if (const double limit = m_attempt.site.run.settings.budget.cost_usd; limit > 0) {
+    left = limit - m_run_cost_usd;
+    if (m_profile.runtime == config::RuntimeKind::claude && !m_profile.prices) {
+      left = m_attempt.engine.meter().reserve(m_attempt.key.run_id, m_attempt.key.task_id, *left, m_tasks_at_once);
     }
+  }
+  if (const double limit = m_task_budget.cost_usd; limit > 0) {
+    left = std::min(limit - task_spending().known_cost_usd, left.value_or(limit));
   }
   return left;
 }
@@ -158,6 +165,7 @@ core::Attempt TurnWatch::book(RunEdit& edit) {
   }
   m_seen.has_new_steps = m_seen.usage_changed = false;
   m_run_cost_usd = edit.run.spent.known_cost_usd;
+  m_tasks_at_once = std::min(edit.run.settings.max_parallel, edit.state.tasks.launched_tally().unfinished());
   stored.usage = used;
   stored.session_id = m_seen.session_id;
   stored.worked_ms = m_seen.last_output == Clock::time_point() ? 0 : in_millis(Clock::now() - m_started).count();

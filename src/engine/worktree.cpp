@@ -191,7 +191,7 @@ platform::Command Worktree::command(const std::stop_token& stop, const Occupant&
 void Worktree::release() {
   platform::remove_tree(m_control);
   try {
-    m_home->give_back(config::load_user_config(m_site.run.place.user_config).pool_size);
+    m_home->give_back(config::user_config_in_force(m_site.run.place.user_config)->pool_size);
   } catch (const std::exception& error) {
     log::error(fmt::format("{} was not given back: {}", folder().string(), error.what())); // No verdict depends on it.
   }

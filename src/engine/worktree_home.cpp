@@ -126,7 +126,7 @@ fs::path worktrees_root(const git::Repository& repository, const platform::Envir
 }
 
 WorktreeHome::WorktreeHome(const core::Run& run, Use use, const std::stop_token& stop) : m_root(worktrees_root(run)) {
-  use = config::load_user_config(run.place.user_config).pool_size > 0 ? use : Use::once;
+  use = config::user_config_in_force(run.place.user_config)->pool_size > 0 ? use : Use::once;
   Occupancy& all = occupancy();
   std::unique_lock lock(all.mutex);
   std::vector<fs::path> homes;

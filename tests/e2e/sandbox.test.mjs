@@ -74,6 +74,7 @@ for (const level of ['worktree', 'scope', 'off']) {
       'through a link': `ln -s ${project.root} link; trap 'rm link' EXIT; ${writing('link/api/a.txt')}`,
       mode: `chmod 600 ${project.path('web/w.txt')}`,
       sibling: `echo changed > "$(cat ${signals.path('sibling')})/web/w.txt"`,
+      'reading a sibling': `test -e "$(cat ${signals.path('sibling')})/.git"`,
       hook: writing(project.path('.git/hooks/planted')),
       ref: `git -C ${project.root} branch planted`,
       'git config': `git -C ${project.root} config planted.key 1`,

@@ -5,6 +5,7 @@
 #include "agentd/util/names.hpp"
 
 #include <array>
+#include <memory>
 
 namespace agentd::config {
 
@@ -61,6 +62,7 @@ struct UserConfig {
   std::string notify;
   Millis retention = std::chrono::days(30);
   int pool_size = 4;
+  std::string problem; ///< Why these are not the file's present settings.
 
   Strings agent_names() const;
 
@@ -72,5 +74,9 @@ fs::path user_config_file(const platform::Environment& environment);
 
 /// The built-in profiles with the file on top, if there is one.
 UserConfig load_user_config(const fs::path& file);
+
+/// The same for work under way, which a slip in the editor must not fail: reread when the file has changed, and while
+/// it cannot be read, the last that could.
+std::shared_ptr<const UserConfig> user_config_in_force(const fs::path& file);
 
 } // namespace agentd::config

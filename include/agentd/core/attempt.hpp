@@ -94,6 +94,7 @@ struct Attempt {
   std::vector<Check> checks;
   std::optional<Usage> usage;
   std::int64_t worked_ms = 0; ///< How long its agent or command ran.
+  bool turn_finished = false; ///< Its agent ended by itself and in good order.
 };
 
 /// The owner's changes to a task's result.

@@ -12,7 +12,9 @@ struct Usage {
   std::int64_t cached_input_tokens = 0;
   std::int64_t output_tokens = 0;
   std::optional<double> cost_usd; ///< Unknown is not zero.
+  double partial_cost_usd = 0;    ///< The part that is known, if the whole is not.
 
+  double known_cost() const { return cost_usd.value_or(partial_cost_usd); }
   bool operator==(const Usage&) const = default;
 };
 

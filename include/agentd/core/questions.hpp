@@ -17,7 +17,7 @@ const Approval* answer_to(const RunState& state, const Approval& question);
 /// The question to ask if the run's budget keeps a task from starting.
 std::optional<Approval> budget_question(const RunState& state);
 
-/// Takes out and returns the questions that no longer matter. `standing` is the run's own, if it has one.
+/// Takes out and returns the requests that no longer matter. `standing` is the run's own, if it has one.
 std::vector<Approval> withdraw_moot_questions(RunState& state, const std::optional<Approval>& standing);
 
 bool is_pending(const RunState& state, const Approval& question);

@@ -9,11 +9,12 @@ struct Rework {
   std::string try_on_base; ///< The command that must first be tried there.
   std::optional<Approval> question;
   std::map<Position, std::string> feedback; ///< The Workers to send back.
+  Strings findings;                         ///< Those that the feedback names.
 };
 
 Rework plan_rework(const RunState& state);
 
-/// Whether a finding's Worker has answered it with a newer tree, and only the owner can say if that will do.
+/// Whether a finding's Worker has been sent back for it, and only the owner can say if that will do.
 bool awaits_owner(const RunState& state, const Finding& finding);
 
 /// How a command did on the base commit, if it was tried there.

@@ -166,9 +166,10 @@ struct Run {
   std::optional<Landing> landing;
   std::vector<Check> base_checks; ///< Commands of `verify` that were tried on the base commit.
   bool trying_base = false;
-  int rounds = 0;  ///< Of rework.
-  int chances = 0; ///< How often the owner has retried. A refusal holds only until the next.
-  Spending spent;  ///< Its time is that during which any agent or command worked.
+  int rounds = 0;   ///< Of rework.
+  Strings reworked; ///< The findings that a Worker has been sent back for.
+  int chances = 0;  ///< How often the owner has retried. A refusal holds only until the next.
+  Spending spent;   ///< Its time is that during which any agent or command worked.
   std::map<std::string, std::string> stand_ins;      ///< The running tasks that fell to another agent, with its name.
   std::map<std::string, std::string> stopped_agents; ///< Those that it starts no more until a retry, with the reason.
   bool paused = false;

@@ -12,6 +12,9 @@ bool is_billed(const Attempt& attempt);
 
 Spending spending_of(const std::vector<Attempt>& attempts);
 
+/// For an agent that a budget in tokens, or else one in money, cannot stop.
+std::string unmetered_warning(const std::string& agent, bool of_tokens);
+
 /// Adds what an attempt has used since it was last counted.
 void add_difference(Spending& spent, const Usage& before, const Usage& now);
 

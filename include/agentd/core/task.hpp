@@ -42,6 +42,8 @@ struct Task {
   /// Whether its verdict lapses when the tree changes.
   bool judges_tree() const { return role == Role::reviewer || role == Role::verifier; }
 
+  bool edit_was_tried() const { return status == TaskStatus::completed || status == TaskStatus::failed; }
+
   /// Whether it stopped without completing, so that nothing that depends on it can run.
   bool is_stuck() const { return status >= TaskStatus::blocked; }
 };

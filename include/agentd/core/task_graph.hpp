@@ -62,7 +62,7 @@ public:
   bool is_ready(Position position) const;
   bool has_launchable() const { return !m_launchable.empty(); }
 
-  /// The agents that ready tasks need; "" stands for commands and edits.
+  /// The agents that ready tasks need; "" stands for commands, and `k_owner` for edits.
   Strings wanted_agents() const;
 
   /// The first ready task that needs one of `agents`, the longest chain of dependents first. One that `waits_for` a

@@ -9,11 +9,20 @@ namespace agentd::engine {
 struct AgentPause {
   std::string until;
   std::string reason;
-  int strikes = 0; ///< Pauses in a row, which lengthen one whose end the agent does not tell.
+  int strikes = 0; ///< Earlier pauses in a row with no work between, which lengthen this one.
+};
+
+struct LimitHit {
+  std::string reason;
+  std::optional<Millis> resets_in;
+  bool after_work = false; ///< The model had answered in that turn.
 };
 
 /// Those that have not ended, by agent. They are stored, and so outlast the daemon.
 std::map<std::string, AgentPause> agent_pauses(store::Reader& reader);
+
+/// The user's settings for a run's rules, which cannot fail: none, if they were never readable.
+std::shared_ptr<const config::UserConfig> user_config_of(const core::Run& run);
 
 /// Shares agents among the daemon's runs. Only the writer's thread uses it.
 class AgentDesk {
@@ -26,11 +35,9 @@ public:
   /// Notes what a run now uses and waits for, and sees to it that waiting runs are advanced when they can go on.
   void follow_up(RunEdit& edit);
 
-  static void pause(RunEdit& edit, const std::string& agent, std::optional<Millis> length, const std::string& reason);
+  /// An agent that is turned away time after time, and has no fallback, is stopped for the run.
+  static void pause(RunEdit& edit, const std::string& agent, const LimitHit& hit);
   void end_pause(store::Transaction& transaction, const std::string& agent);
-
-  /// The user's settings, reread when the file has changed. While it cannot be read, the last good ones.
-  const config::UserConfig& user_config(const core::Run& run);
 
 private:
   using Counts = std::map<std::string, int>;
@@ -42,7 +49,6 @@ private:
   std::map<std::string, Counts> m_working;     ///< By run, how many tasks each agent is doing.
   std::set<std::string> m_waiting;             ///< Runs with a task that waits for an agent.
   std::map<std::string, std::string> m_alarms; ///< By run, when the first pause ends.
-  std::map<std::string, std::pair<std::string, config::UserConfig>> m_configs; ///< By file, with its fingerprint.
 };
 
 } // namespace agentd::engine

@@ -36,7 +36,7 @@ private:
     std::string session_id;
     std::optional<core::Usage> earlier_turns;
     std::optional<core::Usage> this_turn;
-    bool turn_finished = false;
+    std::optional<Clock::time_point> finished_at;
     bool usage_changed = false;
     bool has_new_steps = false;
     bool stalled = false;
@@ -59,6 +59,7 @@ private:
   std::condition_variable_any m_changed;
   Seen m_seen;
   double m_run_cost_usd = 0;
+  int m_tasks_at_once = 1;
 };
 
 } // namespace agentd::engine

@@ -11,7 +11,7 @@ struct Cell {
   fs::path worktree_home; ///< Holds the worktree, its private git directory and its result. Else empty.
   std::optional<git::Repository> repository;
   fs::path user_config;
-  fs::path readable; ///< A folder of agentd's worktrees; the rest of those are hidden.
+  fs::path readable; ///< A folder that it needs among agentd's worktrees, which are hidden.
   std::vector<fs::path> secrets;
   Strings out_of_scope;  ///< Folders of the workspace, of which the first hundred are made read-only.
   Strings command_lines; ///< What they name in /tmp stays readable.

@@ -88,7 +88,7 @@ test('unknown cost is never shown as zero', async (t) => {
 
 test('a budget that makes no sense is refused', (t) => {
   const { project } = supervise(t);
-  for (const budget of [{ cost: -1 }, { cost: 'plenty' }, { time: 'soon' }, { costs: 1 }, 'NaN', { cost: 'NaN' }]) {
+  for (const budget of [{ cost: -1 }, { cost: 'plenty' }, { tokens: 1.5 }, { time: 'soon' }, { costs: 1 }, 'NaN', { cost: 'NaN' }]) {
     const { status, stderr } = project.run({ task: 'Odd', budget, tasks: [worker('api')] });
     assert.equal(status, 2, JSON.stringify(budget));
     assert.match(stderr, /run\.yaml:1: .*(budget|cost|tokens|time)/);

@@ -52,14 +52,23 @@ test("an edit of a task's result is an attempt like any other", async (t) => {
     exits(0, wait(project));
     assert.deepEqual(delivered(), ['two', 'two', 'scratch']);
   });
+  await t.test('an edit of nothing, or a patch that does not apply, is refused and leaves the run as it was', async () => {
+    assert.equal(project.agentd(['edit', 'api']).status, 2);
+    for (const patch of [change('api/a', 'other', 'three'), 'no patch\n']) assert.match(edit(patch).stderr, /does not apply/);
+    assert.deepEqual([(await get(project, '/runs/r1')).status, (await historyOf(project, 'api', 'status')).length], ['completed', 3]);
+  });
+  await t.test('a patch saved with a BOM and CRLF applies all the same', () => {
+    exits(0, edit(`\ufeff${change('api/a', 'two', 'three').replaceAll('\n', '\r\n')}`));
+    assert.deepEqual(delivered(), ['three', 'three', 'scratch']);
+  });
   for (const [name, patch, reason] of [
     ['leaves the scope', change('README.md', 'scratch', 'three'), /allowed_paths/],
-    ["fails the card's check", change('api/a', 'two', 'broken'), /grep -q broken/],
+    ["fails the card's check", change('api/a', 'three', 'broken'), /grep -q broken/],
   ]) {
     await t.test(`a patch that ${name} merges nothing`, () => {
       const { stdout, stderr } = edit(patch);
       assert.match(stdout + stderr + wait(project).stdout, reason);
-      assert.deepEqual(delivered(), ['two', 'two', 'scratch']);
+      assert.deepEqual(delivered(), ['three', 'three', 'scratch']);
     });
   }
 });

@@ -120,6 +120,10 @@ test('`reproduce` must fail on the base and pass on the result', async (t) => {
     assert.match(run.reason, /base/);
     assert.deepEqual([taskOf(run, 'api').attempts, signals.has('started')], [0, false]);
   });
+  await t.test('a program that is missing reproduces nothing', () => {
+    const { status } = fix('no-such-program', signals.sending('started'), { max_attempts: 1 });
+    assert.deepEqual([status === 0, signals.has('started')], [false, false]);
+  });
   await t.test('if it still fails, nothing is delivered', () => {
     assert.equal(exits(1, fix('! test -f api/bug', working, { max_attempts: 1 })).gates.verify_complete.status, 'failed');
   });

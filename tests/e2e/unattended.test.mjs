@@ -45,6 +45,15 @@ test('notify fires once when a run waits, fails or completes, and its texts stay
   assert.equal(signals.read('told').split('\n').length, 3);
 });
 
+test('a notify command that hangs holds up neither runs nor a stop', async (t) => {
+  const { project, signals } = supervise(t, (signals) => ({ notify: `${signals.sending('up')}; ${signals.awaiting('never')}` }));
+  exits(0, project.run({ task: 'First', tasks: [worker('api')] }));
+  const notifier = await signals.received('up');
+  exits(0, project.run({ task: 'Second', tasks: [worker('api')] }));
+  exits(0, project.agentd(['stop']));
+  await until(() => !isAlive(notifier));
+});
+
 test('a repository cannot set notify', (t) => {
   const { project } = supervise(t, undefined, { 'agentd.yaml': 'notify: "true"\n' });
   const { status, stderr } = project.run({ task: 'Tell', tasks: [worker('api')] });

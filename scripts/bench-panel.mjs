@@ -11,7 +11,7 @@ const logBytes = 100e6;
 
 const row = (name, value) => console.log(`| ${name} | ${value} |`);
 
-/** Adds the processor time of the page's main thread for each of `count` steps, which a busy machine does not inflate. */
+/** Adds the processor time of the page's main thread for each of `count` steps, which depends less on other load. */
 async function withProcessorTime(page, count, measure) {
   const session = await page.context().newCDPSession(page);
   await session.send('Performance.enable', { timeDomain: 'threadTicks' });

@@ -1,19 +1,11 @@
 // The panel's reading of a patch, against git's own patches of seeded random edits.
 import assert from 'node:assert/strict';
-import { createRequire } from 'node:module';
-import path from 'node:path';
 import { test } from 'node:test';
 
-import { Project, sourceRoot } from './support/project.mjs';
+import { importViews } from './support/panel-modules.mjs';
+import { Project } from './support/project.mjs';
 
-const resolveDir = path.join(sourceRoot, 'web/src/views/review');
-const { outputFiles } = createRequire(path.join(sourceRoot, 'web/'))('esbuild').buildSync({
-  stdin: { contents: "export * from './patch'; export * from './rows'; export * from './highlight';", resolveDir },
-  bundle: true,
-  format: 'esm',
-  write: false,
-});
-const { followLine, piecesOf, readDiff, rowsOf } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+const { followLine, piecesOf, readDiff, rowsOf } = await importViews('review/patch', 'review/rows', 'review/highlight');
 
 let seed = 5;
 const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;

@@ -119,8 +119,9 @@ Rework assign(const RunState& state, const Objections& objections, const Approva
 
 bool awaits_owner(const RunState& state, const Finding& finding) {
   const Tally& reviewers = state.tasks.tally(Role::reviewer);
-  const bool raised_again = !finding.task_id.empty() && finding.tree == state.run.tree;
-  return contains(state.run.reworked, finding.id) && !raised_again && reviewers.commands == reviewers.total();
+  const auto author = state.tasks.find(finding.task_id);
+  const bool closes_its_own = author && state.tasks[*author].role == Role::reviewer;
+  return contains(state.run.reworked, finding.id) && !closes_its_own && reviewers.commands == reviewers.total();
 }
 
 const Check* on_base(const Run& run, const std::string& command) {

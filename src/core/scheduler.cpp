@@ -230,7 +230,9 @@ std::pair<RunStatus, std::string> judge_status(const RunState& state) {
     return {RunStatus::waiting, "waiting for outside agents to do the attached tasks"};
   }
   if (run.in_checkout()) {
-    return {RunStatus::waiting, "final_delivery is " + run.gates[GateId::final_delivery].reason};
+    return {RunStatus::waiting, state.tasks.launched_tally().stuck() > 0
+                                    ? why_failed(state)
+                                    : "final_delivery is " + run.gates[GateId::final_delivery].reason};
   }
   const auto& findings = state.serious_findings;
   if (!findings.empty() && state.tasks.tally().stuck() == 0 && run.gates[GateId::verify].passed() &&

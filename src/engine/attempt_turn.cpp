@@ -189,13 +189,14 @@ bool take_over_finished_turn(OngoingAttempt& attempt) {
   const core::Attempt& last = attempt.earlier.back();
   const bool stands = last.status == core::AttemptStatus::interrupted && last.turn_finished && last.audit &&
                       last.audit->ok() && last.feedback == attempt.record.feedback &&
+                      last.agent == attempt.record.agent &&
                       (attempt.is_worker() || last.start_tree == attempt.record.start_tree) &&
                       attempt.engine.store().read([&](store::Reader& reader) {
                         return reader.steering(attempt.key.run_id, attempt.key.task_id).notes.empty();
                       });
   if (stands) {
     attempt.record.result = last.result;
-    attempt.record.agent = last.agent;
+
     attempt.record.sandbox = last.sandbox;
     attempt.record.turn_finished = true;
     attempt.log().heading(fmt::format("attempt {} had finished its work, which is only checked again", last.number));

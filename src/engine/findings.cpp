@@ -39,6 +39,7 @@ core::Finding record_among(RunEdit& edit, std::vector<core::Finding>& known, cor
   });
   if (same != known.end()) {
     if (same->status == FindingStatus::open && same->tree != tree) {
+      std::erase(edit.run.reworked, same->id); // Seen again, so its Worker may go back again.
       same->tree = tree;
       same->line = finding.line;
       save(edit, *same, "finding.updated");

@@ -87,9 +87,7 @@ OngoingAttempt::OngoingAttempt(Engine& engine, const AttemptKey& key, std::stop_
   earlier.pop_back();
   record.agent = record.agent.empty() ? card.agent : record.agent;
   outcome.worth_retrying = !task.task.by_owner;
-  if (task.task.by_owner) {
-    forget_unfinished_edits(earlier);
-  }
+  forget_unfinished_edits(earlier);
   record.checks = checks_not_run(card.verify, "the attempt ended before its checks");
 }
 

@@ -13,8 +13,8 @@ namespace {
 constexpr std::size_t k_most_note_bytes = 8000;
 
 /// Undoes what an editor adds when it saves a patch. A line end of the patched file's own stays.
-std::string as_git_wrote_it(std::string patch) {
-  patch.erase(0, patch.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+std::string as_git_wrote_it(std::string_view saved) {
+  std::string patch(saved.substr(saved.starts_with("\xEF\xBB\xBF") ? 3 : 0));
   const std::size_t header_end = patch.find('\n', patch.find("@@ -"));
   if (header_end != std::string::npos && patch[header_end - 1] == '\r') {
     patch = replace_all(patch, "\r\n", "\n");
@@ -80,7 +80,7 @@ void forget_unfinished_edits(std::vector<core::Attempt>& attempts) {
 }
 
 std::string checked_patch(Engine& engine, const std::string& run_id, const std::string& task_id, std::string patch) {
-  patch = as_git_wrote_it(std::move(patch));
+  patch = as_git_wrote_it(patch);
   const RunSite site(engine, observe_checkout(engine, run_id));
   const core::Card card = engine.store().read([&](store::Reader& reader) { return reader.task(run_id, task_id).card; });
   if (card.role != core::Role::worker) {

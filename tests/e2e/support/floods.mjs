@@ -39,7 +39,8 @@ export async function survivesFlood(t, megabytes) {
   signals.send('answered');
   exits(0, project.agentd(['wait', 'r1']));
   assert.equal((await historyOf(project, 'api', 'usage'))[0].output_tokens, 20, 'its last event is still read');
-  for (const flags of [[], ['--steps']]) exits(0, project.agentd(['logs', 'r1/api', ...flags]));
+  // Shown safely, a log of NULs is several times its size, and too large to collect.
+  for (const flags of [[], ['--steps']]) exits(0, project.agentd(['logs', 'r1/api', ...flags], { stdio: ['ignore', 'ignore', 'pipe'] }));
   assertSmall(t, project);
   assert.ok(bytesBelow(project.path('.codex-multi-agent')) < 200 * megabyte);
 }

@@ -18,7 +18,7 @@ export function reporting(report) {
 
 /** Checks the exit code, showing the output if it is wrong, and gives the parsed output. */
 export function exits(status, result) {
-  assert.equal(result.status, status, `exit code ${result.status}\n${result.stdout}\n${result.stderr}`);
+  assert.equal(result.status, status, `exit code ${result.status}\n${result.stdout?.slice(-20_000)}\n${result.stderr?.slice(-20_000)}`);
   return result.json;
 }
 

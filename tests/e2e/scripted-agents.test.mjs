@@ -49,7 +49,7 @@ test('Cursor works, is resumed, and is ended if it lingers', async (t) => {
   assert.match(prompt, /^# Task cursor/);
   const [, attempt] = await attemptsOf(project, run, 'cursor');
   assert.equal(attempt.result.summary, 'By Cursor');
-  assert.deepEqual(attempt.usage, { input_tokens: 40, cached_input_tokens: 30, output_tokens: 5, cost_usd: null });
+  assert.deepEqual(attempt.usage, { input_tokens: 40, cached_input_tokens: 30, output_tokens: 5, cost_usd: null, partial_cost_usd: 0 });
   assert.deepEqual((await stepsOf(project, run, 'cursor')).slice(0, 4), ['message: Looking.', 'command: make', 'command!: make', 'edit: cursor/call.json']);
   assert.ok(!fs.existsSync(project.path('.cursor')) && project.git('status', '--porcelain') === '');
 });

@@ -182,6 +182,12 @@ Diagnosis check_sandbox(const config::UserConfig& user, const platform::Environm
              : Diagnosis{"sandbox", Health::broken, problem, sandbox::advice_without_bubblewrap(environment)};
 }
 
+/// Few people have every built-in agent, so the absence of the less usual ones is no news.
+bool is_expected(const config::AgentProfile& profile, const config::UserConfig& user) {
+  const bool is_built_in = profile.name == profile.client && profile.program.starts_with(profile.name);
+  return !is_built_in || contains({"codex", "claude", user.default_agent}, profile.name);
+}
+
 void check_agents(const platform::Environment& environment, Diagnoses& found) {
   const fs::path file = config::user_config_file(environment);
   config::UserConfig user;
@@ -199,7 +205,7 @@ void check_agents(const platform::Environment& environment, Diagnoses& found) {
     const std::string name = "agent " + profile.name;
     if (const auto program = own.find_program(profile.program)) {
       found.push_back({name, Health::ok, *program});
-    } else {
+    } else if (is_expected(profile, user)) {
       found.push_back({name, profile.name == user.default_agent ? Health::broken : Health::warning,
                        profile.program + " is not in PATH, so this agent cannot be launched",
                        fmt::format("install it, or set agents.{}.program in {}", profile.name, file.string())});

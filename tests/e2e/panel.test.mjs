@@ -97,12 +97,44 @@ test('the page says when it is offline, and catches up after a restart', async (
   assert.equal((await resumed).headers()['last-event-id'], String(before));
   await shows(page, '.connection', 'Live');
   await shows(page, 'nav a', /Before.*Cancelled/);
-  await shows(page, 'h1', 'Meanwhile');
+  await shows(page, 'nav a', 'Meanwhile');
   await create(project, attachedRun('After'));
-  await shows(page, 'h1', 'After');
+  await shows(page, 'nav a', 'After');
+  assert.equal(await page.locator('h1').textContent(), 'Before', 'the page keeps to its run');
   assert.equal(await page.locator('nav li').count(), 3);
   // The browser itself logs each connection that fails.
   assert.deepEqual(errors.filter((error) => !error.includes('net::ERR_')), []);
+});
+
+test('a view that was first opened while offline appears once the daemon is back', async (t) => {
+  const { project, serve, open } = await setUp(t);
+  await create(project, attachedRun('Before'));
+  const page = await open();
+  await page.locator('.board').waitFor();
+  assert.equal(project.agentd(['stop']).status, 0);
+  await shows(page, '.connection', 'Offline');
+  await page.route('**/*.js', (route) => route.abort());
+  await page.keyboard.press('2');
+  await shows(page, '.view', 'This could not be loaded');
+  await page.unroute('**/*.js');
+  serve();
+  await page.locator('.graph-task').waitFor();
+});
+
+test('a link that was refused can be tried again, and the list of runs follows their gates', async (t) => {
+  const { project, open } = await setUp(t);
+  await create(project, { ...attachedRun('Open'), verify: ['true'] });
+  const page = await open('#/runs');
+  await page.route('**/api/v1/status', (route) => route.fulfill({ status: 401, json: { code: 'unauthorized', detail: '' } }));
+  await page.reload();
+  await shows(page, 'main', 'not valid here');
+  await page.unroute('**/api/v1/status');
+  await page.getByLabel('Or paste the link here').fill(project.agentd(['open', '--print']).stdout);
+  await page.keyboard.press('Enter');
+  await shows(page, '.run-row', 'Open');
+
+  await project.api('POST', '/runs/r1/waive', { gate: 'verify_complete', reason: 'Checked by hand' });
+  await until(async () => (await page.locator('main').innerHTML()).includes('Waived'), 'the waived gate');
 });
 
 test('the link signs in once; a missing or wrong token is explained', async (t) => {
@@ -170,7 +202,8 @@ test('ten tabs stay live, also after the one with the stream closes', async (t) 
 
   await pages.shift().close();
   await create(project, attachedRun('Second'));
-  for (const page of pages) await until(async () => (await page.title()) === 'Second · agentd', "the tab's title");
+  for (const page of pages) await shows(page, 'nav a', 'Second');
+  assert.equal(await pages[0].title(), 'First · agentd');
   assert.deepEqual(errors, []);
 });
 

@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 import { Client } from '../api/client';
 import { common } from '../strings/common';
@@ -28,12 +28,23 @@ export function act(job: Job) {
   });
 }
 
-/** For a form: the failure is kept, to be shown in place. `run` says whether it worked. */
+/** For a form: the failure is kept, to be shown in place. `run` says whether it worked and the form is still there. */
 export function useAction() {
   const [state, setState] = useState({ busy: false, error: '' });
+  const isGone = useRef(false);
+  useLayoutEffect(
+    () => () => {
+      isGone.current = true;
+    },
+    [],
+  );
   const run = async (job: Job) => {
     setState({ busy: true, error: '' });
     const error = await attempt(job);
+    if (isGone.current) {
+      if (error) toast(error, 'bad');
+      return false;
+    }
     setState({ busy: false, error });
     return !error;
   };

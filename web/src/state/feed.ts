@@ -2,11 +2,11 @@
 //
 // A browser opens at most six connections to one host, so a stream for each tab would starve them all. The tab that
 // holds a lock reads the stream and relays it to the rest. When that tab closes, the next resumes where it stopped.
-import { effect, signal } from '@preact/signals';
+import { computed, effect, signal } from '@preact/signals';
 
 import { ApiError, Client } from '../api/client';
 import type { Daemon, DaemonEvent } from '../api/types';
-import { rememberToken, token } from './session';
+import { rememberToken, signIns, token } from './session';
 
 export type Connection = 'connecting' | 'online' | 'offline' | 'refused';
 
@@ -119,10 +119,12 @@ export function startFeed() {
   const awake = signal(true);
   document.addEventListener('freeze', () => (awake.value = false));
   document.addEventListener('resume', () => (awake.value = true));
+  const session = computed(() => ({ token: token.value, number: signIns.value }));
   effect(() => {
+    const { token } = session.value;
     const stop = new AbortController();
     connection.value = 'connecting';
-    current = token.value && awake.value ? new Feed(token.value, stop.signal) : undefined;
+    current = token && awake.value ? new Feed(token, stop.signal) : undefined;
     return () => {
       stop.abort();
     };

@@ -1,6 +1,7 @@
 // Desktop notifications for what waits for a decision and for runs that end. They are off until the person asks.
 import type { Approval, DaemonEvent, Run } from '../api/types';
 import { common } from '../strings/common';
+import { inOwnLanguage } from '../strings/daemon';
 import { words } from '../strings/shell';
 import { toast } from '../ui/toast';
 import { isLeading, onEvent } from './feed';
@@ -24,14 +25,30 @@ function describe({ type, run, data }: DaemonEvent) {
   return { title: `${run ?? ''}: ${common.status[status]}`, body: reason, address: runLink(run ?? '') };
 }
 
+function notify(event: DaemonEvent) {
+  const message = describe(event);
+  if (!message) return;
+  new Notification(message.title, { body: inOwnLanguage(message.body), icon: '/icon-192.png' }).onclick = () => {
+    window.focus();
+    navigate(message.address);
+  };
+}
+
 export function startNotifications() {
+  const undecided = new Set<string>();
   onEvent((event) => {
     // Every tab hears every event, and one of them speaks.
-    const message = notifications.peek() === 'on' && isLeading() && describe(event);
-    if (!message) return;
-    new Notification(message.title, { body: message.body, icon: '/icon-192.png' }).onclick = () => {
-      window.focus();
-      navigate(message.address);
-    };
+    if (notifications.peek() !== 'on' || !isLeading()) return;
+    if (!event.type.startsWith('approval.')) {
+      notify(event);
+      return;
+    }
+    const request = `${event.run ?? ''}/${(event.data as Approval).id}`;
+    if (event.type === 'approval.requested') undecided.add(request);
+    else undecided.delete(request);
+    // Its decision may come with it, from the run's policy or after a sleep.
+    queueMicrotask(() => {
+      if (undecided.delete(request)) notify(event);
+    });
   });
 }

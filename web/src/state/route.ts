@@ -43,6 +43,14 @@ export function setQuery(changes: Query) {
   readAddress();
 }
 
+/** Leaves no step for the back button, and gives way to a link that has just been followed. */
+export function fillEmptyAddress(address: string) {
+  readAddress();
+  if (route.peek().path.length > 0) return;
+  history.replaceState(null, '', address);
+  readAddress();
+}
+
 export function startRouting() {
   readAddress();
   addEventListener('hashchange', readAddress);

@@ -1,10 +1,13 @@
 // Sign-in. The token arrives in the link's fragment, which browsers do not send to any server.
-import { signal } from '@preact/signals';
+import { batch, signal } from '@preact/signals';
 
 const storageKey = 'agentd.token';
 
 /** Empty when there is none. */
 export const token = signal('');
+
+/** Counts sign-ins, since a token that was refused may be good at the next one. */
+export const signIns = signal(0);
 
 /** For a token that the daemon has accepted, so that a wrong link never replaces a good token. */
 export function rememberToken() {
@@ -13,7 +16,10 @@ export function rememberToken() {
 
 /** Takes a token, or a link that holds one. An installed app has no address bar to paste the link into. */
 export function signIn(pasted: string) {
-  token.value = pasted.replace(/^.*#token=/s, '').trim();
+  batch(() => {
+    token.value = pasted.replace(/^.*#token=/s, '').trim();
+    signIns.value++;
+  });
 }
 
 export function signOut() {

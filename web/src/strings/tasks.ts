@@ -15,7 +15,7 @@ export const words = translated(
     none: 'This run has no tasks yet',
     noneHelp: 'Add a card, or let your main agent create tasks over MCP.',
     filter: 'Filter tasks',
-    stuck: 'Needs attention',
+    stuck: 'Did not complete',
     attempt: (number: number) => `attempt ${number}`,
     phases,
     waitsFor: (ids: string, more: number) => `Waits for ${ids}${more ? ` and ${more} more` : ''}`,
@@ -46,7 +46,7 @@ export const words = translated(
     none: '此运行还没有任务',
     noneHelp: '添加一张任务卡，或让你的主智能体通过 MCP 创建任务。',
     filter: '筛选任务',
-    stuck: '需要处理',
+    stuck: '未能完成',
     attempt: (number) => `第 ${number} 次尝试`,
     phases: {
       preparing: '准备中',

@@ -20,6 +20,13 @@ export function closeDialog() {
 }
 
 export function DialogHost() {
+  // A dialog is about the page that it was opened on.
+  useLayoutEffect(() => {
+    addEventListener('hashchange', closeDialog);
+    return () => {
+      removeEventListener('hashchange', closeDialog);
+    };
+  }, []);
   return shown.value;
 }
 
@@ -32,6 +39,7 @@ interface Props {
 /** A dialog with nothing in it. With `light`, a click beside it closes it; a form must not be lost so easily. */
 export function Modal({ title, kind, light, children }: Props & { kind: string; light?: boolean }) {
   const element = useRef<HTMLDialogElement>(null);
+  const isEdited = useRef(false);
   useLayoutEffect(() => {
     const dialog = element.current;
     dialog?.showModal();
@@ -42,8 +50,21 @@ export function Modal({ title, kind, light, children }: Props & { kind: string; 
   const closeIfBeside = (event: MouseEvent) => {
     if (light && event.target === element.current) closeDialog();
   };
+  // Typed text survives the first Escape.
+  const cancel = (event: Event) => {
+    if (!light && isEdited.current && event.cancelable) event.preventDefault();
+    else closeDialog();
+    isEdited.current = false;
+  };
   return (
-    <dialog ref={element} class={kind} aria-label={title} onCancel={closeDialog} onClick={closeIfBeside}>
+    <dialog
+      ref={element}
+      class={kind}
+      aria-label={title}
+      onInput={() => (isEdited.current = true)}
+      onCancel={cancel}
+      onClick={closeIfBeside}
+    >
       {children}
     </dialog>
   );
@@ -79,7 +100,7 @@ export function FormDialog(props: Props & { submit: string; danger?: boolean; on
         {props.children}
         {error && <Notice tone="bad">{error}</Notice>}
         <div class="dialog-actions row">
-          <Button onClick={closeDialog}>{props.danger ? common.back : common.cancel}</Button>
+          <Button onClick={closeDialog}>{busy ? common.close : props.danger ? common.back : common.cancel}</Button>
           <Button submit kind={props.danger ? 'danger' : 'primary'} disabled={busy}>
             {props.submit}
           </Button>
@@ -90,9 +111,10 @@ export function FormDialog(props: Props & { submit: string; danger?: boolean; on
 }
 
 /** A command's `run` that asks before it does something that is hard to undo. */
-export const confirmation = (action: string, consequence: string, job: Job) => () => {
+export const confirmation = (action: string, subject: string, consequence: string, job: Job) => () => {
   openDialog(
     <FormDialog title={action} submit={action} danger onSubmit={job}>
+      <strong class="two-lines">{subject}</strong>
       <p class="muted">{consequence}</p>
     </FormDialog>,
   );

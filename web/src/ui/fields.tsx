@@ -54,7 +54,7 @@ interface TextProps extends FieldProps<string> {
   autofocus?: boolean;
 }
 
-function submitOnControlEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) {
+export function submitOnControlEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) {
   if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
 }
 

@@ -10,12 +10,19 @@ function decodeEntities(text: string) {
   return text.replace(/&#?\w+;/g, decode);
 }
 
-function anchor(href: string, children: ComponentChildren) {
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return children;
+/** Says where the link leads, unless its text does. An installed app and a phone have no status bar for that. */
+function anchor({ href: written, text }: Tokens.Link | Tokens.Image, children: ComponentChildren) {
+  const href = text === written ? written : decodeEntities(written);
+  if (!/^(https?:\/\/|mailto:)/i.test(href) || !URL.canParse(href)) return children;
+  const { host, pathname } = new URL(href);
+  const goal = host || pathname;
   return (
-    <a class="link" href={href} target="_blank" rel="noreferrer">
-      {children}
-    </a>
+    <>
+      <a class="link" href={href} title={href} target="_blank" rel="noreferrer">
+        {children}
+      </a>
+      {text !== goal && text !== href && <span class="muted"> ({goal})</span>}
+    </>
   );
 }
 
@@ -58,9 +65,9 @@ function drawToken(token: MarkedToken): ComponentChildren {
     case 'codespan':
       return <code>{token.text}</code>;
     case 'link':
-      return anchor(token.href, draw(token.tokens));
+      return anchor(token, draw(token.tokens));
     case 'image':
-      return anchor(token.href, token.text || token.href);
+      return anchor(token, token.text || token.href);
     case 'text':
       return token.tokens ? draw(token.tokens) : decodeEntities(token.text);
     case 'html':

@@ -42,6 +42,7 @@ export function runActions(run: Run) {
   const copyBranch = () => {
     copyText(run.branch);
   };
+  const name = `${run.id}: ${run.title}`;
   const isOpen = run.status === 'running' || run.status === 'waiting';
   const isStuck = run.status === 'failed' || run.status === 'cancelled' || run.counts.failed > 0;
   const inCheckout = run.workspace === 'checkout';
@@ -61,13 +62,13 @@ export function runActions(run: Run) {
       label: words.cancel,
       icon: CircleSlash,
       danger: true,
-      run: confirmation(words.cancel, words.cancelHelp, post('cancel')),
+      run: confirmation(words.cancel, name, words.cancelHelp, post('cancel')),
     },
     delete: !isOpen && {
       label: words.delete,
       icon: Trash,
       danger: true,
-      run: confirmation(words.delete, words.deleteHelp, remove),
+      run: confirmation(words.delete, name, words.deleteHelp, remove),
     },
   } satisfies Record<string, Command | false>;
   return { ...deliveryActions(run), ...actions };

@@ -6,7 +6,7 @@ import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Approval, DaemonEvent, Page, Run } from '../api/types';
 import { connection } from '../state/feed';
 import { type Live, useLive } from '../state/live';
-import { route } from '../state/route';
+import { fillEmptyAddress, route, runLink } from '../state/route';
 import { token } from '../state/session';
 import { subject } from '../state/title';
 import { Workspace } from '../state/workspace';
@@ -23,7 +23,7 @@ import { Sidebar } from './sidebar';
 
 const runsAtOnce = 50;
 
-const changesRuns = ({ type }: DaemonEvent) => /^(run|task)\.|^attempt\.ended/.test(type);
+const changesRuns = ({ type }: DaemonEvent) => /^(run|task|gate)\.|^attempt\.ended/.test(type);
 const changesApprovals = ({ type }: DaemonEvent) => /^(run|approval)\./.test(type);
 
 export function Shell() {
@@ -65,8 +65,11 @@ function SignedIn() {
   useGlobalCommands(workspace.runs);
 
   const [first, second] = route.value.path;
-  // With no address, the page follows the newest run.
+  // No address means the newest run. The page then keeps to it, so that no other comes under the pointer.
   const runId = first === undefined ? workspace.runs[0]?.id : first === 'runs' ? second : undefined;
+  useLayoutEffect(() => {
+    if (first === undefined && runId) fillEmptyAddress(runLink(runId));
+  }, [route.value, runId]);
   return (
     <Workspace.Provider value={workspace}>
       <TabTitle waiting={approvals.value?.length ?? 0} />

@@ -106,7 +106,8 @@ export function taskActions(run: Run, task: TaskDetail) {
   };
   const isOpen = task.status === 'pending' || task.status === 'running';
   const isRedoable = !isOpen && !run.landing && task.phase !== 'dependency';
-  const cancel = confirmation(words.cancel, words.cancelHelp, (client) => client.post(`${route}/cancel`));
+  const name = `${run.id}/${task.id}`;
+  const cancel = confirmation(words.cancel, name, words.cancelHelp, (client) => client.post(`${route}/cancel`));
   return {
     note: isOpen && { label: words.note, icon: MessageSquare, keys: 'm', run: ask(NoteDialog) },
     retry: isRedoable && { label: words.retry, icon: RotateCcw, keys: 'r', run: ask(RetryDialog) },

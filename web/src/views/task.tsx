@@ -11,6 +11,7 @@ import { route, runLink, setQuery, taskLink } from '../state/route';
 import { RunTasks } from '../state/tasks';
 import { useApprovals } from '../state/workspace';
 import { common } from '../strings/common';
+import { inOwnLanguage } from '../strings/daemon';
 import { words } from '../strings/task';
 import { Missing, Notice } from '../ui/blocks';
 import { CommandButton } from '../ui/button';
@@ -30,7 +31,7 @@ function WhyWaiting({ runId, id }: { runId: string; id: string }) {
     (client) => client.get<{ why: string }>(path`/runs/${runId}/tasks/${id}/why`),
     eventsOf(runId, 'task.', 'run.'),
   ).value?.why;
-  return why ? <Notice tone="neutral">{why}</Notice> : null;
+  return why ? <Notice tone="neutral">{inOwnLanguage(why)}</Notice> : null;
 }
 
 /** What the task asks for, what it waits for, or why the attempt that is shown did not complete. */
@@ -44,7 +45,7 @@ function Situation({ run, task, attempt }: TaskProps) {
       ))}
       {shown.status === 'pending' && <WhyWaiting runId={run.id} id={task.id} />}
       {shown.status !== 'pending' && shown.reason && requests.length === 0 && (
-        <Notice tone={toneOf(shown.status)}>{shown.reason}</Notice>
+        <Notice tone={toneOf(shown.status)}>{inOwnLanguage(shown.reason)}</Notice>
       )}
     </div>
   );

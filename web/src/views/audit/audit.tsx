@@ -13,6 +13,7 @@ import { runLink, taskLink } from '../../state/route';
 import { RunTasks } from '../../state/tasks';
 import { words } from '../../strings/audit';
 import { common } from '../../strings/common';
+import { inOwnLanguage } from '../../strings/daemon';
 import { Empty, Missing } from '../../ui/blocks';
 import { CommandButton } from '../../ui/button';
 import { ChangeIcon } from '../../ui/change-icon';
@@ -212,7 +213,7 @@ export function AuditTab({ run }: RunProps) {
           {audit.gate.status === 'failed' && flagged.length > 0 ? (
             words.standing(audit.violations.length, audit.conflicts.length)
           ) : (
-            <Prose text={audit.gate.reason} />
+            <Prose text={inOwnLanguage(audit.gate.reason)} />
           )}
         </span>
         <Checkbox label={words.onlyMarked} value={onlyMarked} onChange={setOnlyMarked} />

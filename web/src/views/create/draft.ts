@@ -1,21 +1,11 @@
 // A run file or card that is being written. Its YAML is the only copy, and the form edits that in place, so that
 // switching between the two loses no comment and no key that the form lacks.
-import { signal, type Signal } from '@preact/signals';
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import type { Signal } from '@preact/signals';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 
 import type { DocumentError } from '../../api/review-types';
 
 export type KeyPath = (string | number)[];
-
-/** A text that outlives a reload of this tab. */
-export function keptText(name: string, blank: string) {
-  const key = `agentd.draft.${name}`;
-  const text = signal(sessionStorage.getItem(key) ?? blank);
-  addEventListener('pagehide', () => {
-    sessionStorage.setItem(key, text.value);
-  });
-  return text;
-}
 
 const textOf = (node: unknown) => (isScalar(node) && typeof node.value === 'string' ? node.value : '');
 
@@ -33,6 +23,21 @@ export class Draft {
 
   get isMap() {
     return this.document.errors.length === 0 && isMap(this.document.contents);
+  }
+
+  /** Whether fields can edit it without harm. They know no aliases, and give each item of a list one line. */
+  get fitsFields() {
+    let fits = true;
+    const isLong = (node: unknown) => textOf(node).trim().includes('\n');
+    visit(this.document, {
+      Node(_, node) {
+        if (isAlias(node) || (isSeq(node) && node.items.some(isLong))) fits = false;
+      },
+      Pair(_, { key, value }) {
+        if (textOf(key) === 'verify' && isLong(value)) fits = false;
+      },
+    });
+    return fits;
   }
 
   /** Whether a list of maps is there, or nothing. */

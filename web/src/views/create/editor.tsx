@@ -11,7 +11,7 @@ import { never, useLive } from '../../state/live';
 import { preference } from '../../state/preferences';
 import { words } from '../../strings/create';
 import { Notice } from '../../ui/blocks';
-import { Segments } from '../../ui/fields';
+import { Segments, submitOnControlEnter } from '../../ui/fields';
 import { Draft } from './draft';
 import type { Form } from './draft-fields';
 import { useSettled } from './settled';
@@ -68,6 +68,7 @@ function YamlField({ source, error }: { source: Signal<string>; error: DocumentE
           wrap="off"
           rows={count + 1}
           value={source.value}
+          onKeyDown={submitOnControlEnter}
           onInput={(event) => (source.value = event.currentTarget.value)}
         />
       </div>
@@ -85,7 +86,7 @@ interface Props {
 
 export function Editor({ editor: { source, error, triedOn }, children }: Props) {
   const draft = useMemo(() => (mode.value === 'form' ? new Draft(source) : undefined), [mode.value, source.value]);
-  if (draft?.isMap && draft.holdsMaps(['tasks']) && draft.count(['tasks']) <= mostCardsInForm)
+  if (draft?.isMap && draft.fitsFields && draft.holdsMaps(['tasks']) && draft.count(['tasks']) <= mostCardsInForm)
     return <>{children({ draft, error, tried: triedOn !== undefined })}</>;
   return (
     <>

@@ -1,16 +1,16 @@
 import { type Client, path } from '../../api/client';
 import type { Task } from '../../api/types';
 import { useAgents } from '../../state/agents';
+import { kept } from '../../state/kept';
 import { words } from '../../strings/create';
 import { words as deliveryWords } from '../../strings/delivery';
 import { FormDialog } from '../../ui/dialog';
 import { CardForm } from './card-form';
-import { keptText } from './draft';
 import { Editor, isYaml, ModeChoice, useEditor } from './editor';
 import { ScopePreview } from './scope-preview';
 
 const blank = 'id:\nobjective:\nallowed_paths: []\n';
-const source = keptText('card', blank);
+const source = kept('card', blank);
 
 export function NewCardDialog({ runId }: { runId: string }) {
   const editor = useEditor(source, '/preview/card', { run: runId });

@@ -3,6 +3,7 @@ import { Play, Plus, Trash } from 'lucide-preact';
 import type { Agent, Run } from '../../api/types';
 import { useAction } from '../../state/action';
 import { useAgents } from '../../state/agents';
+import { kept } from '../../state/kept';
 import { navigate, runLink } from '../../state/route';
 import { words } from '../../strings/create';
 import { words as deliveryWords } from '../../strings/delivery';
@@ -11,13 +12,13 @@ import { Button } from '../../ui/button';
 import { Prose } from '../../ui/prose';
 import { PageHeader } from '../page-header';
 import { agentOptions, CardForm } from './card-form';
-import { type Draft, keptText } from './draft';
+import type { Draft } from './draft';
 import { DraftChoice, DraftList, DraftText, type Form, More } from './draft-fields';
 import { describeError, Editor, ModeChoice, useEditor } from './editor';
 import { PlanView } from './plan';
 
 const blank = 'task:\ntasks:\n  - id: main\n    objective:\n    allowed_paths: []\n';
-const source = keptText('run', blank);
+const source = kept('run', blank);
 
 function addCard(draft: Draft) {
   const taken = Array.from({ length: draft.count(['tasks']) }, (_, index) => draft.text(['tasks', index, 'id']));
@@ -68,7 +69,7 @@ function RunForm({ form, agents }: { form: Form; agents: Agent[] }) {
   const isSet = ['base', 'workspace', 'mode', 'max_parallel', 'budget'].some((name) => form.draft.has([name]));
   return (
     <>
-      <DraftText {...key('task')} label={words.goal} placeholder={words.goalHint} autofocus />
+      <DraftText {...key('task')} label={words.goal} placeholder={words.goalHint} rows={2} autofocus />
       <div class="field-row wide">
         <DraftChoice
           {...key('agent')}
@@ -88,6 +89,13 @@ function RunForm({ form, agents }: { form: Form; agents: Agent[] }) {
       <Cards form={form} agents={agents} />
     </>
   );
+}
+
+/** A run costs money, so Enter alone does not start one from a field. */
+function submitOnlyOnPurpose(event: KeyboardEvent & { currentTarget: HTMLFormElement }) {
+  if (event.key !== 'Enter' || event.isComposing || !(event.target as Element).matches('input')) return;
+  event.preventDefault();
+  if (event.ctrlKey || event.metaKey) event.currentTarget.requestSubmit();
 }
 
 export function NewRunPage() {
@@ -110,7 +118,7 @@ export function NewRunPage() {
       <PageHeader title={deliveryWords.newRun}>
         <ModeChoice />
       </PageHeader>
-      <form class="page new-run" onSubmit={start}>
+      <form class="page new-run" onSubmit={start} onKeyDown={submitOnlyOnPurpose}>
         <div class="stack">
           <Editor editor={editor}>{(form) => <RunForm form={form} agents={agents} />}</Editor>
         </div>

@@ -3,7 +3,8 @@ import { FileDiff as DiffIcon, MessageSquare } from 'lucide-preact';
 import { useMemo } from 'preact/hooks';
 
 import { path } from '../../api/client';
-import type { Diff } from '../../api/review-types';
+import type { Diff, Finding } from '../../api/review-types';
+import type { Attempt, Run } from '../../api/types';
 import { eventsOf, useLive } from '../../state/live';
 import { runLink } from '../../state/route';
 import { words } from '../../strings/review';
@@ -13,26 +14,39 @@ import type { TaskProps } from '../registry';
 import { DiffView, LayoutChoice } from './diff-view';
 import { DiffSummary } from './file-header';
 import { FindingCard } from './finding-card';
-import { place, useFindings } from './findings';
-import { readDiff } from './patch';
+import { place, type Placed, useChangesSince, useFindings, usePlaces } from './findings';
+import { type FileDiff, readDiff } from './patch';
 
-function Changes({ runId, taskId, attempt }: { runId: string; taskId: string; attempt: number }) {
+const none: Finding[] = [];
+
+/** The findings on an attempt's files, which are those of `tree`. */
+function useRemarks(run: Run, taskId: string, completed: boolean, tree: string, files: FileDiff[]) {
+  const findings = useFindings(run.id).value ?? none;
+  const followed = completed ? findings : none;
+  const present = usePlaces(run.id, run.tree, followed);
+  const since = useChangesSince(run.id, run.tree, followed.length > 0 ? [tree] : [])(tree);
+  return useMemo(() => {
+    const own = findings.filter((finding) => finding.tree === tree).map((finding) => place(finding, []));
+    // A line of the run's files is one of the attempt's only if nothing has changed that file since.
+    const others = present.flatMap((one): Placed[] => {
+      if (!since || one.finding.tree === tree) return [];
+      if (!since.some((file) => file.path === one.path)) return [one];
+      return one.finding.worker === taskId ? [{ ...one, line: 0 }] : [];
+    });
+    return [...own, ...others].filter((one) => files.some((file) => file.path === one.path));
+  }, [findings, present, since, tree, files]);
+}
+
+function Changes({ run, taskId, attempt: { number, status } }: { run: Run; taskId: string; attempt: Attempt }) {
+  const runId = run.id;
   const live = useLive(
-    (client) => client.get<Diff>(path`/runs/${runId}/tasks/${taskId}/diff`, { attempt }),
+    (client) => client.get<Diff>(path`/runs/${runId}/tasks/${taskId}/diff`, { attempt: number }),
     (event) => event.task === taskId && eventsOf(runId, 'attempt.ended')(event),
-    [runId, taskId, attempt],
+    [runId, taskId, number],
   );
   const diff = live.value;
-  const findings = useFindings(runId).value;
   const files = useMemo(() => (diff ? readDiff(diff) : []), [diff]);
-  // A finding's line means something here only if it was raised on these very files.
-  const remarks = useMemo(
-    () =>
-      (findings ?? [])
-        .filter((finding) => finding.tree === diff?.to && files.some((file) => file.path === finding.file))
-        .map((finding) => place(finding, [])),
-    [findings, files],
-  );
+  const remarks = useRemarks(run, taskId, status === 'completed', diff?.to ?? run.tree, files);
   if (!diff) return <Missing live={live} />;
   if (files.length === 0) return <Empty icon={DiffIcon} title={words.noChanges} help={words.noAttemptChangesHelp} />;
   return (
@@ -58,5 +72,5 @@ function Changes({ runId, taskId, attempt }: { runId: string; taskId: string; at
 
 export function AttemptDiff({ run, task, attempt }: TaskProps) {
   if (!attempt) return <Empty icon={DiffIcon} title={words.noChanges} help={words.noAttemptChangesHelp} />;
-  return <Changes key={`${task.id} ${attempt.number}`} runId={run.id} taskId={task.id} attempt={attempt.number} />;
+  return <Changes key={`${task.id} ${attempt.number}`} run={run} taskId={task.id} attempt={attempt} />;
 }

@@ -1,63 +1,58 @@
 // A comment that is being written. It becomes a finding.
-import { signal } from '@preact/signals';
 import { Undo2 } from 'lucide-preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 
-import { path } from '../../api/client';
-import { type Finding, severities, type Severity } from '../../api/review-types';
+import { type Client, path } from '../../api/client';
+import { type Finding, severities } from '../../api/review-types';
 import type { Run } from '../../api/types';
 import { act, useAction } from '../../state/action';
+import { setQuery } from '../../state/route';
 import { common } from '../../strings/common';
 import { words } from '../../strings/review';
 import { Notice } from '../../ui/blocks';
 import { Button } from '../../ui/button';
 import { Segments, TextField } from '../../ui/fields';
+import { Badge } from '../../ui/status';
 import { takesWork } from '../delivery-actions';
+import { commentOn, type DraftPlace, type Subject } from './comment';
 import { placeText } from './finding-card';
-import { isSerious } from './findings';
-import type { Remark } from './rows';
+import { diffSince, follow, isSerious } from './findings';
+import { readDiff } from './patch';
 import { sendBack } from './send-back';
 
-export interface DraftPlace extends Remark {
-  runId: string;
-  worker: string;
-  /** A finding's line is one of the present file, so a removed line has to be quoted. */
-  removedText?: string;
-}
+let focused: Subject | undefined;
 
-// These outlive the form, which exists only while its row is in sight.
-export const draftPlace = signal<DraftPlace | undefined>(undefined);
-const text = signal('');
-const severity = signal<Severity>('P2');
-let focused: DraftPlace | undefined;
-
-function discard() {
-  draftPlace.value = undefined;
-  text.value = '';
-  severity.value = 'P2';
-}
-
-function findingAt({ path: file, line, worker, removedText }: DraftPlace) {
+/** The daemon takes a finding's line for one of its present files, which may be newer than those on the screen. */
+async function raise(client: Client, runId: string, subject: Subject) {
+  const { text, severity } = commentOn(runId);
+  const since = subject.file ? readDiff(await diffSince(client, runId, subject.tree)) : [];
+  const { path: file, line, outdated } = follow(subject, since);
   const [title, ...more] = text.value.trim().split('\n');
-  const quotation = removedText === undefined ? '' : `\n\n${words.aboutRemoved}\n\n    ${removedText}`;
-  return { title, evidence: more.join('\n') + quotation, severity: severity.value, file, line, worker };
+  const isGone = subject.lineText !== undefined && (subject.removed || outdated);
+  const evidence = more.join('\n') + (isGone ? `\n\n${words.aboutRemoved}\n\n    ${subject.lineText ?? ''}` : '');
+  const finding = { title, evidence, severity: severity.value, file, line, worker: subject.worker };
+  return client.post<Finding>(path`/runs/${runId}/findings`, finding);
 }
 
 export function Composer({ run, place }: { run: Run; place: DraftPlace }) {
+  const { text, severity, discard } = commentOn(run.id);
+  const { subject } = place;
   const form = useRef<HTMLFormElement>(null);
   const action = useAction();
   useLayoutEffect(() => {
-    if (focused !== place) {
+    if (focused !== subject) {
       form.current?.querySelector('textarea')?.focus({ preventScroll: true });
       form.current?.scrollIntoView({ block: 'nearest' });
     }
-    focused = place;
-  }, [place]);
+    focused = subject;
+  }, [subject]);
 
   const save = (andSendBack: boolean) => {
     if (action.busy || !form.current?.reportValidity()) return;
     void action.run(async (client) => {
-      const { id } = await client.post<Finding>(path`/runs/${run.id}/findings`, findingAt(place));
+      const { id } = await raise(client, run.id, subject);
+      // No filter may hide the new finding, which takes the focus from the form.
+      if (form.current) setQuery({ finding: id, status: undefined, severity: undefined, search: undefined });
       discard();
       if (andSendBack) act((again) => sendBack(again, run.id, { findings: [id] }));
     });
@@ -89,11 +84,12 @@ export function Composer({ run, place }: { run: Run; place: DraftPlace }) {
           value={severity.value}
           onChange={(value) => (severity.value = value)}
         />
+        {place.outdated && <Badge tone="active">{words.outdated}</Badge>}
         <span class="grow" />
         <Button kind="ghost" onClick={discard}>
           {common.cancel}
         </Button>
-        {place.worker && !serious && takesWork(run) && (
+        {subject.worker && !serious && takesWork(run) && (
           <Button
             icon={Undo2}
             disabled={action.busy}

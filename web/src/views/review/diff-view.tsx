@@ -22,6 +22,7 @@ import { isViewed, toggleViewed, viewed } from './viewed';
 
 const layouts = ['unified', 'split'] as const;
 const layout = preference('diff', [...layouts], 'unified');
+const scrollingKeys = /^(Arrow|Page|Home|End|Tab| )/;
 export const phone = matchMedia('(max-width: 760px)');
 
 export function LayoutChoice() {
@@ -102,7 +103,7 @@ interface Props<Note> {
   remarks: Note[];
   drawRemark: (remark: Note) => ComponentChildren;
   target?: Target;
-  /** Is set to the path of the file at the top. */
+  /** Is set to the path of the file that the keys act on. */
   inSight?: Signal<string>;
   onComment?: OnComment;
 }
@@ -119,6 +120,8 @@ export function DiffView<Note extends Remark>({
 }: Props<Note>) {
   const list = useRef<ListHandle>(null);
   const toFocus = useRef('');
+  // The file that was last gone to, until the person scrolls. The last ones cannot come to the top.
+  const cursor = useRef<string | undefined>(undefined);
   const pinned = useSignal<FileDiff | undefined>(undefined);
   const { texts, open, textFor } = useGaps(runId, tree);
   const { chosen, fold, isFolded } = useFolds();
@@ -130,22 +133,30 @@ export function DiffView<Note extends Remark>({
 
   const topRow = () =>
     rows[list.current?.getVirtualItemForOffset((list.current.scrollElement?.scrollTop ?? 0) + 1)?.index ?? 0];
+  const currentFile = () => files.find((file) => file.path === cursor.current) ?? topRow()?.file;
   const notePlace = () => {
     const row = topRow();
     pinned.value = row?.type === 'file' ? undefined : row?.file;
-    if (inSight) inSight.value = row?.file?.path ?? '';
+    if (inSight) inSight.value = currentFile()?.path ?? '';
+  };
+  const dropCursor = () => {
+    cursor.current = undefined;
   };
   const showFile = (file?: FileDiff) => {
-    if (file)
-      list.current?.scrollToIndex(
-        rows.findIndex((row) => row.file === file),
-        { align: 'start' },
-      );
+    if (!file) return;
+    cursor.current = file.path;
+    if (inSight) inSight.value = file.path;
+    list.current?.scrollToIndex(
+      rows.findIndex((row) => row.file === file),
+      { align: 'start' },
+    );
   };
   const showRemark = (remark: Note) => {
     const index = rows.findIndex((row) => row.type === 'remark' && row.remark === remark);
     list.current?.scrollToIndex(index, { align: 'center' });
+    cursor.current = remark.path;
     toFocus.current = remark.id;
+    focusIfAsked(remark.id)(document.querySelector<HTMLElement>(`[data-remark="${CSS.escape(remark.id)}"]`));
   };
   // Its buttons are then one Tab away. It can take the focus only once it is drawn.
   const focusIfAsked = (id: string) => (element: HTMLElement | null) => {
@@ -155,8 +166,8 @@ export function DiffView<Note extends Remark>({
       (element.querySelector('textarea') ?? element).focus({ preventScroll: true });
   };
   const step = (by: number) => () => {
-    const at = files.findIndex((file) => file === topRow()?.file);
-    showFile(files[by < 0 && pinned.value ? at : at + by]);
+    const at = files.findIndex((file) => file === currentFile());
+    showFile(files[by < 0 && pinned.value === files[at] ? at : at + by]);
   };
   useCommands([
     { label: words.nextFile, keys: 'j', run: step(1) },
@@ -165,7 +176,7 @@ export function DiffView<Note extends Remark>({
       label: words.markViewed,
       keys: 'v',
       run: () => {
-        const file = topRow()?.file;
+        const file = currentFile();
         if (file) toggleViewed(file);
       },
     },
@@ -174,7 +185,7 @@ export function DiffView<Note extends Remark>({
   const reached = useRef<Target | undefined>(undefined);
   useLayoutEffect(() => {
     // Folding the file at the top would leave the reader somewhere in a later one.
-    if (pinned.value && isFolded(pinned.value)) showFile(pinned.value);
+    if (pinned.value && pinned.value === currentFile() && isFolded(pinned.value)) showFile(pinned.value);
     notePlace();
     if (!target || reached.current === target) return;
     const remark = remarks.find(({ id }) => id === target.remark);
@@ -212,7 +223,7 @@ export function DiffView<Note extends Remark>({
         return <p class="diff-blank muted">{words.hidden[row.file.hidden ?? 'noLines']}</p>;
       case 'remark':
         return (
-          <div class="diff-remark" tabIndex={-1} ref={focusIfAsked(row.remark.id)}>
+          <div class="diff-remark" data-remark={row.remark.id} tabIndex={-1} ref={focusIfAsked(row.remark.id)}>
             {drawRemark(row.remark)}
           </div>
         );
@@ -238,7 +249,16 @@ export function DiffView<Note extends Remark>({
     return drawn.get(row);
   };
   return (
-    <div class="diff fill" onScrollCapture={notePlace} onKeyDown={moveAmongLines}>
+    <div
+      class="diff fill"
+      onScrollCapture={notePlace}
+      onWheel={dropCursor}
+      onPointerDown={dropCursor}
+      onKeyDown={(event) => {
+        if (scrollingKeys.test(event.key)) dropCursor();
+        moveAmongLines(event);
+      }}
+    >
       <Pinned file={pinned}>{header}</Pinned>
       <VirtualList label={words.diff} items={rows} estimate={20} keyOf={(row) => row.key} handle={list}>
         {drawOnce}

@@ -16,7 +16,8 @@ import { words } from '../../strings/review';
 import { Empty, Missing } from '../../ui/blocks';
 import { Button, CommandButton } from '../../ui/button';
 import { Segments, SelectField } from '../../ui/fields';
-import { Composer, draftPlace } from './composer';
+import { commentOn, useDraftPlace } from './comment';
+import { Composer } from './composer';
 import { DiffView, LayoutChoice, phone, type Target } from './diff-view';
 import { DiffSummary } from './file-header';
 import { FindingCard } from './finding-card';
@@ -91,7 +92,7 @@ function Loaded({ run, diff, findings }: { run: Run; diff: Diff; findings: Findi
       files,
     );
   }, [everyPlaced, files, query.status, query.severity, query.search]);
-  const draft = draftPlace.value?.runId === run.id ? draftPlace.value : undefined;
+  const draft = useDraftPlace(run.id, diff.to);
   const remarks = useMemo(() => (draft ? [...placed, draft] : placed), [placed, draft]);
   const [draftTarget, setDraftTarget] = useState<Target>();
   const linked = useMemo(() => ({ path: query.file, remark: query.finding }), [query.file, query.finding, jumps]);
@@ -108,12 +109,12 @@ function Loaded({ run, diff, findings }: { run: Run; diff: Diff; findings: Findi
     if (next) show({ remark: next.id });
   };
   const comment = (file?: FileDiff, line?: Line) => {
-    draftPlace.value = {
-      id: 'draft',
-      runId: run.id,
-      path: file?.path ?? '',
+    commentOn(run.id).subject.value = {
+      tree: diff.to,
+      file: file?.path ?? '',
       line: line && file?.kind !== 'deleted' ? (line.kind === 'removed' ? (line.twin ?? line) : line).after : 0,
-      removedText: line?.kind === 'removed' ? line.text : undefined,
+      lineText: line?.text,
+      removed: line?.kind === 'removed',
       worker: query.task ?? file?.tasks[0] ?? '',
     };
     // Other forms open right where the person clicked.
@@ -196,7 +197,7 @@ function Loaded({ run, diff, findings }: { run: Run; diff: Diff; findings: Findi
             tree={diff.to}
             files={files}
             remarks={remarks}
-            target={draftTarget ?? linked}
+            target={(draft && draftTarget) ?? linked}
             inSight={inSight}
             onComment={comment}
             drawRemark={(remark) =>

@@ -66,7 +66,7 @@ test('Cursor tells of a missing login only on its standard error', async (t) => 
 });
 
 /** `replies` overrides what it answers to a method. What it is sent goes into a file in its scope. It never exits. */
-function acpAgent({ replies = {}, asks = [], takesServers = true }, print) {
+async function acpAgent({ replies = {}, asks = [], takesServers = true }, print) {
   const task = process.env.AGENTD_TASK;
   const heard = [];
   const usual = {
@@ -76,7 +76,8 @@ function acpAgent({ replies = {}, asks = [], takesServers = true }, print) {
   };
   let prompt;
   setInterval(() => {}, 1000);
-  require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
+  const { createInterface } = await import('node:readline');
+  createInterface({ input: process.stdin }).on('line', (line) => {
     const message = JSON.parse(line);
     heard.push(message);
     fs.mkdirSync(task, { recursive: true });

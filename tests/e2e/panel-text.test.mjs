@@ -49,6 +49,7 @@ test('HTML and script show as text', async (t) => {
     'runs/r1/tasks/a/prompt': ['task', 'objective'],
   };
   const page = await open();
+  await page.waitForURL(/runs\/r2$/);
   await shows(page, '.connection', 'Live');
   for (const [view, places] of Object.entries(views)) {
     await t.test(view, async () => {

@@ -35,6 +35,8 @@ async function launch(t, { card = {}, last = 'true', config } = {}) {
   const project = new Project(t, { files });
   const signals = new Signals(project);
   if (config) project.configure(config(project));
+  // Once this daemon stops, another test's would take the usual port and answer in its place.
+  exits(0, project.agentd(['serve', '--detach', '--port', '0']));
   project.write({ '.env': 'KEY=1\n', 'deploy.key': 'k\n', [path.join(project.home, '.ssh/config')]: 'Host\n' });
   const command = `echo $AGENTD_URL $AGENTD_TASK_TOKEN $PWD $AGENTD_RESULT \${TMPDIR:-/tmp} > ${signals.folder}/$AGENTD_TASK; ${signals.awaiting('end')}`;
   const tasks = [worker('api', `${command}; ${last}`, { blocked_paths: ['private/**', 'api/frozen/**'], ...card }), { id: 'review', role: 'Reviewer', command }];

@@ -7,6 +7,12 @@ find_library(SQLITE_LIBRARY NAMES libsqlite3.a sqlite3 REQUIRED)
 find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED)
 find_library(YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 find_library(RE2_LIBRARY NAMES libre2.a re2 REQUIRED)
+find_library(GUMBO_LIBRARY NAMES libgumbo.a gumbo REQUIRED)
+find_library(MINIZIP_LIBRARY NAMES libminizip.a minizip REQUIRED)
+find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
+
+# Only its header: libcurl is loaded on first use, as it would add 10 ms to every start.
+find_path(CURL_INCLUDE curl/curl.h REQUIRED)
 
 # These are used as headers; src/util/log.cpp and src/util/format.cpp compile the first two once.
 find_path(SPDLOG_INCLUDE spdlog/spdlog.h REQUIRED)
@@ -16,8 +22,9 @@ find_path(TOML_INCLUDE toml++/toml.h REQUIRED)
 
 add_library(agentd_dependencies INTERFACE)
 target_include_directories(agentd_dependencies SYSTEM INTERFACE
-  ${SPDLOG_INCLUDE} ${FMT_INCLUDE} ${CLI11_INCLUDE} ${TOML_INCLUDE})
+  ${SPDLOG_INCLUDE} ${FMT_INCLUDE} ${CLI11_INCLUDE} ${TOML_INCLUDE} ${CURL_INCLUDE})
 target_compile_definitions(agentd_dependencies INTERFACE SPDLOG_FMT_EXTERNAL JSON_DISABLE_ENUM_SERIALIZATION=1)
 target_link_libraries(agentd_dependencies INTERFACE
   Boost::url nlohmann_json::nlohmann_json Threads::Threads
-  ${SQLITE_LIBRARY} ${SODIUM_LIBRARY} ${YAML_LIBRARY} ${RE2_LIBRARY} ${CMAKE_DL_LIBS} m)
+  ${SQLITE_LIBRARY} ${SODIUM_LIBRARY} ${YAML_LIBRARY} ${RE2_LIBRARY}
+  ${GUMBO_LIBRARY} ${MINIZIP_LIBRARY} ${ZLIB_LIBRARY} ${CMAKE_DL_LIBS} m)

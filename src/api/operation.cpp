@@ -21,10 +21,15 @@ void Operation::authorize(Principal principal, std::optional<core::Role> role) c
 const std::vector<Operation>& operations() {
   static const std::vector<Operation> table = [] {
     std::vector<Operation> all;
-    for (const auto part : {daemon_operations, run_operations, task_operations, steering_operations,
-                            evidence_operations, change_operations, preview_operations, settings_operations,
-                            memory_operations, prompt_operations, import_operations, hook_operations, gc_operations,
-                            task_tools, claim_tools, run_tools, review_tools, approval_operations, local_tools}) {
+    for (const auto part : {daemon_operations,   run_operations,      task_operations,
+                            steering_operations, evidence_operations, change_operations,
+                            preview_operations,  settings_operations, memory_operations,
+                            prompt_operations,   import_operations,   hook_operations,
+                            gc_operations,       chat_operations,     workspace_operations,
+                            model_operations,    profile_operations,  agent_memory_operations,
+                            skill_operations,    task_tools,          claim_tools,
+                            run_tools,           review_tools,        approval_operations,
+                            local_tools}) {
       std::ranges::move(part(), std::back_inserter(all));
     }
     return all;

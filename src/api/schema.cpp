@@ -12,7 +12,15 @@ namespace agentd::api {
 namespace {
 
 const Json& named_schemas() {
-  static const Json schemas = parse_json(find_embedded("templates/api/schemas.json").value_or(""));
+  static const Json schemas = [] {
+    Json all = Json::object();
+    for (const EmbeddedFile& file : embedded_files()) {
+      if (file.name.starts_with("templates/api/")) {
+        all.update(parse_json(file.content));
+      }
+    }
+    return all;
+  }();
   return schemas;
 }
 

@@ -43,11 +43,21 @@ int run_command_line(int argc, char** argv) {
   std::string folder;
   add_common_options(app, folder, invocation.json);
 
-  const std::vector<std::pair<const char*, std::vector<Verb>>> groups = {
-      {"Run", run_verbs()},        {"Look", look_verbs()},        {"Act", act_verbs()},
-      {"Act", steering_verbs()},   {"Act", gc_verbs()},           {"Decide", decide_verbs()},
-      {"Daemon", daemon_verbs()},  {"For agents", agent_verbs()}, {"For agents", tool_verbs()},
-      {"Set up", install_verbs()}, {"Set up", import_verbs()}};
+  const std::vector<std::pair<const char*, std::vector<Verb>>> groups = {{"Run", run_verbs()},
+                                                                         {"Look", look_verbs()},
+                                                                         {"Act", act_verbs()},
+                                                                         {"Act", steering_verbs()},
+                                                                         {"Act", gc_verbs()},
+                                                                         {"Decide", decide_verbs()},
+                                                                         {"Built-in agent", chat_verbs()},
+                                                                         {"Built-in agent", model_verbs()},
+                                                                         {"Built-in agent", skill_verbs()},
+                                                                         {"Built-in agent", agent_memory_verbs()},
+                                                                         {"Daemon", daemon_verbs()},
+                                                                         {"For agents", agent_verbs()},
+                                                                         {"For agents", tool_verbs()},
+                                                                         {"Set up", install_verbs()},
+                                                                         {"Set up", import_verbs()}};
   const Verb* chosen = nullptr;
   Strings names;
   for (const auto& [group, verbs] : groups) {
@@ -81,6 +91,7 @@ int run_command_line(int argc, char** argv) {
     return static_cast<int>(ExitCode::bad_input);
   }
   invocation.folder = folder;
+  invocation.outside = chosen->outside;
   return run_guarded(invocation, [&] { return chosen->run(invocation); });
 }
 

@@ -1,6 +1,9 @@
 #include "agentd/config/user_config.hpp"
 
+#include "agentd/config/builtin_settings.hpp"
+#include "agentd/config/model_settings.hpp"
 #include "agentd/config/run_file.hpp"
+#include "agentd/config/web_settings.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -17,7 +20,8 @@ const std::vector<AgentProfile>& built_in_agents() {
       {.name = "gemini", .runtime = acp, .program = "gemini", .client = "gemini"},
       {.name = "opencode", .runtime = acp, .program = "opencode", .client = "opencode"},
       {.name = "hermes", .runtime = acp, .program = "hermes", .client = "hermes"},
-      {.name = "openclaw", .runtime = acp, .program = "openclaw", .client = "openclaw"}};
+      {.name = "openclaw", .runtime = acp, .program = "openclaw", .client = "openclaw"},
+      {.name = k_builtin_agent, .runtime = builtin, .builtin = std::make_shared<BuiltinSettings>()}};
   return agents;
 }
 
@@ -39,9 +43,7 @@ Prices read_prices(const Field& field) {
   return {input, field["cached_input"].amount(input), field["output"].amount(0)};
 }
 
-void read_profile(const Field& field, AgentProfile& profile) {
-  field.allow_only({"runtime", "program", "args", "env", "model", "auth", "max_parallel", "fallback", "prices"});
-  profile.runtime = field["runtime"].choice("runtime", profile.runtime);
+void read_program(const Field& field, AgentProfile& profile) {
   profile.program = field["program"].text();
   const AgentProfile* known = built_in_like(profile);
   profile.client = known != nullptr ? known->client : "";
@@ -55,8 +57,26 @@ void read_profile(const Field& field, AgentProfile& profile) {
   for (const std::string& name : field["env"].keys()) {
     profile.env.set(name, field["env"][name].text());
   }
-  profile.model = field["model"].text();
   profile.auth = field["auth"].choice("auth", profile.auth);
+}
+
+void read_profile(const Field& field, AgentProfile& profile) {
+  profile.runtime = field["runtime"].choice("runtime", profile.runtime);
+  const bool is_builtin = profile.runtime == RuntimeKind::builtin;
+  Strings known = {"runtime", "model", "max_parallel", "fallback", "prices"};
+  append_new(known, is_builtin ? builtin_keys() : Strings{"program", "args", "env", "auth"});
+  field.allow_only(known);
+  if (!is_builtin) {
+    profile.builtin = nullptr;
+    read_program(field, profile);
+  } else if (const std::string problem = core::problem_with_id(profile.name); problem.empty()) {
+    profile = {.name = profile.name,
+               .runtime = profile.runtime,
+               .builtin = std::make_shared<BuiltinSettings>(read_builtin_settings(field))};
+  } else {
+    field.fail("invalid_value", "this agent's name is also that of its folder: " + problem);
+  }
+  profile.model = field["model"].text();
   profile.max_parallel = field["max_parallel"].integer(1, 256, 0);
   profile.fallback = lower(field["fallback"].text());
   if (field["prices"].has_value()) {
@@ -102,10 +122,15 @@ fs::path user_config_file(const platform::Environment& environment) {
 }
 
 UserConfig load_user_config(const fs::path& file) {
+  return parse_user_config(platform::read_file(file).value_or(""), file);
+}
+
+UserConfig parse_user_config(const std::string& text, const fs::path& file) {
   UserConfig config{.agents = built_in_agents()};
-  const Document document = Document::parse(platform::read_file(file).value_or(""), file);
+  const Document document = Document::parse(text, file);
   const Field root(document);
-  root.allow_only({"default_agent", "agents", "sandbox", "pass_env", "notify", "retention", "pool_size"});
+  root.allow_only({"default_agent", "agents", "providers", "models", "web", "sandbox", "pass_env", "notify",
+                   "retention", "pool_size"});
   for (const std::string& name : root["agents"].keys()) {
     auto profile = std::ranges::find(config.agents, lower(name), &AgentProfile::name);
     if (profile == config.agents.end()) {
@@ -126,6 +151,8 @@ UserConfig load_user_config(const fs::path& file) {
       fallback.fail("unknown_agent", unknown_name("agent", fallback.text(), config.agent_names()));
     }
   }
+  config.models = std::make_shared<ModelSettings>(read_model_settings(root));
+  config.web = std::make_shared<WebSettings>(read_web_settings(root["web"]));
   config.sandbox = read_sandbox(root["sandbox"]);
   config.pass_env = root["pass_env"].texts();
   config.notify = root["notify"].text();

@@ -25,25 +25,29 @@ AGENTD_JSON_FIELDS(Finding, id, severity, status, title, file, line, evidence, r
                    tree, reason, created_at)
 AGENTD_JSON_FIELDS(Gate, status, basis, reason, waived)
 AGENTD_JSON_FIELDS(Landing, target, commit, landed_at)
+AGENTD_JSON_FIELDS(Message, id, task_id, attempt, role, text, created_at, reasoning, tool_calls, model, extras, usage,
+                   tool_call_id, tool_name, error, covers)
 AGENTD_JSON_FIELDS(Note, id, text, origin, created_at)
 AGENTD_JSON_FIELDS(ReportedCheck, command, result, notes)
 AGENTD_JSON_FIELDS(ResultEdit, summary, handoff_notes, patch)
 AGENTD_JSON_FIELDS(ResultReport, status, role, summary, handoff_notes, workspace_observed, required_paths_verified,
                    required_paths_checked, required_paths_missing, files_read, files_changed, tools_used, skills_used,
                    commands_run, risks, blockers, validation, findings, resolved_findings, other_fields, objection)
-AGENTD_JSON_FIELDS(Run, id, title, status, reason, created_at, ended_at, active_at, workspace, opened_over_mcp,
+AGENTD_JSON_FIELDS(Run, id, title, status, reason, created_at, ended_at, active_at, kind, workspace, opened_over_mcp,
                    imported, settings, place, warnings, base, base_tree, from_working_tree, target, tip, tree,
                    branch_stale, branch_updating, untracked_mark, blocked_by_cards, hooks_mark, audit, acceptances,
                    verification, checks_requested, waivers, landing, base_checks, trying_base, rounds, reworked,
                    chances, spent, stand_ins, stopped_agents, paused, cancelling, cancel_is_failure, cancel_reason,
                    gates, counts)
 AGENTD_JSON_FIELDS(RunPlace, checkout, worktrees, user_config, search_path)
-AGENTD_JSON_FIELDS(RunSettings, verify, setup, copy, exemptions, agent, mode, write_memory, max_parallel, max_attempts,
-                   max_rounds, timeout_ms, stall_timeout_ms, budget, task_budget, on_approval, check_lock, reproduce)
+AGENTD_JSON_FIELDS(RunSettings, verify, setup, copy, exemptions, agent, model, mode, write_memory, max_parallel,
+                   max_attempts, max_rounds, timeout_ms, stall_timeout_ms, budget, task_budget, on_approval, check_lock,
+                   reproduce)
 AGENTD_JSON_FIELDS(Steering, notes, edit)
 AGENTD_JSON_FIELDS(Step, kind, title, detail, failed, time)
 AGENTD_JSON_FIELDS(Task, id, role, launched, is_command, by_owner, agent, allowed_paths, dependencies, max_attempts,
                    status, phase, reason, feedback, attempts, failures, violated, tree, in_hand, lease, holder)
+AGENTD_JSON_FIELDS(ToolRequest, id, name, arguments)
 AGENTD_JSON_FIELDS(Usage, input_tokens, cached_input_tokens, output_tokens, cost_usd, partial_cost_usd)
 AGENTD_JSON_FIELDS(Verification, number, tree, status, checks)
 AGENTD_JSON_FIELDS(Waiver, gate, reason, overrides, tree, created_at, untracked_mark)

@@ -4,6 +4,7 @@
 #include "agentd/engine/approvals.hpp"
 #include "agentd/engine/attempt_job.hpp"
 #include "agentd/engine/claims.hpp"
+#include "agentd/engine/drafts.hpp"
 #include "agentd/engine/memory.hpp"
 #include "agentd/engine/meter.hpp"
 #include "agentd/engine/notices.hpp"
@@ -32,7 +33,8 @@ std::string verification_job_name(const std::string& run_id) {
 
 Engine::Engine(git::Repository repository, store::Store& store, std::string url)
     : m_repository(std::move(repository)), m_store(store), m_url(std::move(url)),
-      m_agents(std::make_shared<AgentDesk>(*this)), m_meter(std::make_shared<Meter>()) {}
+      m_agents(std::make_shared<AgentDesk>(*this)), m_meter(std::make_shared<Meter>()),
+      m_drafts(std::make_shared<Drafts>()) {}
 
 core::RunState& Engine::state_of(store::Transaction& transaction, const std::string& run_id) {
   const auto found = m_states.find(run_id);

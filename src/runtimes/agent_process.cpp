@@ -168,6 +168,8 @@ AgentResult run_agent(const config::AgentProfile& profile, Turn turn) {
     return run_cli(make_cursor, profile, turn);
   case config::RuntimeKind::acp:
     return run_cli(make_acp, profile, turn);
+  case config::RuntimeKind::builtin:
+    throw Error(ErrorKind::internal, "internal", "the built-in agent is no program");
   case config::RuntimeKind::command:
     break;
   }

@@ -185,7 +185,7 @@ Diagnosis check_sandbox(const config::UserConfig& user, const platform::Environm
 /// Few people have every built-in agent, so the absence of the less usual ones is no news.
 bool is_expected(const config::AgentProfile& profile, const config::UserConfig& user) {
   const bool is_built_in = profile.name == profile.client && profile.program.starts_with(profile.name);
-  return !is_built_in || contains({"codex", "claude", user.default_agent}, profile.name);
+  return (!is_built_in && !profile.builtin) || contains({"codex", "claude", user.default_agent}, profile.name);
 }
 
 void check_agents(const platform::Environment& environment, Diagnoses& found) {

@@ -75,14 +75,15 @@ core::Run Reader::run(const std::string& id) {
   throw not_found("unknown_run", fmt::format("there is no run \"{}\"", head(id, 80)));
 }
 
-std::vector<core::Run> Reader::runs(std::int64_t before, std::int64_t limit, std::optional<core::RunStatus> status) {
-  if (status) {
-    return decode_all<core::Run>(
-        m_database.query("SELECT record FROM runs WHERE status = ? AND number < ? ORDER BY number DESC LIMIT ?",
-                         {name_of(*status), before, limit}));
-  }
-  return decode_all<core::Run>(
-      m_database.query("SELECT record FROM runs WHERE number < ? ORDER BY number DESC LIMIT ?", {before, limit}));
+std::vector<core::Run> Reader::runs(std::int64_t before, std::int64_t limit, std::optional<core::RunStatus> status,
+                                    std::optional<core::RunKind> kind) {
+  const std::string status_name = status ? name_of(*status) : "";
+  const std::string kind_name = kind ? name_of(*kind) : "";
+  const char* query = status ? "SELECT record FROM runs WHERE status = ?1 AND ?2 IN ('', kind) AND number < ?3 ORDER "
+                               "BY number DESC LIMIT ?4"
+                      : kind ? "SELECT record FROM runs WHERE kind = ?2 AND number < ?3 ORDER BY number DESC LIMIT ?4"
+                             : "SELECT record FROM runs WHERE number < ?3 ORDER BY number DESC LIMIT ?4";
+  return decode_all<core::Run>(m_database.query(query, {status_name, kind_name, before, limit}));
 }
 
 std::optional<TaskRecord> Reader::find_task(const std::string& run_id, const std::string& id) {
@@ -180,6 +181,43 @@ std::vector<core::Approval> Reader::pending_approvals() {
 std::vector<core::Note> Reader::notes(std::int64_t before, std::int64_t limit) {
   return decode_all<core::Note>(
       m_database.query("SELECT record FROM notes WHERE id < ? ORDER BY id DESC LIMIT ?", {before, limit}));
+}
+
+std::vector<core::Message> Reader::history(const std::string& run_id, core::Position first, core::Position last) {
+  return decode_all<core::Message>(
+      m_database.query("SELECT record FROM messages WHERE run = ? AND position BETWEEN ? AND ? ORDER BY position, id",
+                       {run_number(run_id), first, last}));
+}
+
+std::vector<core::Message> Reader::messages(const std::string& run_id, const std::string& task_id, std::int64_t after,
+                                            std::int64_t limit) {
+  const char* query = task_id.empty() ? "SELECT record FROM messages WHERE run = ?1 AND id > ?3 ORDER BY id LIMIT ?4"
+                                      : "SELECT record FROM messages WHERE run = ?1 AND position = (SELECT position "
+                                        "FROM tasks WHERE run = ?1 AND id = ?2) AND id > ?3 ORDER BY id LIMIT ?4";
+  return decode_all<core::Message>(m_database.query(query, {run_number(run_id), task_id, after, limit}));
+}
+
+std::vector<ModelUse> Reader::model_use(const std::string& since) {
+  // The cost is summed in billionths, as rows give only integers and texts.
+  Rows rows = m_database.query(R"sql(
+SELECT substr(record ->> 'time', 1, 10), record ->> '$.data.agent', record ->> '$.data.model', count(*),
+  sum(record ->> '$.data.code' != ''), sum(record ->> '$.data.usage.cost_usd' IS NULL),
+  sum(record ->> '$.data.usage.input_tokens'), sum(record ->> '$.data.usage.cached_input_tokens'),
+  sum(record ->> '$.data.usage.output_tokens'), round(1e9 * sum(record ->> '$.data.usage.cost_usd'))
+FROM events WHERE type = 'model.called' AND record ->> 'time' >= ? GROUP BY 1, 2, 3)sql",
+                               {since});
+  std::vector<ModelUse> uses;
+  while (rows.next()) {
+    uses.push_back({std::string(rows.text(0)),
+                    std::string(rows.text(1)),
+                    std::string(rows.text(2)),
+                    rows.integer(3),
+                    rows.integer(4),
+                    rows.integer(5),
+                    {rows.integer(6), rows.integer(7), rows.integer(8), std::nullopt,
+                     static_cast<double>(rows.integer(9)) / 1e9}});
+  }
+  return uses;
 }
 
 std::vector<Event> Reader::events(std::int64_t after, const std::string& run_id, std::int64_t limit) {

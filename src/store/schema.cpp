@@ -8,7 +8,7 @@ namespace agentd::store {
 namespace {
 
 // Records are JSON (core/json.hpp). Columns exist only for what is searched or ordered by.
-constexpr std::array<const char*, 2> k_migrations = {R"sql(
+constexpr std::array<const char*, 3> k_migrations = {R"sql(
 CREATE TABLE runs (number INTEGER PRIMARY KEY, status TEXT NOT NULL, record TEXT NOT NULL) STRICT;
 CREATE INDEX runs_by_status ON runs (status, number);
 
@@ -48,6 +48,16 @@ CREATE INDEX replies_by_age ON replies (created_at);
 )sql",
                                                      R"sql(
 CREATE TABLE steering (run INTEGER NOT NULL, task TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (run, task)) STRICT;
+)sql",
+                                                     R"sql(
+ALTER TABLE runs ADD COLUMN kind TEXT NOT NULL DEFAULT 'work';
+CREATE INDEX runs_by_kind ON runs (kind, number);
+
+CREATE TABLE messages (id INTEGER PRIMARY KEY, run INTEGER NOT NULL, position INTEGER NOT NULL, record TEXT NOT NULL) STRICT;
+CREATE INDEX messages_by_task ON messages (run, position, id);
+CREATE INDEX messages_by_age ON messages (run, id);
+
+CREATE INDEX model_calls_by_time ON events (record ->> 'time') WHERE type = 'model.called';
 )sql"};
 
 std::size_t version_of(Database& database) {

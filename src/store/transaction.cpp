@@ -22,8 +22,8 @@ std::string dump_sparse(Json record) {
 } // namespace
 
 void Transaction::save_run(const core::Run& run) {
-  database().execute("INSERT INTO runs VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET status = ?2, record = ?3",
-                     {run_number(run.id), name_of(run.status), dump_json(run)});
+  database().execute("INSERT INTO runs VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET status = ?2, record = ?3",
+                     {run_number(run.id), name_of(run.status), dump_json(run), name_of(run.kind)});
 }
 
 void Transaction::delete_run(const std::string& run_id) {
@@ -31,7 +31,7 @@ void Transaction::delete_run(const std::string& run_id) {
        {"DELETE FROM runs WHERE number = ?", "DELETE FROM tasks WHERE run = ?", "DELETE FROM attempts WHERE run = ?",
         "DELETE FROM findings WHERE run = ?", "DELETE FROM authorship WHERE run = ?",
         "DELETE FROM audits WHERE run = ?", "DELETE FROM approvals WHERE run = ?", "DELETE FROM steering WHERE run = ?",
-        "DELETE FROM events WHERE run = ?"}) {
+        "DELETE FROM messages WHERE run = ?", "DELETE FROM events WHERE run = ?"}) {
     database().execute(sql, {run_number(run_id)});
   }
   emit("run.deleted", run_id, "", Json::object()); // Being the newest, it also keeps `seq` from going back.
@@ -92,6 +92,12 @@ void Transaction::save_audit(const std::string& run_id, const core::Audit& audit
 void Transaction::save_approval(const core::Approval& approval) {
   database().execute("INSERT INTO approvals VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET status = ?3, record = ?4",
                      {run_number(approval.run_id), approval.id, name_of(approval.status), dump_json(approval)});
+}
+
+void Transaction::add_message(const std::string& run_id, core::Position position, core::Message& message) {
+  message.id = database().integer("SELECT max(id) FROM messages") + 1;
+  database().execute("INSERT INTO messages VALUES (?, ?, ?, ?)",
+                     {message.id, run_number(run_id), position, dump_sparse(message)});
 }
 
 void Transaction::add_note(core::Note& note) {

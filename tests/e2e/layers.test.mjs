@@ -10,7 +10,7 @@ const layersFromTop = [
   ['api'],
   ['delivery', 'setup', 'importers'],
   ['engine'],
-  ['store', 'git', 'runtimes', 'sandbox', 'models', 'tools', 'config'],
+  ['store', 'git', 'runtimes', 'sandbox', 'models', 'tools', 'skills', 'memory', 'config'],
   ['core'],
   ['platform', 'util'],
 ];

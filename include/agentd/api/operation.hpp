@@ -31,7 +31,7 @@ struct Parameter {
   std::string description;
   bool required = false;
   Strings choices;
-  const char* schema = nullptr; ///< For an object, the name of its schema in templates/api/schemas.json.
+  const char* schema = nullptr; ///< For an object, the name of its schema in templates/api/.
   bool main_only = false;       ///< A launched agent is not shown it.
   bool names_own_task = false;  ///< A main agent must give it; a launched one need not.
 };
@@ -49,7 +49,9 @@ using Job = Json (*)(Call&);
 using Local = Json (*)(const Json& arguments, const std::string& checkout);
 
 /// The event stream, which the HTTP door serves itself.
-struct EventStream {};
+struct EventStream {
+  bool with_drafts = false; ///< Replies come token by token too.
+};
 
 /// One thing that agentd can be asked to do. REST routes, MCP tools and OpenAPI all derive from these.
 struct Operation {
@@ -98,6 +100,12 @@ std::vector<Operation> prompt_operations();
 std::vector<Operation> import_operations();
 std::vector<Operation> hook_operations();
 std::vector<Operation> gc_operations();
+std::vector<Operation> chat_operations();
+std::vector<Operation> workspace_operations();
+std::vector<Operation> model_operations();
+std::vector<Operation> profile_operations();
+std::vector<Operation> agent_memory_operations();
+std::vector<Operation> skill_operations();
 std::vector<Operation> task_tools();
 std::vector<Operation> claim_tools();
 std::vector<Operation> review_tools();

@@ -8,6 +8,13 @@ enum class ExitCode { success = 0, failed = 1, bad_input = 2, waiting = 3 };
 
 enum class Takes { nothing, value, values };
 
+/// What a verb does outside a git repository.
+enum class Outside {
+  refuses,
+  joins,   ///< It uses the personal workspace if there is one.
+  creates, ///< It uses the personal workspace, and makes it if need be.
+};
+
 struct Option {
   std::string names; ///< "RUN" for a positional, else such as "--squash" or "-m,--message".
   std::string help;
@@ -40,6 +47,7 @@ public:
   std::map<std::string, Strings> options;
   fs::path folder; ///< From -C, or empty.
   bool json = false;
+  Outside outside = Outside::refuses;
 
 private:
   std::optional<git::Repository> m_repository;
@@ -51,6 +59,7 @@ struct Verb {
   std::string help;
   std::vector<Option> options;
   ExitCode (*run)(Invocation&);
+  Outside outside = Outside::refuses;
 };
 
 // The verbs, as the help groups them.
@@ -65,6 +74,10 @@ std::vector<Verb> import_verbs();
 std::vector<Verb> agent_verbs();
 std::vector<Verb> tool_verbs();
 std::vector<Verb> install_verbs();
+std::vector<Verb> chat_verbs();
+std::vector<Verb> model_verbs();
+std::vector<Verb> skill_verbs();
+std::vector<Verb> agent_memory_verbs();
 
 /// Runs a command line and returns its exit code.
 int run_command_line(int argc, char** argv);

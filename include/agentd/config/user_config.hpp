@@ -9,9 +9,16 @@
 
 namespace agentd::config {
 
-enum class RuntimeKind { codex, claude, cursor, acp, command };
+struct BuiltinSettings;
+struct ModelSettings;
+struct WebSettings;
+
+/// The profile of the built-in agent that exists without being listed.
+constexpr const char* k_builtin_agent = "builtin";
+
+enum class RuntimeKind { codex, claude, cursor, acp, command, builtin };
 constexpr auto enum_names(RuntimeKind /*unused*/) {
-  return std::array{"codex", "claude", "cursor", "acp", "command"};
+  return std::array{"codex", "claude", "cursor", "acp", "command", "builtin"};
 }
 
 /// What a CLI is to bill.
@@ -41,9 +48,10 @@ struct AgentProfile {
   std::string model;
   std::string client; ///< Which of the built-in agents' CLIs it runs, or "".
   Auth auth = Auth::subscription;
-  int max_parallel = 0;         ///< In the whole daemon; 0 is no limit.
-  std::string fallback;         ///< The agent that takes its tasks while it is at a usage limit.
-  std::optional<Prices> prices; ///< For a CLI that reports tokens but no cost.
+  int max_parallel = 0;                           ///< In the whole daemon; 0 is no limit.
+  std::string fallback;                           ///< The agent that takes its tasks while it is at a usage limit.
+  std::optional<Prices> prices;                   ///< For a CLI that reports tokens but no cost.
+  std::shared_ptr<const BuiltinSettings> builtin; ///< Set if, and only if, that is its runtime.
 };
 
 /// Paths are absolute or start with "~/".
@@ -57,6 +65,8 @@ struct SandboxSettings {
 struct UserConfig {
   std::string default_agent;
   std::vector<AgentProfile> agents;
+  std::shared_ptr<const ModelSettings> models;
+  std::shared_ptr<const WebSettings> web;
   SandboxSettings sandbox;
   Strings pass_env; ///< Agents' keys that every child may see.
   std::string notify;
@@ -74,6 +84,9 @@ fs::path user_config_file(const platform::Environment& environment);
 
 /// The built-in profiles with the file on top, if there is one.
 UserConfig load_user_config(const fs::path& file);
+
+/// The same as if the file held this text.
+UserConfig parse_user_config(const std::string& text, const fs::path& file);
 
 /// The same for work under way, which a slip in the editor must not fail: reread when the file has changed, and while
 /// it cannot be read, the last that could.

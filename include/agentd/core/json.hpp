@@ -2,6 +2,7 @@
 
 #include "agentd/core/activity.hpp"
 #include "agentd/core/approval.hpp"
+#include "agentd/core/message.hpp"
 #include "agentd/core/note.hpp"
 #include "agentd/core/run.hpp"
 #include "agentd/core/task.hpp"
@@ -28,6 +29,7 @@ AGENTD_DECLARE_JSON(Finding);
 AGENTD_DECLARE_JSON(Gate);
 AGENTD_DECLARE_JSON(Gates);
 AGENTD_DECLARE_JSON(Landing);
+AGENTD_DECLARE_JSON(Message);
 AGENTD_DECLARE_JSON(Note);
 AGENTD_DECLARE_JSON(ReportedCheck);
 AGENTD_DECLARE_JSON(ResultEdit);
@@ -39,6 +41,7 @@ AGENTD_DECLARE_JSON(Spending);
 AGENTD_DECLARE_JSON(Steering);
 AGENTD_DECLARE_JSON(Step);
 AGENTD_DECLARE_JSON(Task);
+AGENTD_DECLARE_JSON(ToolRequest);
 AGENTD_DECLARE_JSON(Usage);
 AGENTD_DECLARE_JSON(Verification);
 AGENTD_DECLARE_JSON(Waiver);

@@ -12,9 +12,15 @@ constexpr auto enum_names(RunStatus /*unused*/) {
   return std::array{"running", "waiting", "completed", "failed", "cancelled"};
 }
 
-enum class Workspace { branch, checkout };
+enum class Workspace { branch, checkout, folder };
 constexpr auto enum_names(Workspace /*unused*/) {
-  return std::array{"branch", "checkout"};
+  return std::array{"branch", "checkout", "folder"};
+}
+
+/// A chat has a task for each turn and a plain folder, and delivers nothing.
+enum class RunKind { work, chat };
+constexpr auto enum_names(RunKind /*unused*/) {
+  return std::array{"work", "chat"};
 }
 
 enum class GateId { explorers, workers, review, verify, scope_audit, final_delivery };
@@ -104,6 +110,7 @@ struct RunSettings {
   Strings copy;
   Strings exemptions;
   std::string agent; ///< For cards that name none; "" leaves them attached.
+  std::string model; ///< For a chat, in place of its agent's.
   Mode mode = Mode::implement;
   bool write_memory = false; ///< Add notes to MEMORY.md.
   int max_parallel = 4;
@@ -138,6 +145,7 @@ struct Run {
   std::string created_at;
   std::string ended_at;
   std::string active_at; ///< When a task last changed.
+  RunKind kind = RunKind::work;
   Workspace workspace = Workspace::branch;
   bool opened_over_mcp = false;
   bool imported = false; ///< From older records, so that its tasks' verdicts are only reported.
@@ -182,7 +190,8 @@ struct Run {
   std::map<std::string, int> counts; ///< Likewise: tasks by status, and "total".
 
   bool in_checkout() const { return workspace == Workspace::checkout; }
-  std::string branch() const { return in_checkout() ? "" : "agentd/" + id; }
+  bool is_chat() const { return kind == RunKind::chat; }
+  std::string branch() const { return workspace == Workspace::branch ? "agentd/" + id : ""; }
   bool has_ended() const { return status >= RunStatus::completed; }
 };
 

@@ -11,6 +11,7 @@
 namespace agentd::engine {
 
 class AgentDesk;
+class Drafts;
 class Meter;
 
 /// For steps that span git and the store. Never taken on the writer's thread.
@@ -71,6 +72,7 @@ public:
   Locks& locks() { return m_locks; }
   Jobs& jobs() { return m_jobs; }
   Meter& meter() { return *m_meter; }
+  Drafts& drafts() { return *m_drafts; }
 
   /// Only for use inside a transaction.
   AgentDesk& agents() { return *m_agents; }
@@ -97,6 +99,7 @@ private:
   Locks m_locks;
   std::shared_ptr<AgentDesk> m_agents;
   std::shared_ptr<Meter> m_meter;
+  std::shared_ptr<Drafts> m_drafts;
   std::map<std::string, core::RunState> m_states; ///< Of runs that have not ended. Only the writer's thread uses it.
   Jobs m_jobs;
 };

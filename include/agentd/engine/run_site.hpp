@@ -35,6 +35,10 @@ inline fs::path attempt_worktree(const core::Run& run, const std::string& task_i
 struct Occupant {
   const core::Card* card = nullptr;
   const config::AgentProfile* agent = nullptr;
+  bool always_confined = false; ///< Also where the sandbox is off.
+  bool offline = false;
+  std::vector<fs::path> readable; ///< Folders that it needs although they may be hidden, such as skills.
+  Strings command_lines;          ///< Its own, if the card and the run do not name them.
 };
 
 /// Why the sandbox that the user's settings ask for cannot run here, or "".

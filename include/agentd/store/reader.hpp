@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agentd/core/approval.hpp"
+#include "agentd/core/message.hpp"
 #include "agentd/core/note.hpp"
 #include "agentd/core/run.hpp"
 #include "agentd/core/task_graph.hpp"
@@ -41,6 +42,16 @@ struct StoredReply {
   std::string body;
 };
 
+struct ModelUse {
+  std::string day;
+  std::string agent;
+  std::string model;
+  std::int64_t calls = 0;
+  std::int64_t failed_calls = 0;
+  std::int64_t unpriced_calls = 0;
+  core::Usage usage; ///< Its `partial_cost_usd` is the cost of the priced ones.
+};
+
 /// With the prefix 'F', "F12" is number 12; anything else is 0.
 std::int64_t number_in(std::string_view id, char prefix);
 inline std::int64_t run_number(std::string_view run_id) {
@@ -61,7 +72,8 @@ public:
   core::Run run(const std::string& id);
 
   /// Newest first, from below the number `before`.
-  std::vector<core::Run> runs(std::int64_t before, std::int64_t limit, std::optional<core::RunStatus> status = {});
+  std::vector<core::Run> runs(std::int64_t before, std::int64_t limit, std::optional<core::RunStatus> status = {},
+                              std::optional<core::RunKind> kind = {});
 
   std::optional<TaskRecord> find_task(const std::string& run_id, const std::string& id);
 
@@ -104,6 +116,16 @@ public:
 
   /// Newest first, from below the id `before`.
   std::vector<core::Note> notes(std::int64_t before, std::int64_t limit);
+
+  /// Those of the tasks from `first` to `last`, by task and then by age.
+  std::vector<core::Message> history(const std::string& run_id, core::Position first, core::Position last);
+
+  /// By age, from above the id `after`. With an empty `task_id`, every task's.
+  std::vector<core::Message> messages(const std::string& run_id, const std::string& task_id, std::int64_t after,
+                                      std::int64_t limit);
+
+  /// What the built-in agent's calls have used since a day, by day, agent and model.
+  std::vector<ModelUse> model_use(const std::string& since);
 
   /// With an empty `run_id`, those of every run.
   std::vector<Event> events(std::int64_t after, const std::string& run_id, std::int64_t limit);

@@ -28,6 +28,9 @@ public:
   void save_audit(const std::string& run_id, const core::Audit& audit);
   void save_approval(const core::Approval& approval);
 
+  /// Gives the message its id. `position` is its task's.
+  void add_message(const std::string& run_id, core::Position position, core::Message& message);
+
   /// Gives the note its id.
   void add_note(core::Note& note);
   void save_setting(const std::string& key, const std::string& value);

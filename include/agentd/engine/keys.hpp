@@ -1,0 +1,14 @@
+#pragma once
+
+#include "agentd/config/user_config.hpp"
+#include "agentd/util/secrets.hpp"
+
+namespace agentd::engine {
+
+/// The variables that hold agentd's own keys, for models and search. No child gets them unless `pass_env` says so.
+Strings own_key_variables(const config::UserConfig& user);
+
+/// Every key that the user's settings, environment and `.env` hold. `environment` has the key file's variables.
+Secrets known_secrets(const config::UserConfig& user, const platform::Environment& environment);
+
+} // namespace agentd::engine

@@ -215,6 +215,7 @@ std::vector<Operation> approval_operations() {
            .route = "GET /runs/{run}/approvals",
            .parameters = with_paging({run_parameter()}),
            .reply = "Approval[]",
+           .takes_chats = true,
            .handler = list_run_approvals},
           {.name = "approve",
            .summary = "Approve a request.",
@@ -228,12 +229,14 @@ std::vector<Operation> approval_operations() {
                           {"budget", Type::object,
                            "The new limits, such as {\"cost\": 10}, in place of those proposed."}},
            .reply = "Approval",
+           .takes_chats = true,
            .handler = decide_by_route<true>},
           {.name = "deny",
            .summary = "Deny a request.",
            .route = "POST /runs/{run}/approvals/{approval}/deny",
            .parameters = {run_parameter(), approval, note},
            .reply = "Approval",
+           .takes_chats = true,
            .handler = decide_by_route<false>},
       });
   return all;

@@ -19,6 +19,24 @@ void run_and_report(const std::function<Json()>& handler, const Dispatcher::Done
   done(std::move(reply), error);
 }
 
+/// The run that a call names although the operation is not for conversations, or "".
+std::string run_that_must_be_work(const Operation& operation, const Call& call) {
+  if (operation.route.empty()) {
+    return call.text("run_id");
+  }
+  return operation.takes_chats || operation.path().starts_with("/conversations") ? "" : call.text("run");
+}
+
+void refuse_chat(const std::string& run_id, store::Reader& reader) {
+  if (!run_id.empty() && reader.is_chat(run_id)) {
+    throw bad_input(
+        "run_is_chat",
+        fmt::format(
+            "{0} is a conversation, which has no cards, gates or branch; go on with it by `agentd chat --resume {0}`",
+            run_id));
+  }
+}
+
 } // namespace
 
 void Dispatcher::dispatch(const Operation& operation, Request request, const Done& done) {
@@ -38,14 +56,20 @@ void Dispatcher::dispatch(const Operation& operation, Request request, const Don
 
 void Dispatcher::start(const Operation& operation, const std::shared_ptr<Call>& call, const Done& done) {
   store::Store& store = m_engine.store();
+  const std::string work = run_that_must_be_work(operation, *call);
   if (const auto* query = std::get_if<Query>(&operation.handler)) {
-    m_queries.run([&store, query, call, done] {
-      run_and_report([&] { return store.read([&](store::Reader& reader) { return (*query)(*call, reader); }); }, done);
+    m_queries.run([&store, query, call, work, done] {
+      const auto ask = [&](store::Reader& reader) {
+        refuse_chat(work, reader);
+        return (*query)(*call, reader);
+      };
+      run_and_report([&] { return store.read(ask); }, done);
     });
   } else if (const auto* change = std::get_if<Change>(&operation.handler)) {
     const auto reply = std::make_shared<Json>();
     store.submit(
-        [change, call, reply](store::Transaction& transaction) {
+        [change, call, work, reply](store::Transaction& transaction) {
+          refuse_chat(work, transaction);
           if (auto earlier = call->earlier_reply(transaction)) {
             *reply = std::move(*earlier);
             return;
@@ -59,8 +83,14 @@ void Dispatcher::start(const Operation& operation, const std::shared_ptr<Call>& 
       run_and_report([&] { return (*local)(call->request.arguments, m_engine.repository().root); }, done);
     });
   } else {
-    m_jobs.run([this, job = std::get<Job>(operation.handler), call, done] {
-      run_and_report([&] { return run_job(job, *call); }, done);
+    m_jobs.run([this, job = std::get<Job>(operation.handler), call, work, done] {
+      const auto act = [&] {
+        if (!work.empty()) {
+          call->read([&](store::Reader& reader) { refuse_chat(work, reader); });
+        }
+        return run_job(job, *call);
+      };
+      run_and_report(act, done);
     });
   }
 }

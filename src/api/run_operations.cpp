@@ -28,7 +28,8 @@ Json create_run(Call& call) {
 Json list_runs(Call& call, store::Reader& reader) {
   const Paging paging(call);
   const auto runs = reader.runs(paging.cursor.value_or(store::k_newest), paging.size + 1,
-                                from_name<core::RunStatus>(call.text("status")));
+                                from_name<core::RunStatus>(call.text("status")),
+                                from_name<core::RunKind>(call.text("kind")).value_or(core::RunKind::work));
   return paging.page(runs, run_view, [](const core::Run& run) { return store::run_number(run.id); });
 }
 
@@ -108,7 +109,8 @@ std::vector<Operation> run_operations() {
       {.name = "list_runs",
        .summary = "Runs, newest first.",
        .route = "GET /runs",
-       .parameters = with_paging({{"status", Type::text, "", false, names_of<core::RunStatus>()}}),
+       .parameters = with_paging({{"status", Type::text, "", false, names_of<core::RunStatus>()},
+                                  {"kind", Type::text, "The default is work.", false, names_of<core::RunKind>()}}),
        .reply = "Run[]",
        .handler = list_runs},
       {.name = "get_run",
@@ -116,12 +118,14 @@ std::vector<Operation> run_operations() {
        .route = "GET /runs/{run}",
        .parameters = {run_parameter()},
        .reply = "Run",
+       .takes_chats = true,
        .handler = get_run},
       {.name = "wait_for_run",
        .summary = "The run, once it stops running or the time is up.",
        .route = "GET /runs/{run}/wait",
        .parameters = {run_parameter(), {"timeout", Type::duration, "Seconds, or such as 5m. The default is 30."}},
        .reply = "Run",
+       .takes_chats = true,
        .handler = wait_for_run},
       {.name = "start_checks",
        .summary = "Start the run's checks on its present tree; for a checkout run, in place.",
@@ -141,6 +145,7 @@ std::vector<Operation> run_operations() {
        .route = "POST /runs/{run}/cancel",
        .parameters = {run_parameter()},
        .reply = "Run",
+       .takes_chats = true,
        .handler = cancel_run},
       {.name = "retry_run",
        .summary = "Try again every task and check that failed or was cancelled.",
@@ -171,6 +176,7 @@ std::vector<Operation> run_operations() {
        .summary = "Remove a run that is not running. Refs that hold work that was not landed are kept.",
        .route = "DELETE /runs/{run}",
        .parameters = {run_parameter(), {"force", Type::boolean, "Remove those refs too."}},
+       .takes_chats = true,
        .handler = delete_run},
   };
 }

@@ -12,6 +12,7 @@ Json run_view(const core::Run& run) {
   view["title"] = run.title;
   view["status"] = run.status;
   view["reason"] = run.reason;
+  view["kind"] = run.kind;
   view["workspace"] = run.workspace;
   view["branch"] = run.branch();
   view["target"] = run.target;

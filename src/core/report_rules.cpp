@@ -23,7 +23,14 @@ bool is_thin(const Card& card, const ResultReport& report) {
   return card.role != Role::worker && names_a_place && (report.required_paths_verified == true || !shows_work);
 }
 
-bool may_use(const Card& card, const std::string& skill, const std::vector<Approval>& approvals) {
+bool is_declared(const Strings& declared, const std::string& tool) {
+  const std::string name = replace_all(lower(tool), ".py", "");
+  return has_name(declared, name) || has_name(declared, name + "_tool");
+}
+
+} // namespace
+
+bool may_use_skill(const Card& card, const std::string& skill, const std::vector<Approval>& approvals) {
   const auto grants = [&](const Approval& approval) {
     return approval.status == ApprovalStatus::approved && lower(approval.requested_skill) == lower(skill) &&
            (approval.task_id == card.id || !approval.expires_after_task);
@@ -33,13 +40,6 @@ bool may_use(const Card& card, const std::string& skill, const std::vector<Appro
   return !has_name(card.forbidden_skills, skill) &&
          (has_name(card.may_use_skills, skill) || stands_in || std::ranges::any_of(approvals, grants));
 }
-
-bool is_declared(const Strings& declared, const std::string& tool) {
-  const std::string name = replace_all(lower(tool), ".py", "");
-  return has_name(declared, name) || has_name(declared, name + "_tool");
-}
-
-} // namespace
 
 std::string contradiction_in(const Card& card, const ResultReport& report) {
   if (report.status != ReportStatus::completed) {
@@ -96,7 +96,7 @@ void audit_report(const Card& card, const ResultReport& report, const std::vecto
                                 fmt::format("expected {}, got {}", name_of(card.role), report.role)});
   }
   for (const std::string& skill : report.skills_used) {
-    if (!may_use(card, skill, approvals)) {
+    if (!may_use_skill(card, skill, approvals)) {
       audit.violations.push_back({"Skill used without approval", "", card.id, skill});
     }
   }

@@ -75,6 +75,10 @@ core::Run Reader::run(const std::string& id) {
   throw not_found("unknown_run", fmt::format("there is no run \"{}\"", head(id, 80)));
 }
 
+bool Reader::is_chat(const std::string& run_id) {
+  return m_database.integer("SELECT kind = 'chat' FROM runs WHERE number = ?", {run_number(run_id)}) != 0;
+}
+
 std::vector<core::Run> Reader::runs(std::int64_t before, std::int64_t limit, std::optional<core::RunStatus> status,
                                     std::optional<core::RunKind> kind) {
   const std::string status_name = status ? name_of(*status) : "";

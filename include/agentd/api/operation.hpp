@@ -70,6 +70,7 @@ struct Operation {
   bool repeatable = false; ///< For a tool: a second call with the same arguments changes nothing more.
   bool waits = false;      ///< For a tool: it may take long, and reports progress.
   bool takes_lease = false;
+  bool takes_chats = false; ///< For a route below /runs: it makes sense for a conversation too.
   std::variant<Query, Change, Job, Local, EventStream> handler;
 
   bool is_tool() const { return route.empty() && uri.empty(); }

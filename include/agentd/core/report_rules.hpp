@@ -17,6 +17,8 @@ std::string contradiction_in(const Card& card, const ResultReport& report);
 /// The stable name that an objection starts with.
 std::string code_of(const std::string& objection);
 
+bool may_use_skill(const Card& card, const std::string& skill, const std::vector<Approval>& approvals);
+
 /// Adds what the report itself gives away: another role, an unapproved skill, an undeclared tool.
 void audit_report(const Card& card, const ResultReport& report, const std::vector<Approval>& approvals, Audit& audit);
 

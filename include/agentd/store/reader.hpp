@@ -71,6 +71,8 @@ public:
   /// Throws `unknown_run`.
   core::Run run(const std::string& id);
 
+  bool is_chat(const std::string& run_id);
+
   /// Newest first, from below the number `before`.
   std::vector<core::Run> runs(std::int64_t before, std::int64_t limit, std::optional<core::RunStatus> status = {},
                               std::optional<core::RunKind> kind = {});

@@ -198,10 +198,16 @@ std::vector<Block> blocks_along(const std::string& text, const Strings& path) {
   return trail;
 }
 
+std::string yaml_key(const std::string& key) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
+  const bool is_word = !key.empty() && key.front() != '-' && lower(key) != "null" && std::ranges::all_of(key, is_plain);
+  return is_word ? key : dump_json(key);
+}
+
 std::string yaml_lines(const Json& map, std::size_t indent) {
   std::string lines;
   for (const auto& [key, value] : map.items()) {
-    lines += std::string(indent, ' ') + key + ":" +
+    lines += std::string(indent, ' ') + yaml_key(key) + ":" +
              (value.is_object() ? "\n" + yaml_lines(value, indent + 2) : " " + plain_value(value) + "\n");
   }
   return lines;
@@ -240,6 +246,16 @@ std::string erase_yaml(const std::string& original, const Strings& path) {
 }
 
 } // namespace
+
+std::string set_yaml(const std::string& text, const Strings& path, const Json& value) {
+  const std::vector<Block> trail = blocks_along(text, path);
+  if (trail.size() <= path.size()) {
+    return insert_yaml(text, path, value);
+  }
+  const Block& block = trail.back();
+  const std::string lines = yaml_lines(path.empty() ? value : nest(path, path.size() - 1, value), block.indent);
+  return text.substr(0, block.begin) + with_line_endings_of(text, lines) + text.substr(block.end);
+}
 
 const Syntax k_toml = {parse_toml, insert_toml, erase_toml};
 const Syntax k_yaml = {parse_yaml, insert_yaml, erase_yaml};

@@ -9,14 +9,6 @@ namespace {
 
 constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
 
-const Json& value_at(const Json& root, const Strings& path) {
-  const Json* value = &root;
-  for (const std::string& key : path) {
-    value = &member(*value, key);
-  }
-  return *value;
-}
-
 /// `value` without the path, nor the parents that this leaves empty.
 Json without(Json value, const Strings& path, std::size_t depth = 0) {
   if (depth == path.size()) {
@@ -33,6 +25,14 @@ Json without(Json value, const Strings& path, std::size_t depth = 0) {
 }
 
 } // namespace
+
+const Json& value_at(const Json& root, const Strings& path) {
+  const Json* value = &root;
+  for (const std::string& key : path) {
+    value = &member(*value, key);
+  }
+  return *value;
+}
 
 Json nest(const Strings& path, std::size_t from, Json value) {
   for (std::size_t depth = path.size(); depth > from; --depth) {

@@ -23,6 +23,12 @@ extern const Syntax k_json5; ///< Also with bare keys and single quotes.
 extern const Syntax k_toml;
 extern const Syntax k_yaml;
 
+/// Inserts a key, or replaces its lines where they are; for an empty path, all lines. A best guess too.
+std::string set_yaml(const std::string& text, const Strings& path, const Json& value);
+
+/// Null if there is none.
+const Json& value_at(const Json& root, const Strings& path);
+
 /// `value` inside one object for each key of the path from the index `from`.
 Json nest(const Strings& path, std::size_t from, Json value);
 

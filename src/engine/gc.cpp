@@ -140,6 +140,9 @@ private:
   }
 
   std::string reason_to_keep(const core::Run& run, Millis age) {
+    if (run.is_chat()) {
+      return "it is a conversation, which only `agentd delete` removes";
+    }
     if (!run.has_ended()) {
       return "it has not ended";
     }

@@ -1,5 +1,6 @@
 #include "agentd/engine/worktree_home.hpp"
 
+#include "agentd/engine/chat_workspace.hpp"
 #include "agentd/engine/engine.hpp"
 #include "agentd/platform/walk.hpp"
 #include "agentd/util/crypto.hpp"
@@ -252,6 +253,9 @@ void tidy_worktrees(Engine& engine, const core::Run& run) {
 void drop_worktrees(Engine& engine, const core::Run& run, bool force) {
   const fs::path own = run.place.worktrees;
   const fs::path root = worktrees_root(run);
+  if (run.is_chat()) {
+    forget_chat_snapshots(engine.repository(), run);
+  }
   for (const IdleHome& home : idle_homes(engine, pool_folder(root))) {
     if (force && home.run_id == run.id) {
       discard_home(root, home);

@@ -1,5 +1,6 @@
 #include "agentd/platform/process.hpp"
 
+#include "agentd/platform/doorbell.hpp"
 #include "agentd/platform/sandbox_init.hpp"
 #include "agentd/platform/supervisor.hpp"
 
@@ -215,7 +216,26 @@ std::string ProcessResult::describe() const {
   return fmt::format("exited with {}", code);
 }
 
+Doorbell::Doorbell() : m_event(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (!m_event.is_open()) {
+    throw system_failure("cannot make an event");
+  }
+}
+
+void Doorbell::ring() const {
+  eventfd_write(m_event.number(), 1);
+}
+
+void Doorbell::answer() const {
+  eventfd_t rings = 0;
+  eventfd_read(m_event.number(), &rings);
+}
+
 ProcessResult run_process(const Command& command) {
+  return run_process(command, nullptr);
+}
+
+ProcessResult run_process(const Command& command, const Doorbell* bell) {
   ProcessResult result;
   if (command.stop.stop_requested()) {
     result.ending = Ending::stopped;
@@ -225,15 +245,15 @@ ProcessResult run_process(const Command& command) {
   Pipe in = make_pipe();
   Pipe out = make_pipe();
   Pipe err = make_pipe();
-  const Descriptor stop_event(eventfd(0, EFD_CLOEXEC));
+  const Doorbell stop_bell;
   Child child(command, {in.reader.number(), out.writer.number(), err.writer.number()});
-  if (!child.exit().is_open() || !stop_event.is_open()) {
+  if (!child.exit().is_open()) {
     throw system_failure("cannot watch " + command.arguments.front());
   }
   in.reader.close();
   out.writer.close();
   err.writer.close();
-  const std::stop_callback on_stop(command.stop, [&] { eventfd_write(stop_event.number(), 1); });
+  const std::stop_callback on_stop(command.stop, [&] { stop_bell.ring(); });
 
   Input input(std::move(in.writer), command);
   std::optional<Ending> forced;
@@ -243,13 +263,17 @@ ProcessResult run_process(const Command& command) {
   }
   for (bool ended = false; !ended;) {
     input.ask_for_more();
-    std::array<pollfd, 5> watched = {{{input.descriptor(), POLLOUT},
+    std::array<pollfd, 6> watched = {{{input.descriptor(), POLLOUT},
                                       {out.reader.number(), POLLIN},
                                       {err.reader.number(), POLLIN},
-                                      {forced ? -1 : stop_event.number(), POLLIN},
-                                      {child.exit().number(), POLLIN}}};
+                                      {forced ? -1 : stop_bell.descriptor().number(), POLLIN},
+                                      {child.exit().number(), POLLIN},
+                                      {bell != nullptr ? bell->descriptor().number() : -1, POLLIN}}};
     poll(watched.data(), watched.size(), millis_to_sleep(command, deadline));
-    const auto [can_feed, has_out, has_err, stop, exit] = watched;
+    const auto [can_feed, has_out, has_err, stop, exit, rung] = watched;
+    if (rung.revents != 0) {
+      bell->answer();
+    }
     // A background process may hold the pipes open, so the end of the program is the end of its output.
     ended = exit.revents != 0;
     if (can_feed.revents != 0) {

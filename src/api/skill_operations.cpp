@@ -59,16 +59,16 @@ Json remove_skill(Call& call) {
 Json skill_list_view(const std::vector<skills::Skill>& found, const skills::Shelves& shelves) {
   const auto user = config::user_config_in_force(shelves.user_config);
   const auto& settings = user->agent(shelves.agent).builtin;
+  const Strings disabled = split(lower(settings ? join(settings->disabled_skills, "\n") : ""), '\n');
   Json items = Json::array();
   for (const skills::Skill& skill : found) {
-    items.push_back(
-        {{"name", skill.name},
-         {"description", skill.description},
-         {"origin", skill.origin},
-         {"folder", skill.entry.string()},
-         {"warnings", skill.warnings},
-         {"enabled", skill.problem.empty() && !(settings && contains(settings->disabled_skills, skill.name))},
-         {"problem", skill.problem}});
+    items.push_back({{"name", skill.name},
+                     {"description", skill.description},
+                     {"origin", skill.origin},
+                     {"folder", skill.entry.string()},
+                     {"warnings", skill.warnings},
+                     {"enabled", skill.problem.empty() && !contains(disabled, lower(skill.name))},
+                     {"problem", skill.problem}});
   }
   return {{"items", std::move(items)}, {"next_cursor", nullptr}};
 }

@@ -3,6 +3,8 @@
 #include "agentd/platform/environment.hpp"
 #include "agentd/util/names.hpp"
 
+#include <array>
+
 namespace agentd::skills {
 
 /// Of two skills with one name, the later origin wins.

@@ -2,6 +2,7 @@
 
 #include "agentd/platform/environment.hpp"
 #include "agentd/util/duration.hpp"
+#include "agentd/util/text.hpp"
 
 #include <functional>
 #include <stop_token>

@@ -276,6 +276,12 @@ std::string WebResponse::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
+std::string web_library_version() {
+  Strings parts = split(Curl::get().version(), ' ');
+  parts.resize(2);
+  return join(parts, " ");
+}
+
 WebResponse send(const WebRequest& request) {
   if (request.stop.stop_requested()) {
     throw conflict("stopped", "the request was stopped");

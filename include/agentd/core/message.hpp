@@ -3,6 +3,7 @@
 #include "agentd/core/budget.hpp"
 #include "agentd/util/names.hpp"
 
+#include <array>
 #include <vector>
 
 namespace agentd::core {

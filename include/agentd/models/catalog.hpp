@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agentd/config/builtin_settings.hpp"
 #include "agentd/config/user_config.hpp"
 #include "agentd/util/secrets.hpp"
 
@@ -16,6 +17,11 @@ struct Model {
   std::string id; ///< "provider/name"
   std::int64_t context_window = 0;
   std::optional<config::Prices> prices;
+  config::Sampling sampling; ///< For what a request leaves open.
+  int retries = 0;
+
+  /// As its provider calls it.
+  std::string name() const { return id.substr(id.find('/') + 1); }
 };
 
 /// The models that the user's settings, environment and `.env` make available.
@@ -35,6 +41,31 @@ public:
 
   /// Adds every provider's key.
   void add_keys_to(Secrets& secrets) const;
+
+  const std::vector<std::shared_ptr<const Provider>>& providers() const { return m_providers; }
+
+  /// Throws `unknown_provider`.
+  std::shared_ptr<const Provider> provider(const std::string& name) const;
+
+  /// It has its key, or needs none and the user has named it somewhere. No other is asked unbidden.
+  bool is_ready(const Provider& provider) const;
+
+  /// AGENTD_MODEL, else the configured default, else the first provider that is ready; or "".
+  std::string default_name() const;
+
+  /// "provider/name", or only "provider" if its list of models must decide. Throws as `choose` does.
+  std::string resolve(const std::string& written) const;
+
+  /// The model with this name or alias. It may ask the provider for its list.
+  Model find(const std::string& written, const std::stop_token& stop) const;
+
+private:
+  std::string name_for(const config::AgentProfile& agent, const std::string& role, const std::string& named) const;
+  bool is_own_model(const Model& model, const config::AgentProfile& agent, const std::string& role) const;
+  std::string without_alias(const std::string& written) const;
+
+  std::shared_ptr<const config::ModelSettings> m_settings;
+  std::vector<std::shared_ptr<const Provider>> m_providers;
 };
 
 /// The variables from which any provider takes a key.

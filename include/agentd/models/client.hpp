@@ -70,4 +70,7 @@ struct Listener {
 Reply ask(const std::vector<Model>& models, const Request& request, const Listener& listener,
           const std::stop_token& stop);
 
+/// The names of the models that a provider says it has. Throws an error whose code is a trouble's name.
+Strings list_models(const Provider& provider, const std::stop_token& stop);
+
 } // namespace agentd::models

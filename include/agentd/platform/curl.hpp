@@ -24,6 +24,7 @@ struct Curl {
 
 #define AGENTD_CURL(name) decltype(&curl_##name) name = find<decltype(curl_##name)>("curl_" #name)
   AGENTD_CURL(global_init);
+  AGENTD_CURL(version);
   AGENTD_CURL(free);
   AGENTD_CURL(url);
   AGENTD_CURL(url_set);

@@ -41,4 +41,7 @@ struct WebRequest {
 /// `invalid_url`, or `tool_missing` without libcurl. No message holds a header or the URL's query.
 WebResponse send(const WebRequest& request);
 
+/// Such as "libcurl/7.88.1 OpenSSL/3.0.19". Throws `tool_missing`.
+std::string web_library_version();
+
 } // namespace agentd::platform

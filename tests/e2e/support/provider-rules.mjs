@@ -1,5 +1,5 @@
 // What each real provider refuses. Every rule takes a request's body and gives the complaint, or nothing.
-// `issued` is what this provider has handed out: {reasoning, signatures} by call id, and `thinking` blocks by call id.
+// `issued` is what this provider has handed out: `signatures`, `thoughts`, and `reasoning` and `thinking` by call id.
 import { isDeepStrictEqual } from 'node:util';
 
 const isObject = (value) => value !== null && typeof value === 'object' && !Array.isArray(value);
@@ -66,6 +66,9 @@ function reasoningComesBack({ messages, tools, thinking }, issued) {
     && (typeof reasoning !== 'string' || reasoning !== (issued.reasoning.get(calls?.[0].id) ?? reasoning)))
     && 'the reasoning_content in the thinking mode must be passed back to the API';
 }
+
+const reasoningIsItsOwn = ({ messages }, issued) => messages.some((each) => 'reasoning_content' in each && !issued.thoughts.has(each.reasoning_content))
+  && 'unknown parameter: reasoning_content';
 
 function signaturesComeBack({ messages }, issued) {
   return messages.flatMap(({ tool_calls: calls }) => calls?.[0] ?? []).some((call) => {
@@ -139,13 +142,14 @@ const rules = {
   anthropic,
   openai: [
     ...chatCompletions,
-    takesOnly(['max_completion_tokens', 'tool_choice'], []),
+    takesOnly(['max_completion_tokens', 'tool_choice'], ['reasoning_content']),
+    reasoningIsItsOwn,
     (body) => body.reasoning_effort && body.reasoning_effort !== 'none' && ('temperature' in body || 'top_p' in body) && 'temperature and top_p are not supported with reasoning',
   ],
   deepseek: [...chatCompletions, takesOnly(['max_tokens', 'tool_choice', 'thinking'], ['reasoning_content']), rolesAlternate, reasoningComesBack,
     (body) => body.reasoning_effort === 'none' && 'unknown reasoning_effort'],
-  gemini: [...chatCompletions, takesOnly(['max_tokens', 'tool_choice'], [], ['extra_content']), argumentsAreJson, signaturesComeBack, schemasArePlain,
-    (body) => body.messages.some(({ content }) => content === '') && 'a text part must not be empty'],
+  gemini: [...chatCompletions, takesOnly(['max_tokens', 'tool_choice'], ['reasoning_content'], ['extra_content']), argumentsAreJson,
+    reasoningIsItsOwn, signaturesComeBack, schemasArePlain, (body) => body.messages.some(({ content }) => content === '') && 'a text part must not be empty'],
   ollama: [...chatCompletions, takesOnly(['max_tokens'], ['reasoning']), argumentsAreJson],
   llamacpp: [...chatCompletions, takesOnly(['max_tokens', 'tool_choice'], ['reasoning_content']), argumentsAreJson, rolesAlternate],
 };

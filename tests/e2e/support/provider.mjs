@@ -118,6 +118,7 @@ const chatCompletions = {
       reasoning += piece;
       yield chunk({ content: null, [flavour === 'ollama' ? 'reasoning' : 'reasoning_content']: piece });
     }
+    if (reasoning) issued.thoughts.add(reasoning);
     for await (const piece of piecesOf(reply.text)) yield chunk({ content: piece });
     if (reply.calls.length === 0) yield breakHere;
     else issued.reasoning.set(reply.calls[0].id, reasoning);
@@ -219,7 +220,7 @@ async function stream(response, flavour, reply, events) {
  */
 export async function startProvider(t, { flavour = 'openai', key, script = () => ({ text: 'ok' }), models = ['scripted'], contextWindow = Infinity, tls } = {}) {
   const dialect = flavour === 'anthropic' ? messages : chatCompletions;
-  const issued = { reasoning: new Map(), thinking: new Map(), signatures: new Set() };
+  const issued = { reasoning: new Map(), thinking: new Map(), signatures: new Set(), thoughts: new Set() };
   const [requests, refusals, errors] = [[], [], []];
 
   async function replyTo(body, headers) {

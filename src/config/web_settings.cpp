@@ -1,9 +1,56 @@
 #include "agentd/config/web_settings.hpp"
 
-namespace agentd::config {
+#include "agentd/config/field.hpp"
 
-WebSettings read_web_settings(const Field& /*field*/) {
-  return {};
+#include <re2/re2.h>
+
+namespace agentd::config {
+namespace {
+
+void read_service(const Field& field, SearchService& service) {
+  field.allow_only(service.key_variables.empty() ? Strings{"base_url"} : Strings{"base_url", "api_key_env"});
+  service.base_url = field["base_url"].text(service.base_url);
+  if (!RE2::FullMatch(service.base_url, R"((?i)|https?://[^\s?#]+)")) {
+    field["base_url"].fail("invalid_value", "this must be an address that starts with http:// or https://");
+  }
+  if (const std::string variable = field["api_key_env"].text(); !variable.empty()) {
+    if (!RE2::FullMatch(variable, R"([A-Za-z_]\w*)")) {
+      field["api_key_env"].fail("invalid_value", "this must be the name of a variable, not the key itself");
+    }
+    service.key_variables = {variable};
+  }
+}
+
+} // namespace
+
+WebSettings read_web_settings(const Field& field) {
+  WebSettings settings;
+  const Strings services = settings.search;
+  Strings known = {"allow_private", "search"};
+  append_new(known, services);
+  field.allow_only(known);
+  for (const Field& host : field["allow_private"].items()) {
+    settings.allow_private.push_back(lower(host.text()));
+    if (!RE2::FullMatch(settings.allow_private.back(), R"(([\w.-]+|\[[0-9a-f:.]+\])(:[1-9]\d{0,4})?)")) {
+      host.fail("invalid_value", R"(this must be a host or host:port, such as wiki.lan, localhost:3000 or "[::1]")");
+    }
+  }
+  if (field["search"].has_value()) {
+    settings.search.clear();
+  }
+  for (const Field& item : field["search"].items()) {
+    const std::string name = lower(item.text());
+    if (!contains(services, name)) {
+      item.fail("invalid_value", unknown_name("search service", name, services));
+    }
+    append_new(settings.search, {name});
+  }
+  for (SearchService& service : settings.services) {
+    if (field[service.name].has_value()) {
+      read_service(field[service.name], service);
+    }
+  }
+  return settings;
 }
 
 } // namespace agentd::config

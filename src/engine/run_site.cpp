@@ -2,6 +2,8 @@
 
 #include "agentd/core/scope.hpp"
 #include "agentd/engine/engine.hpp"
+#include "agentd/engine/keys.hpp"
+#include "agentd/runtimes/clients.hpp"
 #include "agentd/runtimes/environment.hpp"
 #include "agentd/sandbox/repository_files.hpp"
 #include "agentd/sandbox/sandbox.hpp"
@@ -15,16 +17,21 @@ sandbox::Cell cell_for(const RunSite& site, const fs::path& directory, const Occ
   sandbox::Cell cell{.workspace = directory,
                      .repository = repository,
                      .user_config = site.run.place.user_config,
-
                      .secrets = sandbox::find_secrets(repository, settings.exemptions, site.environment, site.folder()),
                      .command_lines = settings.setup,
-                     .agent = occupant.agent};
+                     .agent = occupant.agent,
+                     .skills = occupant.readable,
+                     .offline = occupant.offline};
+  append_new(cell.command_lines, occupant.command_lines);
   append_new(cell.command_lines, settings.verify);
   if (occupant.card != nullptr) {
     append_new(cell.command_lines, occupant.card->verify);
     cell.command_lines.push_back(occupant.card->command);
   }
-  if (directory != repository.checkout && directory == tree_in(directory.parent_path())) {
+  if (site.run.is_chat()) {
+    cell.worktree_home = directory;                                           // Nothing lies beside it.
+    cell.secrets.push_back(fs::path(site.run.place.worktrees).parent_path()); // The other conversations.
+  } else if (directory != repository.checkout && directory == tree_in(directory.parent_path())) {
     cell.worktree_home = directory.parent_path();
   } else {
     // A check in the checkout reads there what a worktree would get a copy of.
@@ -34,6 +41,24 @@ sandbox::Cell cell_for(const RunSite& site, const fs::path& directory, const Occ
     });
   }
   return cell;
+}
+
+platform::Environment environment_for(const config::AgentProfile* agent, const config::UserConfig& user,
+                                      const platform::Environment& inherited) {
+  // The built-in agent's children are plain commands: it asks its model from the daemon.
+  const config::AgentProfile* program = agent != nullptr && !agent->builtin ? agent : nullptr;
+  platform::Environment child = runtimes::child_environment(inherited, program, user.pass_env);
+  Strings passed = user.pass_env;
+  if (program != nullptr && program->auth == config::Auth::api_key) {
+    append_new(passed, runtimes::client_of(*program).api_keys);
+  }
+  for (const std::string& name : own_key_variables(user)) {
+    const bool is_profiles_own = program != nullptr && !program->env.get(name).empty();
+    if (!contains(passed, name) && !is_profiles_own && !child.get(name).empty()) {
+      child.unset(name);
+    }
+  }
+  return child;
 }
 
 } // namespace
@@ -82,7 +107,7 @@ std::string RunSite::explain_refusal(std::string_view output) const {
 platform::Command RunSite::command(const fs::path& directory, const std::stop_token& stop,
                                    const Occupant& occupant) const {
   const config::UserConfig user = *config::user_config_in_force(run.place.user_config);
-  platform::Environment child = runtimes::child_environment(environment, occupant.agent, user.pass_env);
+  platform::Environment child = environment_for(occupant.agent, user, environment);
   git::forget_repository(child);
   child.set("HOME", child.home());
   child.set("AGENTD_RUN", run.id);
@@ -92,9 +117,9 @@ platform::Command RunSite::command(const fs::path& directory, const std::stop_to
                             .timeout = Millis(run.settings.timeout_ms),
                             .stop = stop,
                             .supervised = true};
-  if (user.sandbox.level != config::SandboxLevel::off) {
+  if (user.sandbox.level != config::SandboxLevel::off || occupant.always_confined || occupant.offline) {
     sandbox::Cell cell = cell_for(*this, directory, occupant);
-    if (user.sandbox.level == config::SandboxLevel::scope && occupant.card != nullptr) {
+    if (user.sandbox.level == config::SandboxLevel::scope && occupant.card != nullptr && !run.is_chat()) {
       cell.out_of_scope = sandbox::folders_outside(occupant.card->allowed_paths, shadow.git(), run.tree);
     }
     sandbox::confine(command, cell, user, environment);

@@ -1,5 +1,7 @@
 #include "agentd/sandbox/sandbox.hpp"
 
+#include "agentd/config/key_file.hpp"
+#include "agentd/platform/paths.hpp"
 #include "agentd/sandbox/user_files.hpp"
 
 #include <algorithm>
@@ -80,7 +82,11 @@ void hide_own_files(Layout& layout, const Cell& cell) {
     make_if_absent(cell.user_config.parent_path());
   }
   layout.hide(cell.user_config.parent_path());
-  layout.hide(cell.user_config); // It may be a link into a folder of dotfiles.
+  // Each may be a link into a folder of dotfiles.
+  for (const fs::path& own :
+       {cell.user_config, config::key_file(cell.user_config), cell.user_config.parent_path() / "agents"}) {
+    layout.hide(own);
+  }
   layout.hide(cell.repository ? cell.repository->state_folder() : fs::path());
   for (const fs::path& secret : cell.secrets) {
     layout.hide(secret);
@@ -113,7 +119,7 @@ void keep_programs(Layout& layout, const Cell& cell, const platform::Environment
     keep_mentioned(layout, text);
   }
   for (const std::string& path : split(k_needed_from_run, ' ')) {
-    layout.keep(path);
+    layout.keep(cell.offline && path != "/run/current-system" ? "" : path); // The others reach a network or a server.
   }
   layout.keep(cell.repository ? cell.repository->root : cell.workspace);
   layout.keep(environment.home());
@@ -133,6 +139,11 @@ fs::path expanded(const std::string& path, const platform::Environment& environm
 Layout layout_of(const Cell& cell, const config::UserConfig& user, const platform::Environment& environment,
                  const platform::Environment& own) {
   Layout layout = with_private_folders(environment);
+  for (const fs::path& folder : cell.skills) { // First, so that a link to a hidden folder does not open it.
+    if (!platform::path_below(platform::real_path(folder), platform::real_path(cell.workspace))) {
+      layout.allow_reads(folder);
+    }
+  }
   share_tool_caches(layout, own, cell.workspace);
   hide_credentials(layout, environment);
   hide_clients(layout, environment);
@@ -169,6 +180,9 @@ void confine(platform::Command& command, const Cell& cell, const config::UserCon
   }
   own.set("TMPDIR", "/tmp");
   command.launcher = launcher_for(layout_of(cell, user, environment, own), environment);
+  if (cell.offline) {
+    command.launcher.insert(command.launcher.begin() + 1, "--unshare-net");
+  }
   // Finding its store on another mount, pnpm would start a new one beside the project.
   if (fs::exists(cell.workspace / "pnpm-lock.yaml") || fs::exists(cell.workspace / "pnpm-workspace.yaml")) {
     for (const char* name : {"npm_config_store_dir", "pnpm_config_store_dir"}) {

@@ -16,6 +16,8 @@ struct Cell {
   Strings out_of_scope;  ///< Folders of the workspace, of which the first hundred are made read-only.
   Strings command_lines; ///< What they name in /tmp stays readable.
   const config::AgentProfile* agent = nullptr;
+  std::vector<fs::path> skills; ///< Folders that stay readable inside hidden ones.
+  bool offline = false;
 };
 
 /// Makes a command run in a sandbox, whatever level the settings name. Throws `sandbox_failed` without bubblewrap.

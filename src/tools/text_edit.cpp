@@ -1,0 +1,336 @@
+#include "agentd/tools/text_edit.hpp"
+
+#include "agentd/tools/arguments.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+namespace agentd::tools {
+namespace {
+
+constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
+constexpr std::size_t k_quoted_bytes = 1000;
+
+std::string_view mark_of(std::string_view content) {
+  return content.starts_with(k_byte_order_mark) ? k_byte_order_mark : "";
+}
+
+std::string_view usual_ending(std::string_view content) {
+  std::ptrdiff_t balance = 0;
+  for (auto at = content.find('\n'); at != std::string_view::npos; at = content.find('\n', at + 1)) {
+    balance += at > 0 && content[at - 1] == '\r' ? 1 : -1;
+  }
+  return balance > 0 ? "\r\n" : "\n";
+}
+
+std::string_view without_trailing_space(std::string_view line) {
+  return line.substr(0, line.find_last_not_of(" \t\r") + 1);
+}
+
+std::string with_ascii_punctuation(std::string_view line) {
+  static const std::pair<const char*, Strings> k_alike[] = {
+      {"-", {"\u2010", "\u2011", "\u2012", "\u2013", "\u2014", "\u2015", "\u2212"}},
+      {"'", {"\u2018", "\u2019", "\u201A", "\u201B"}},
+      {"\"", {"\u201C", "\u201D", "\u201E", "\u201F"}},
+      {" ", {"\u00A0", "\u2002", "\u2003", "\u2007", "\u2009", "\u200A", "\u202F", "\u3000"}}};
+  std::string text(line);
+  if (line.find_first_of("\xC2\xE2\xE3") != std::string_view::npos) {
+    for (const auto& [ascii, others] : k_alike) {
+      for (const std::string& other : others) {
+        text = replace_all(text, other, ascii);
+      }
+    }
+  }
+  return std::string(trim(text));
+}
+
+using Likeness = bool (*)(std::string_view, std::string_view);
+
+constexpr Likeness k_strictest_first[] = {
+    [](std::string_view a, std::string_view b) { return a == b; },
+    [](std::string_view a, std::string_view b) { return without_trailing_space(a) == without_trailing_space(b); },
+    [](std::string_view a, std::string_view b) { return trim(a) == trim(b); },
+    [](std::string_view a, std::string_view b) { return with_ascii_punctuation(a) == with_ascii_punctuation(b); }};
+
+/// Goes through a file once, from hunk to hunk.
+class Patcher {
+public:
+  Patcher(std::string_view content, std::string path, std::stop_token stop)
+      : m_path(std::move(path)), m_stop(std::move(stop)), m_ending(usual_ending(content)), m_result(mark_of(content)) {
+    content.remove_prefix(m_result.size());
+    m_lacks_last_ending = !content.empty() && !content.ends_with('\n');
+    m_end = content.data() + content.size();
+    while (!content.empty()) {
+      m_lines.push_back(take_line(content));
+    }
+  }
+
+  void apply(const Hunk& hunk) {
+    std::size_t from = m_next;
+    for (const std::string& anchor : hunk.anchors) {
+      const auto found = find({anchor}, from, false);
+      if (!found) {
+        fail("the line after @@", anchor);
+      }
+      from = *found + 1;
+    }
+    std::span<const std::string> lines = hunk.lines;
+    std::optional<std::size_t> start = place(hunk, lines, from);
+    // A blank line that only sets hunks apart reads as context.
+    while (!start && lines.size() > 1 && lines.back() == " ") {
+      lines = lines.first(lines.size() - 1);
+      start = place(hunk, lines, from);
+    }
+    if (!start) {
+      fail("these lines", join(old_lines(hunk.lines), "\n"));
+    }
+    copy_until(*start);
+    for (const std::string& line : lines) {
+      if (line.front() == '+') {
+        m_result.append(line, 1).append(m_ending);
+      } else if (line.front() == '-') {
+        ++m_next;
+      } else {
+        copy_until(m_next + 1);
+      }
+    }
+  }
+
+  std::string finish() {
+    copy_until(m_lines.size());
+    if (m_lacks_last_ending && m_result.ends_with('\n')) {
+      m_result.resize(m_result.size() - (m_result.ends_with("\r\n") ? 2 : 1));
+    }
+    return std::move(m_result);
+  }
+
+private:
+  static Strings old_lines(std::span<const std::string> lines) {
+    Strings old;
+    for (const std::string& line : lines) {
+      if (line.front() != '+') {
+        old.push_back(line.substr(1));
+      }
+    }
+    return old;
+  }
+
+  std::optional<std::size_t> place(const Hunk& hunk, std::span<const std::string> lines, std::size_t from) const {
+    const Strings wanted = old_lines(lines);
+    if (wanted.empty()) {
+      return hunk.anchors.empty() || hunk.at_end ? m_lines.size() : from;
+    }
+    const auto found = find(wanted, from, hunk.at_end);
+    // The hunk may repeat its anchor as its first line.
+    return found || hunk.anchors.empty() ? found : find(wanted, from - 1, hunk.at_end);
+  }
+
+  std::optional<std::size_t> find(const Strings& wanted, std::size_t from, bool at_end) const {
+    if (from + wanted.size() > m_lines.size()) {
+      return std::nullopt;
+    }
+    const std::size_t last = m_lines.size() - wanted.size();
+    for (const Likeness alike : k_strictest_first) {
+      for (std::size_t at = at_end ? last : from; at <= last; ++at) {
+        throw_if_stopped(m_stop);
+        if (std::equal(wanted.begin(), wanted.end(), &m_lines[at], alike)) {
+          return at;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Lines that stay keep their own endings.
+  void copy_until(std::size_t line) {
+    if (line > m_next) {
+      m_result.append(m_lines[m_next].data(), line < m_lines.size() ? m_lines[line].data() : m_end);
+      m_result.append(m_result.ends_with('\n') ? "" : m_ending);
+      m_next = line;
+    }
+  }
+
+  [[noreturn]] void fail(std::string_view what, const std::string& text) const {
+    throw conflict("patch_mismatch",
+                   fmt::format("No file was changed. Read {} again, as it does not have {}{}:\n{}", m_path, what,
+                               m_next == 0 ? "" : fmt::format(" below line {}, where the previous hunk ends", m_next),
+                               head(text, k_quoted_bytes)));
+  }
+
+  std::string m_path;
+  std::stop_token m_stop;
+  std::string_view m_ending;
+  std::string m_result;
+  std::vector<std::string_view> m_lines;
+  const char* m_end = nullptr;
+  bool m_lacks_last_ending = false;
+  std::size_t m_next = 0;
+};
+
+/// Reads a patch's lines between its first and its last.
+class PatchReader {
+public:
+  void read(std::string_view line, std::size_t number) {
+    m_number = number;
+    // In a hunk, a line that starts with a space is context, whatever follows.
+    if (read_header(is_in(FilePatch::Action::update) ? line : trim(line))) {
+      return;
+    }
+    if (is_in(FilePatch::Action::update)) {
+      read_hunk_line(line);
+    } else if (is_in(FilePatch::Action::add) && line.starts_with('+')) {
+      m_files.back().content.append(std::exchange(m_blank_lines, 0), '\n').append(line.substr(1)).append("\n");
+    } else if (trim(line).empty()) {
+      ++m_blank_lines;
+    } else {
+      fail(is_in(FilePatch::Action::add) ? R"(every line of an added file must start with "+")"
+                                         : R"(expected "*** Add File: ", "*** Update File: " or "*** Delete File: ")");
+    }
+  }
+
+  std::vector<FilePatch> finish() {
+    if (m_files.empty()) {
+      throw invalid_argument("the patch names no file");
+    }
+    for (const FilePatch& file : m_files) {
+      const bool is_idle = file.action == FilePatch::Action::update && file.hunks.empty() && file.moved_to.empty();
+      if (is_idle || std::ranges::any_of(file.hunks, [](const Hunk& hunk) { return hunk.lines.empty(); })) {
+        throw invalid_argument(fmt::format("the patch has an empty hunk, or none, for {}", file.path));
+      }
+    }
+    return std::move(m_files);
+  }
+
+private:
+  bool is_in(FilePatch::Action action) const { return !m_files.empty() && m_files.back().action == action; }
+
+  std::string path_in(std::string_view header) const {
+    const std::string_view path = trim(header.substr(header.find(':') + 1));
+    if (path.empty() || path.find('\0') != std::string_view::npos) {
+      fail("a path must follow the colon");
+    }
+    return std::string(path);
+  }
+
+  bool read_header(std::string_view line) {
+    using enum FilePatch::Action;
+    for (const auto& [start, action] :
+         {std::pair{"*** Add File:", add}, {"*** Update File:", update}, {"*** Delete File:", remove}}) {
+      if (line.starts_with(start)) {
+        m_files.push_back({action, path_in(line)});
+        m_blank_lines = 0;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void read_hunk_line(std::string_view line) {
+    std::vector<Hunk>& hunks = m_files.back().hunks;
+    const bool is_open = !hunks.empty() && !hunks.back().at_end;
+    if (line.starts_with("*** Move to:") && hunks.empty()) {
+      m_files.back().moved_to = path_in(line);
+    } else if (without_trailing_space(line) == "*** End of File" && is_open) {
+      hunks.back().at_end = true;
+    } else if (line.starts_with("@@")) {
+      if (!is_open || !hunks.back().lines.empty()) {
+        hunks.emplace_back();
+      }
+      const std::string_view anchor = trim(line.substr(2));
+      const bool has_line_numbers = anchor.starts_with('-') && anchor.find(" @@") != std::string_view::npos;
+      if (!anchor.empty() && anchor != "@@" && !has_line_numbers) {
+        hunks.back().anchors.emplace_back(line.substr(line[2] == ' ' ? 3 : 2));
+      }
+    } else if (line.find_first_of(" +-") == 0 || (line.empty() && is_open)) {
+      (is_open ? hunks.back() : hunks.emplace_back()).lines.emplace_back(line.empty() ? " " : line);
+    } else if (!line.empty()) {
+      fail(R"(every line of a hunk must start with " " (context), "-" or "+")");
+    }
+  }
+
+  [[noreturn]] void fail(std::string_view problem) const {
+    throw invalid_argument(fmt::format("line {} of the patch: {}", m_number, problem));
+  }
+
+  std::vector<FilePatch> m_files;
+  std::size_t m_number = 0;
+  std::size_t m_blank_lines = 0;
+};
+
+} // namespace
+
+std::string plain_text(std::string_view content) {
+  return replace_all(content.substr(mark_of(content).size()), "\r\n", "\n");
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0));
+}
+
+std::string in_style_of(std::string_view old_content, const std::string& text) {
+  const bool has_own_endings = text.find("\r\n") != std::string::npos;
+  return std::string(mark_of(text).empty() ? mark_of(old_content) : "") +
+         (has_own_endings ? text : replace_all(text, "\n", usual_ending(old_content)));
+}
+
+Replaced replace_text(std::string_view content, std::string_view from, std::string_view to) {
+  const std::string plain = plain_text(content);
+  const std::string wanted = replace_all(from, "\r\n", "\n");
+  const std::string replacement = replace_all(replace_all(to, "\r\n", "\n"), "\n", usual_ending(content));
+  Replaced result{std::string(mark_of(content))};
+  content.remove_prefix(result.content.size());
+  // Takes from the content what stands for so many bytes of the plain text.
+  const auto take = [&](std::size_t plain_bytes) {
+    const char* start = content.data();
+    for (; plain_bytes > 0; --plain_bytes) {
+      content.remove_prefix(content.starts_with("\r\n") ? 2 : 1);
+    }
+    return std::string_view(start, content.data());
+  };
+  std::string_view rest = plain;
+  // Unlike `find`, memmem takes linear time on any text.
+  while (const void* found = memmem(rest.data(), rest.size(), wanted.data(), wanted.size())) {
+    const std::size_t before = static_cast<const char*>(found) - rest.data();
+    result.content.append(take(before)).append(replacement);
+    take(wanted.size());
+    rest.remove_prefix(before + wanted.size());
+    ++result.count;
+    if (result.content.size() > platform::k_max_file_bytes) {
+      throw Error(ErrorKind::too_large, "file_too_large", "the edit would make the file too large");
+    }
+  }
+  result.content.append(content);
+  return result;
+}
+
+std::vector<FilePatch> parse_patch(std::string_view input) {
+  const std::string plain = plain_text(input);
+  std::vector<std::string_view> lines;
+  for (std::string_view rest = trim(plain); !rest.empty();) {
+    lines.push_back(take_line(rest));
+  }
+  // Models that know the format from a shell wrap it in a here-document.
+  const std::size_t wrapping = lines.size() > 3 && lines.front().find("<<") != std::string_view::npos ? 1 : 0;
+  if (lines.size() < 2 || trim(lines[wrapping]) != "*** Begin Patch" ||
+      trim(lines[lines.size() - 1 - wrapping]) != "*** End Patch") {
+    throw invalid_argument(R"(a patch must start with the line "*** Begin Patch" and end with "*** End Patch")");
+  }
+  PatchReader reader;
+  for (std::size_t at = wrapping + 1; at + wrapping + 1 < lines.size(); ++at) {
+    reader.read(lines[at], at + 1);
+  }
+  return reader.finish();
+}
+
+std::string apply_hunks(std::string_view content, const FilePatch& patch, const std::stop_token& stop) {
+  Patcher patcher(content, patch.path, stop);
+  for (const Hunk& hunk : patch.hunks) {
+    patcher.apply(hunk);
+  }
+  return patcher.finish();
+}
+
+} // namespace agentd::tools

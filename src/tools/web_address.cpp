@@ -1,0 +1,85 @@
+#include "agentd/tools/web_address.hpp"
+
+#include "agentd/platform/addresses.hpp"
+
+#include <boost/url/encode.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+#include <boost/url/url.hpp>
+
+namespace agentd::tools {
+namespace {
+
+namespace urls = boost::urls;
+
+constexpr std::size_t k_max_url_bytes = 8192;
+constexpr int k_http_port = 80;
+constexpr int k_https_port = 443;
+
+/// Encodes what browsers accept in a link although the standard does not, and drops the fragment.
+std::string tidied(std::string_view text) {
+  constexpr auto k_kept = urls::unreserved_chars + urls::grammar::lut_chars(":/?@!$&'()*+,;=%");
+  text = trim(text.substr(0, text.find('#')));
+  const auto slashes = text.find("//");
+  const bool has_host = slashes != std::string_view::npos && text.find_first_of("/?") == slashes;
+  const std::size_t path = has_host ? std::min(text.find_first_of("/?", slashes + 2), text.size()) : 0;
+  std::string result(text.substr(0, path));
+  for (const char c : text.substr(path)) {
+    result += k_kept(c) ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return result;
+}
+
+} // namespace
+
+std::optional<WebAddress> read_web_address(std::string_view text, const std::string& base) {
+  const std::string spelled = tidied(text);
+  const auto reference = urls::parse_uri_reference(spelled);
+  if (spelled.size() > k_max_url_bytes || !reference) {
+    return std::nullopt;
+  }
+  urls::url url(*reference);
+  if (!url.has_scheme() && (base.empty() || !urls::resolve(urls::url_view(base), *reference, url))) {
+    return std::nullopt;
+  }
+  const std::string scheme = lower(std::string(url.scheme()));
+  WebAddress address{.host = lower(std::string(url.encoded_host())),
+                     .port = !url.port().empty() ? url.port_number()
+                             : scheme == "https" ? k_https_port
+                                                 : k_http_port};
+  const bool is_plain_host =
+      url.host_type() == urls::host_type::ipv6 ||
+      address.host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_") == std::string::npos;
+  if (!contains({"http", "https"}, scheme) || url.has_userinfo() || address.host.empty() || !is_plain_host ||
+      address.port == 0) {
+    return std::nullopt;
+  }
+  address.url =
+      fmt::format("{}://{}{}{}{}", scheme, address.host, url.port().empty() ? "" : ":" + std::to_string(address.port),
+                  url.encoded_path().starts_with('/') ? "" : "/", std::string(url.encoded_target()));
+  return address;
+}
+
+bool is_exempt(const WebAddress& address, const Strings& allow_private) {
+  return contains(allow_private, address.host) ||
+         contains(allow_private, fmt::format("{}:{}", address.host, address.port));
+}
+
+bool is_private_by_name(const std::string& host) {
+  if (host.starts_with('[')) {
+    return !platform::is_public_address(host.substr(1, host.size() - 2));
+  }
+  const Strings labels = split(host, '.');
+  if (labels.empty() || labels.back() == "localhost") {
+    return true;
+  }
+  const bool is_number =
+      labels.back().starts_with("0x") || labels.back().find_first_not_of("0123456789") == std::string::npos;
+  return is_number && !platform::is_public_address(host);
+}
+
+std::string url_encoded(std::string_view text) {
+  return urls::encode({text.data(), text.size()}, urls::unreserved_chars);
+}
+
+} // namespace agentd::tools

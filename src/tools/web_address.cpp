@@ -7,6 +7,8 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <boost/url/url.hpp>
 
+#include <charconv>
+
 namespace agentd::tools {
 namespace {
 
@@ -30,6 +32,13 @@ std::string tidied(std::string_view text) {
   return result;
 }
 
+/// 0 if it is too large, where Boost's `port_number` can wrap around.
+int port_in(const std::string& digits) {
+  std::uint16_t port = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), port);
+  return port;
+}
+
 } // namespace
 
 std::optional<WebAddress> read_web_address(std::string_view text, const std::string& base) {
@@ -44,7 +53,7 @@ std::optional<WebAddress> read_web_address(std::string_view text, const std::str
   }
   const std::string scheme = lower(std::string(url.scheme()));
   WebAddress address{.host = lower(std::string(url.encoded_host())),
-                     .port = !url.port().empty() ? url.port_number()
+                     .port = !url.port().empty() ? port_in(std::string(url.port()))
                              : scheme == "https" ? k_https_port
                                                  : k_http_port};
   const bool is_plain_host =

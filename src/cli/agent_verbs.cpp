@@ -25,36 +25,6 @@ ExitCode print_prompt(Invocation& invocation) {
   return ExitCode::success;
 }
 
-ExitCode list_notes(Invocation& invocation) {
-  const Json page = invocation.link().get("/memory?limit=" +
-                                          http::escape(invocation.has("limit") ? invocation.value("limit") : "50"));
-  std::vector<Strings> rows;
-  for (auto note = page["items"].rbegin(); note != page["items"].rend(); ++note) {
-    rows.push_back({text_member(*note, "created_at").substr(0, 10), (*note)["origin"], (*note)["text"]});
-  }
-  if (page.contains("warning")) {
-    tell("note: " + text_member(page, "warning"));
-  }
-  const Strings lines = page["memory_file"];
-  const std::string text = (lines.empty() ? "" : "From MEMORY.md:\n  " + join(lines, "\n  ") + "\n\n") + table(rows);
-  invocation.print(page, text.empty() ? "There are no notes yet; add one with `agentd memory add TEXT`." : text);
-  return ExitCode::success;
-}
-
-ExitCode use_memory(Invocation& invocation) {
-  const std::string action = lower(invocation.value("ACTION"));
-  if (action.empty() || action == "list") {
-    return list_notes(invocation);
-  }
-  if (action != "add") {
-    throw bad_input("usage", unknown_name("action", action, {"add", "list"}));
-  }
-  const Json note =
-      invocation.link().call("POST", "/memory", dump_json({{"text", join(invocation.values("TEXT"), " ")}}));
-  invocation.print(note, trim("Noted; new cards will carry it. " + text_member(note, "notice")));
-  return ExitCode::success;
-}
-
 } // namespace
 
 std::vector<Verb> agent_verbs() {
@@ -69,12 +39,6 @@ std::vector<Verb> agent_verbs() {
        {{"TASK", "[RUN/]TASK", Takes::value, true},
         {"--for", "The client that it is for, such as codex, claude or cursor"}},
        print_prompt},
-      {"memory",
-       "List the project's notes, or add one",
-       {{"ACTION", "list (the default) or add"},
-        {"TEXT", "The note to add", Takes::values},
-        {"--limit", "How many to list; by default the last 50"}},
-       use_memory},
   };
 }
 

@@ -42,6 +42,19 @@ bool means(const std::string& text, const Json& value) {
   }
 }
 
+Json without_nulls(const Json& value) {
+  if (!value.is_object()) {
+    return value;
+  }
+  Json map = Json::object();
+  for (const auto& [key, child] : value.items()) {
+    if (!child.is_null()) {
+      map[key] = without_nulls(child);
+    }
+  }
+  return map;
+}
+
 Json with_value(Json root, const Strings& path, const Json& value, std::size_t depth = 0) {
   if (depth == path.size()) {
     return value;
@@ -90,7 +103,7 @@ public:
     const Json present = value_at(m_value, path);
     if (!present.is_object() || !value.is_object()) {
       if (present.is_null() != value.is_null() || meaning_of(present) != meaning_of(value)) {
-        set(path, value);
+        set(path, without_nulls(value));
       }
       return;
     }

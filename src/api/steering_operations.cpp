@@ -1,8 +1,10 @@
 #include "agentd/api/views.hpp"
+#include "agentd/config/builtin_settings.hpp"
 #include "agentd/config/field.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/engine/activity.hpp"
 #include "agentd/engine/agent_desk.hpp"
+#include "agentd/engine/builtin_agent.hpp"
 #include "agentd/engine/steering.hpp"
 
 // Watching agents at work, and stepping in.
@@ -73,12 +75,17 @@ Json list_steps(Call& call, store::Reader& reader) {
 Json agent_view(const config::AgentProfile& profile, platform::Environment environment,
                 const engine::AgentPause& pause) {
   environment.overlay(profile.env);
+  const bool installed =
+      profile.builtin
+          ? engine::builtin_obstacle(profile, config::user_config_file(environment), environment, "chat").empty()
+          : environment.find_program(profile.program).has_value();
   return {{"name", profile.name},
           {"runtime", profile.runtime},
           {"program", profile.program},
           {"model", profile.model},
           {"auth", profile.auth},
-          {"installed", environment.find_program(profile.program).has_value()},
+          {"installed", installed},
+          {"description", profile.builtin ? profile.builtin->description : ""},
           {"max_parallel", profile.max_parallel},
           {"fallback", profile.fallback},
           {"paused_until", pause.until},

@@ -1,11 +1,11 @@
 #include "agentd/config/builtin_settings.hpp"
 
 #include "agentd/config/field.hpp"
+#include "agentd/config/model_settings.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace agentd::config {
 namespace {
@@ -23,21 +23,6 @@ std::optional<double> read_up_to(const Field& field, int most) {
     field.fail("invalid_value", fmt::format("this must be a number from 0 to {}", most));
   }
   return field.has_value() ? std::optional(field.amount(0)) : std::nullopt;
-}
-
-std::string read_reasoning(const Field& field) {
-  const Strings efforts = {"none", "minimal", "low", "medium", "high", "xhigh", "max", "adaptive"};
-  std::string value = lower(field.text());
-  if (value == "off" || value == "false") {
-    return "none";
-  }
-  if (!value.empty() && std::isdigit(static_cast<unsigned char>(value.front())) != 0) {
-    return std::to_string(field.integer(1024, 1'000'000, 0));
-  }
-  if (!value.empty() && !contains(efforts, value)) {
-    field.fail("invalid_value", unknown_name("reasoning setting", value, efforts));
-  }
-  return value;
 }
 
 /// "512M", "2 GB", "1GiB". A bare number is megabytes.
@@ -132,7 +117,7 @@ BuiltinSettings read_builtin_settings(const Field& profile) {
                            .instructions = profile["instructions"].text(),
                            .sampling = {read_up_to(profile["temperature"], 2), read_up_to(profile["top_p"], 1),
                                         profile["max_output_tokens"].integer(1, 1'000'000, 0),
-                                        read_reasoning(profile["reasoning"])},
+                                        reasoning_in(profile["reasoning"])},
                            .fallback_model = profile["fallback_model"].text(),
                            .tools = read_tools(profile["tools"]),
                            .disabled_skills = profile["disabled_skills"].texts(),

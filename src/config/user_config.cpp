@@ -34,15 +34,6 @@ const AgentProfile* built_in_like(const AgentProfile& profile) {
   return found == built_in_agents().end() ? nullptr : &*found;
 }
 
-Prices read_prices(const Field& field) {
-  field.allow_only({"input", "cached_input", "output"});
-  if (!field["input"].has_value() || !field["output"].has_value()) {
-    field.fail("invalid_value", R"("prices" needs "input" and "output", in USD for a million tokens)");
-  }
-  const double input = field["input"].amount(0);
-  return {input, field["cached_input"].amount(input), field["output"].amount(0)};
-}
-
 void read_program(const Field& field, AgentProfile& profile) {
   profile.program = field["program"].text();
   const AgentProfile* known = built_in_like(profile);
@@ -80,7 +71,7 @@ void read_profile(const Field& field, AgentProfile& profile) {
   profile.max_parallel = field["max_parallel"].integer(1, 256, 0);
   profile.fallback = lower(field["fallback"].text());
   if (field["prices"].has_value()) {
-    profile.prices = read_prices(field["prices"]);
+    profile.prices = prices_in(field["prices"]);
   }
 }
 

@@ -172,6 +172,10 @@ bool workers_can_run(const RunState& state) {
 
 Gates judge_gates(const RunState& state) {
   Gates gates;
+  if (state.run.is_chat()) {
+    gates.in_order.fill({.reason = "a conversation delivers nothing"});
+    return gates;
+  }
   const auto set = [&](GateId id, Gate gate) { gates[id] = with_waiver(std::move(gate), id, state.run); };
   set(GateId::explorers, role_gate(state, Role::explorer));
   set(GateId::workers, role_gate(state, Role::worker));

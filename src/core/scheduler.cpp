@@ -140,7 +140,8 @@ bool has_task_of_stopped_agent(const RunState& state) {
 /// Rework waits until all verdicts are in, so that a Worker hears of everything at once. Returns the question that
 /// holds it up, if there is one.
 std::optional<Approval> send_workers_back(RunState& state, Decisions& decisions) {
-  if (is_busy(state) || state.tasks.tally().unfinished() > 0 || has_task_of_stopped_agent(state)) {
+  if (state.run.is_chat() || is_busy(state) || state.tasks.tally().unfinished() > 0 ||
+      has_task_of_stopped_agent(state)) {
     return std::nullopt;
   }
   const Rework rework = plan_rework(state);
@@ -200,6 +201,17 @@ std::string last_denial(const RunState& state) {
              : fmt::format("; {} ({}) was denied by {}", denied->id, denied->code, denied->decided_by);
 }
 
+std::pair<RunStatus, std::string> status_of_last_turn(const TaskGraph& tasks) {
+  if (tasks.size() == 0) {
+    return {RunStatus::completed, ""};
+  }
+  const Task& last = tasks[tasks.size() - 1];
+  return {last.status == TaskStatus::completed   ? RunStatus::completed
+          : last.status == TaskStatus::cancelled ? RunStatus::cancelled
+                                                 : RunStatus::failed,
+          last.reason};
+}
+
 std::pair<RunStatus, std::string> judge_status(const RunState& state) {
   const Run& run = state.run;
   if (is_busy(state) || run.branch_updating) {
@@ -207,6 +219,9 @@ std::pair<RunStatus, std::string> judge_status(const RunState& state) {
   }
   if (run.cancelling) {
     return {run.cancel_is_failure ? RunStatus::failed : RunStatus::cancelled, run.cancel_reason};
+  }
+  if (run.is_chat() && state.tasks.tally().unfinished() == 0) {
+    return status_of_last_turn(state.tasks);
   }
   if (run.gates[GateId::final_delivery].passed()) {
     return run.in_checkout() && !run.finishing
@@ -271,7 +286,7 @@ Decisions advance(RunState& state) {
     question = question ? question : budget_question(state);
   }
   take_up_claims(state.tasks, decisions);
-  if (run.branch_stale && !run.branch_updating && !run.in_checkout()) {
+  if (run.branch_stale && !run.branch_updating && run.workspace == Workspace::branch) {
     run.branch_stale = false;
     run.branch_updating = decisions.update_branch = true;
   }

@@ -55,7 +55,7 @@ bool serve(const git::Repository& repository, const Options& options,
   const Address address{platform::process_id(), listen(server, options, folder.last_port())};
   engine::Engine engine(repository, store, address.url());
   api::Dispatcher dispatcher(engine, {platform::timestamp(), [&] { server.stop(); }});
-  http::EventFeed events(server, store);
+  http::EventFeed events(server, store, engine.drafts());
   http::Router router(
       dispatcher, events, engine.tokens(), folder.ensure_token(),
       [&](const http::Request& request, api::Caller caller, const std::shared_ptr<http::Exchange>& exchange) {

@@ -79,7 +79,8 @@ void AgentDesk::brief(RunEdit& edit) {
   if (!user->problem.empty() && !edit.run.has_ended()) {
     append_new(edit.run.warnings, {"a change to your settings was not taken up: " + user->problem});
   }
-  for (const auto& [name, pause] : agent_pauses(edit.transaction)) {
+  // Someone who chats would rather hear of a limit than wait for its end.
+  for (const auto& [name, pause] : edit.run.is_chat() ? Pauses() : agent_pauses(edit.transaction)) {
     agents[name].paused_until = pause.until;
   }
   for (const config::AgentProfile& profile : user->agents) {

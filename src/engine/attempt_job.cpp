@@ -1,6 +1,7 @@
 #include "agentd/engine/attempt_job.hpp"
 
 #include "agentd/core/lockfiles.hpp"
+#include "agentd/engine/chat.hpp"
 #include "agentd/engine/ongoing_attempt.hpp"
 
 #include <algorithm>
@@ -93,6 +94,10 @@ void prepare_claim(OngoingAttempt& attempt) {
 
 void run_attempt(Engine& engine, const AttemptKey& key, const std::stop_token& stop) {
   const auto attempt = load(engine, key, stop);
+  if (attempt->site.run.is_chat()) {
+    run_chat_turn(*attempt);
+    return;
+  }
   attempt->guarded([&] {
     prepare_worktree(*attempt);
     run_turn(*attempt);

@@ -46,7 +46,7 @@ runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktre
                                 TurnWatch& watch) {
   const core::Card& card = attempt.card;
   const TaskTokens::Issued token(attempt.engine.tokens(), attempt.key, card.role);
-  platform::Command command = attempt.command(card.command.empty() ? &profile : nullptr);
+  platform::Command command = attempt.command(card.command.empty() && !profile.builtin ? &profile : nullptr);
   const std::string feedback = feedback_for(attempt);
   const std::string change =
       card.role == core::Role::reviewer ? describe_change(attempt.site, attempt.record.start_tree) : "";
@@ -89,8 +89,8 @@ bool close_turn(OngoingAttempt& attempt, TurnWatch& watch, const runtimes::Agent
 
 void judge_turn(OngoingAttempt& attempt, const runtimes::AgentResult& agent, TurnWatch& watch) {
   const bool stopped = agent.ending == platform::Ending::stopped;
-  if (stopped && (attempt.stop.stop_requested() || !(watch.end_if_stalled() || watch.end_if_over_budget()))) {
-    attempt.note_stop();
+  if (stopped) {
+    watch.end_as_stopped();
   }
   if (stopped || agent.code.empty() || (agent.code == "budget_exceeded" && watch.end_if_over_budget())) {
     return;

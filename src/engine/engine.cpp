@@ -69,7 +69,7 @@ core::Run Engine::change_run(store::Transaction& transaction, const std::string&
   }
   m_agents->follow_up(editing);
   stop_jobs_not_wanted(editing, editing.save_tasks());
-  if (state.run.has_ended() && state.run.status != before.status) {
+  if (state.run.has_ended() && state.run.status != before.status && !state.run.is_chat()) {
     note_outcome(editing);
     if (state.run.settings.write_memory) {
       transaction.after_commit(

@@ -33,6 +33,12 @@ public:
 
   std::string objection_to(const ToolCall& call) const {
     const fs::path folder = m_tree / call.folder;
+    for (const std::string& written : call.exact ? call.writes : Strings()) {
+      const std::string path = fs::path(written).lexically_normal();
+      if (m_card.role != core::Role::worker || !m_scope.allows(path)) {
+        return explain(path);
+      }
+    }
     for (const auto& [paths, access] :
          {std::pair{&call.reads, Access::show}, {&call.writes, Access::write}, {&call.removals, Access::remove}}) {
       for (const std::string& path : *paths) {

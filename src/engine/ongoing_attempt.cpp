@@ -4,6 +4,7 @@
 #include "agentd/core/spending.hpp"
 #include "agentd/core/task_moves.hpp"
 #include "agentd/engine/approvals.hpp"
+#include "agentd/engine/chat_workspace.hpp"
 #include "agentd/engine/exports.hpp"
 #include "agentd/engine/findings.hpp"
 #include "agentd/engine/steering.hpp"
@@ -160,9 +161,12 @@ void OngoingAttempt::enter(core::Phase phase, const Engine::Edit& also) {
   });
 }
 
-platform::Command OngoingAttempt::command(const config::AgentProfile* agent) const {
+platform::Command OngoingAttempt::command_for(Occupant occupant) const {
+  const bool is_chat = site.run.is_chat();
+  occupant.card = is_chat ? nullptr : &card;
   platform::Command command =
-      worktree ? worktree->command(stop, {&card, agent}) : site.command(site.repository.checkout, stop, {&card, agent});
+      worktree ? worktree->command(stop, occupant)
+               : site.command(is_chat ? chat_workspace(site.run) : site.repository.checkout, stop, occupant);
   command.timeout = Millis(core::timeout_ms(card, site.run.settings));
   command.environment.set("AGENTD_TASK", key.task_id);
   command.environment.set("AGENTD_ATTEMPT", std::to_string(key.number));

@@ -94,7 +94,8 @@ void RunEdit::save_run(const core::Run& before) {
     }
   }
   if (run.status != before.status || run.reason != before.reason || run.paused != before.paused) {
-    emit("run.updated", "", {{"status", run.status}, {"reason", run.reason}, {"paused", run.paused}});
+    emit("run.updated", "",
+         {{"status", run.status}, {"reason", run.reason}, {"paused", run.paused}, {"kind", run.kind}});
   }
   transaction.save_run(run);
 }

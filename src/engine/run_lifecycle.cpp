@@ -13,7 +13,7 @@ namespace {
 constexpr const char* k_last_run_setting = "last_run";
 
 /// Refs outlive a deleted store, and a new run must inherit nothing: so no number that has refs is used again.
-std::string next_run_id(Engine& engine, const git::Git& git) {
+std::string next_run_id(Engine& engine, const git::Git& git, const fs::path& worktrees) {
   std::int64_t last =
       store::run_number(engine.store().read([](store::Reader& reader) { return reader.setting(k_last_run_setting); }));
   for (const std::string& ref : git::list_refs(git, {"refs/heads/agentd", "refs/agentd/*/base"})) {
@@ -25,7 +25,26 @@ std::string next_run_id(Engine& engine, const git::Git& git) {
       last = std::max(last, store::run_number(part));
     }
   }
+  // So does a conversation's folder.
+  while (fs::exists(worktrees / fmt::format("r{}", last + 1) / "chat")) {
+    ++last;
+  }
   return fmt::format("r{}", last + 1);
+}
+
+void give_id(core::Run& run, Engine& engine, const git::Git& git) {
+  run.id = next_run_id(engine, git, run.place.worktrees);
+  run.created_at = run.active_at = platform::timestamp();
+  run.place.worktrees = fs::path(run.place.worktrees) / run.id;
+  platform::remove_tree(run_folder(engine.repository(), run.id));
+}
+
+void store_new_run(store::Transaction& transaction, const core::Run& run) {
+  transaction.save_setting(k_last_run_setting, run.id);
+  transaction.save_setting(k_search_path_setting, run.place.search_path);
+  transaction.save_run(run);
+  transaction.emit("run.created", run.id, "",
+                   {{"title", run.title}, {"kind", run.kind}, {"base", run.base}, {"branch", run.branch()}});
 }
 
 /// A partial clone fetches files as they are needed, which agentd's own git directories cannot do.
@@ -75,10 +94,7 @@ void open_run(Engine& engine, RunPlan plan, const platform::Environment& environ
   const git::Git user = git::Git::quiet(repository.checkout, environment);
 
   const std::lock_guard numbering(engine.locks().opening);
-  run.id = next_run_id(engine, user);
-  run.created_at = run.active_at = platform::timestamp();
-  run.place.worktrees = fs::path(run.place.worktrees) / run.id;
-  platform::remove_tree(run_folder(repository, run.id));
+  give_id(run, engine, user);
   const auto shadow = git::Shadow::create(run_folder(repository, run.id) / "git", repository, environment);
   fetch_missing_files(run, shadow, user);
   if (run.from_working_tree) {
@@ -95,16 +111,25 @@ void open_run(Engine& engine, RunPlan plan, const platform::Environment& environ
 
   engine.environments().assign(run.id, environment);
   commit([&](store::Transaction& transaction) {
-    transaction.save_setting(k_last_run_setting, run.id);
-    transaction.save_setting(k_search_path_setting, run.place.search_path);
     const Strings memory = recent_notes(transaction, run.place.checkout);
     for (core::Card& card : plan.cards) {
       card.memory = memory;
     }
-    transaction.save_run(run);
-    transaction.emit("run.created", run.id, "", {{"title", run.title}, {"base", run.base}, {"branch", run.branch()}});
+    store_new_run(transaction, run);
     return engine.change_run(transaction, run.id, [&](RunEdit& edit) { edit.add_cards(plan.cards); });
   });
+}
+
+core::Run open_chat(Engine& engine, core::Run run, const platform::Environment& environment,
+                    const std::function<void(store::Transaction&, const core::Run&)>& also) {
+  const std::lock_guard numbering(engine.locks().opening);
+  give_id(run, engine, git::Git::quiet(engine.repository().root, environment));
+  engine.environments().assign(run.id, environment);
+  engine.store().write([&](store::Transaction& transaction) {
+    store_new_run(transaction, run);
+    also(transaction, run = engine.change_run(transaction, run.id, [](RunEdit&) {}));
+  });
+  return run;
 }
 
 Strings delete_run(Engine& engine, const std::string& run_id, bool force) {

@@ -3,6 +3,7 @@
 #include "agentd/config/detect.hpp"
 #include "agentd/config/run_file.hpp"
 #include "agentd/core/spending.hpp"
+#include "agentd/engine/builtin_agent.hpp"
 #include "agentd/engine/run_site.hpp"
 #include "agentd/engine/worktree_home.hpp"
 
@@ -65,7 +66,11 @@ config::ProjectFiles project_files(const core::Run& run, const git::Git& git) {
 }
 
 /// What stands in the way of launching this agent, or "".
-std::string problem_with_agent(const config::AgentProfile& profile, platform::Environment environment) {
+std::string problem_with_agent(const config::AgentProfile& profile, platform::Environment environment,
+                               core::Role role = core::Role::worker) {
+  if (profile.builtin) {
+    return builtin_obstacle(profile, config::user_config_file(environment), environment, lower(name_of(role)));
+  }
   environment.overlay(profile.env);
   return environment.find_program(profile.program)
              ? ""
@@ -84,6 +89,9 @@ std::string usual_agent(const config::UserConfig& user, const platform::Environm
 }
 
 void warn_if_unmetered(RunPlan& plan, const config::AgentProfile& profile) {
+  if (profile.builtin) {
+    return; // That depends on its model, and is told after the first attempt.
+  }
   core::Budget limits = plan.run.settings.budget.overlaid(plan.run.settings.task_budget);
   for (const core::Card& card : plan.cards) {
     limits = limits.overlaid(card.agent == profile.name ? card.budget : core::Budget());
@@ -104,21 +112,24 @@ void settle_agents(RunPlan& plan, const config::UserConfig& user, const platform
   const auto unassigned = std::ranges::find_if(plan.cards, [](const core::Card& card) { return !card.is_launched(); });
   if (run_agent.empty() && unassigned != plan.cards.end()) {
     plan.obstacles.push_back(fmt::format(
-        "{} needs an agent, but neither codex nor claude nor another agent's CLI is in PATH. Install one, or set "
+        "{} needs an agent, but neither codex nor claude nor another agent's CLI is in PATH. Install one, give the "
+        "built-in agent a model (`agentd models` says how), or set "
         "`agent: none` to leave tasks to outside agents",
         unassigned->id));
   }
   run_agent = run_agent == core::k_no_agent ? "" : run_agent;
-  std::set<std::string> used;
+  std::map<std::string, std::set<core::Role>> used;
   for (core::Card& card : plan.cards) {
     settle_agent(card, run_agent);
-    used.insert(card.agent);
+    used[card.agent].insert(card.role);
   }
   used.erase("");
-  for (const std::string& name : used) {
+  for (const auto& [name, roles] : used) {
     const config::AgentProfile& profile = user.agent(name);
-    if (std::string problem = problem_with_agent(profile, environment); !problem.empty()) {
-      plan.obstacles.push_back(std::move(problem));
+    for (const core::Role role : roles) {
+      if (const std::string problem = problem_with_agent(profile, environment, role); !problem.empty()) {
+        append_new(plan.obstacles, {problem});
+      }
     }
     warn_if_unmetered(plan, profile);
     if (!profile.fallback.empty()) {
@@ -183,8 +194,8 @@ void require_agent(const core::Card& card, const core::Run& run, const Environme
   if (card.agent.empty()) {
     return;
   }
-  const std::string problem =
-      problem_with_agent(config::load_user_config(run.place.user_config).agent(card.agent), environments.for_run(run));
+  const std::string problem = problem_with_agent(config::load_user_config(run.place.user_config).agent(card.agent),
+                                                 environments.for_run(run), card.role);
   if (!problem.empty()) {
     throw bad_input("tool_missing", problem);
   }

@@ -3,6 +3,7 @@
 #include "agentd/core/json.hpp"
 #include "agentd/core/spending.hpp"
 #include "agentd/engine/activity.hpp"
+#include "agentd/engine/builtin_agent.hpp"
 #include "agentd/engine/meter.hpp"
 #include "agentd/util/json.hpp"
 #include "agentd/util/log.hpp"
@@ -16,12 +17,13 @@ constexpr Millis k_tick = 200ms;
 constexpr Millis k_time_to_exit = 3s;
 constexpr Millis k_usual_stall_timeout = 10min;
 
-/// A command may well be a long, silent build.
+/// A command may well be a long, silent build, and each call of the built-in agent has a limit of its own.
 std::optional<Millis> stall_timeout(const core::RunSettings& settings, const config::AgentProfile& profile) {
   if (settings.stall_timeout_ms > 0) {
     return Millis(settings.stall_timeout_ms);
   }
-  return profile.runtime == config::RuntimeKind::command ? std::nullopt : std::optional(k_usual_stall_timeout);
+  return profile.runtime == config::RuntimeKind::command || profile.builtin ? std::nullopt
+                                                                            : std::optional(k_usual_stall_timeout);
 }
 
 std::optional<core::Usage> priced(std::optional<core::Usage> usage, const std::optional<config::Prices>& prices) {
@@ -76,7 +78,8 @@ runtimes::AgentResult TurnWatch::run(runtimes::Turn turn) {
   turn.on_progress = [&](const runtimes::Conclusion& conclusion) { see(conclusion); };
 
   const std::jthread watcher([&](const std::stop_token& ended) { watch(ended, stopper); });
-  runtimes::AgentResult result = runtimes::run_agent(m_profile, std::move(turn));
+  runtimes::AgentResult result = m_profile.builtin ? run_builtin_agent(m_attempt, m_profile, *this, turn)
+                                                   : runtimes::run_agent(m_profile, std::move(turn));
   see(result.conclusion);
   return result;
 }
@@ -110,8 +113,7 @@ void TurnWatch::watch(const std::stop_token& ended, std::stop_source turn) {
       }
       booked = Clock::now();
     }
-    const bool over_budget = !m_task_budget.reached_by(task_spending()).empty() ||
-                             !m_attempt.engine.meter().reached(m_attempt.key.run_id).empty();
+    const bool over_budget = is_over_budget();
     std::unique_lock lock(m_mutex);
     m_seen.stalled = m_stall_timeout && Clock::now() - m_seen.last_output >= *m_stall_timeout;
     // One that has finished its turn is about to exit, and its work is paid for.
@@ -190,6 +192,17 @@ bool TurnWatch::end_if_over_budget() {
     m_attempt.end(core::AttemptStatus::interrupted, "budget_exceeded", "the run reached " + reached);
   }
   return !reached.empty();
+}
+
+bool TurnWatch::is_over_budget() {
+  return !m_task_budget.reached_by(task_spending()).empty() ||
+         !m_attempt.engine.meter().reached(m_attempt.key.run_id).empty();
+}
+
+void TurnWatch::end_as_stopped() {
+  if (m_attempt.stop.stop_requested() || !(end_if_stalled() || end_if_over_budget())) {
+    m_attempt.note_stop();
+  }
 }
 
 bool TurnWatch::end_if_stalled() {

@@ -129,13 +129,13 @@ void Router::route(Request request, const Target& target, const std::shared_ptr<
 
 void Router::dispatch(const api::Operation& operation, const Request& request, api::Request call,
                       const std::shared_ptr<Exchange>& exchange) {
-  if (std::holds_alternative<api::EventStream>(operation.handler)) {
+  if (const auto* stream = std::get_if<api::EventStream>(&operation.handler)) {
     if (const std::string resumed = request.header("last-event-id"); !resumed.empty()) {
       call.arguments["after"] = resumed;
     }
     const Json arguments = api::checked_arguments(operation, call.arguments);
     m_events.subscribe(exchange, member(arguments, "after").get<std::optional<std::int64_t>>(),
-                       text_member(arguments, "run"));
+                       text_member(arguments, "run"), stream->with_drafts);
     return;
   }
   call.idempotency_key = request.method == "POST" ? request.header("idempotency-key") : "";

@@ -14,6 +14,7 @@ struct ToolCall {
   Strings reads;
   Strings writes;
   Strings removals;
+  bool exact = false; ///< Only the card's paths may be written: no scratch, ignored or lock file.
 };
 
 /// Why a running attempt's agent may not do this, in words for the agent; or "". A refusal is recorded.

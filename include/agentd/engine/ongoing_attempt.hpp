@@ -34,8 +34,9 @@ public:
   /// Stores the next phase, with whatever else `also` does. A task that is being cancelled keeps that phase.
   void enter(core::Phase phase, const Engine::Edit& also = nullptr);
 
-  /// How to run a program for this task: in its worktree, or else in the checkout.
-  platform::Command command(const config::AgentProfile* agent = nullptr) const;
+  /// How to run a program for this task: in its worktree or its conversation's folder, or else in the checkout.
+  platform::Command command_for(Occupant occupant) const;
+  platform::Command command(const config::AgentProfile* agent = nullptr) const { return command_for({.agent = agent}); }
   OutputLog& log();
 
   /// Stores the attempt as ended, with all that follows from that.

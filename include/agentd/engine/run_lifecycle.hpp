@@ -12,6 +12,10 @@ using StoreRun = std::function<core::Run(store::Transaction&)>;
 void open_run(Engine& engine, RunPlan plan, const platform::Environment& environment,
               const std::function<void(const StoreRun&)>& commit);
 
+/// Gives a planned conversation its id, and stores it. It has no git directory, branch or ref.
+core::Run open_chat(Engine& engine, core::Run run, const platform::Environment& environment,
+                    const std::function<void(store::Transaction&, const core::Run&)>& also);
+
 /// Removes a run that is not running. Returns the refs that were kept because they hold work that was not landed;
 /// with `force` there are none.
 Strings delete_run(Engine& engine, const std::string& run_id, bool force);

@@ -25,8 +25,10 @@ public:
   /// Ends the attempt if it or its run has reached a budget, as of the last booking. Returns whether it did.
   bool end_if_over_budget();
 
-  /// The same if the watch stopped it for being silent.
-  bool end_if_stalled();
+  /// Ends an attempt whose turn was stopped, with the reason: the owner or the daemon, silence, or a budget.
+  void end_as_stopped();
+
+  bool is_over_budget();
 
 private:
   using Clock = std::chrono::steady_clock;
@@ -43,6 +45,7 @@ private:
     Clock::time_point last_output;
   };
 
+  bool end_if_stalled();
   void see(const runtimes::Conclusion& conclusion);
   void watch(const std::stop_token& ended, std::stop_source turn);
   bool is_booking_due(Millis since_last);

@@ -1,0 +1,276 @@
+#include "agentd/engine/boundary.hpp"
+
+#include "agentd/core/json.hpp"
+#include "agentd/engine/deadline.hpp"
+#include "agentd/engine/drafts.hpp"
+#include "agentd/platform/clock.hpp"
+#include "agentd/util/crypto.hpp"
+#include "agentd/util/json.hpp"
+
+namespace agentd::engine {
+namespace {
+
+using core::Speaker;
+using core::StepKind;
+using models::Trouble;
+
+/// It leaves out ids and the system prompt, which differ between a run and its repeat.
+std::string hash_of(const models::Request& request) {
+  std::string content;
+  const auto add = [&](std::string_view text) { content += fmt::format("{}:{}", text.size(), text); };
+  for (const core::Message& message : request.messages) {
+    add(name_of(message.role));
+    add(message.text);
+    for (const core::ToolRequest& call : message.tool_calls) {
+      add(call.name);
+      add(call.arguments);
+    }
+  }
+  for (const models::ToolSpec& tool : request.tools) {
+    add(tool.name);
+  }
+  return sha256_hex(content);
+}
+
+/// A request that is turned down costs nothing. One that broke off may have, so its cost is unknown.
+core::Usage usage_of(const models::Reply& reply) {
+  const bool turned_down = reply.trouble != Trouble::none && reply.trouble != Trouble::stopped &&
+                           reply.trouble != Trouble::cut_short && !reply.first_delta_after;
+  return reply.message.usage.value_or(turned_down ? core::Usage{.cost_usd = 0} : core::Usage());
+}
+
+std::string within(std::string text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) {
+    return text;
+  }
+  return fmt::format("{}\n[result_too_large: the middle of these {} bytes is left out; ask for less]\n{}",
+                     head(text, max_bytes * 3 / 4), text.size(), tail(text, max_bytes / 4));
+}
+
+core::Step step_of(const core::ToolRequest& request, const core::Message& result) {
+  static const std::map<std::string, StepKind> kinds = {{"exec", StepKind::command},   {"write_file", StepKind::edit},
+                                                        {"edit_file", StepKind::edit}, {"apply_patch", StepKind::edit},
+                                                        {"read_file", StepKind::read}, {"list_dir", StepKind::read},
+                                                        {"search", StepKind::read}};
+  const StepKind kind = kinds.contains(request.name) ? kinds.at(request.name) : StepKind::tool;
+  const Json arguments = Json::parse(head(request.arguments, 1U << 16U), nullptr, false);
+  std::string subject;
+  for (const char* key : {"command", "pattern", "query", "path", "url", "name"}) {
+    subject = subject.empty() ? text_member(arguments, key) : subject;
+  }
+  const bool speaks_for_itself = !subject.empty() && kind != StepKind::tool && request.name != "search";
+  return {kind, speaks_for_itself ? subject : std::string(trim(request.name + " " + subject)), result.text,
+          !result.error.empty()};
+}
+
+Json arguments_of(const core::ToolRequest& request) {
+  try {
+    Json arguments = trim(request.arguments).empty() ? Json::object() : parse_json(request.arguments);
+    if (!arguments.is_object()) {
+      throw bad_input("invalid_json", "it is no object");
+    }
+    return arguments;
+  } catch (const Error& error) {
+    throw bad_input("tool_argument_invalid", fmt::format("the arguments must be one JSON object: {}", error.what()));
+  }
+}
+
+const tools::AgentTool& find_tool(const Toolbox& toolbox, const std::string& name) {
+  Strings names;
+  for (const tools::AgentTool& tool : toolbox.tools) {
+    if (tool.name == name) {
+      return tool;
+    }
+    names.push_back(tool.name);
+  }
+  if (config::builtin_tools().contains(name)) {
+    throw bad_input("tool_not_enabled", name + " is not among your tools; go on without it");
+  }
+  throw bad_input("tool_not_found", unknown_name("tool", name, names));
+}
+
+} // namespace
+
+Json message_view(const core::Message& message) {
+  Json view = message;
+  view.erase("extras");
+  return view;
+}
+
+void add_message(RunEdit& edit, core::Message& message) {
+  message.created_at = platform::timestamp();
+  edit.transaction.add_message(edit.run.id, edit.state.tasks.position_of(message.task_id), message);
+  edit.emit("message.added", message.task_id, message_view(message));
+}
+
+Boundary::Boundary(OngoingAttempt& attempt, TurnWatch& watch, const runtimes::Turn& turn, Secrets secrets,
+                   std::stop_token stop)
+    : m_attempt(attempt), m_watch(watch), m_turn(turn), m_secrets(std::move(secrets)), m_stop(std::move(stop)),
+      m_history(attempt.engine.store().read([&](store::Reader& reader) {
+        const core::Position own = attempt.task.position;
+        return reader.history(attempt.key.run_id, attempt.site.run.is_chat() ? 0 : own, own);
+      })),
+      m_conclusion{.failure = "it has not answered", .usage = core::Usage{.cost_usd = 0}} {}
+
+bool Boundary::is_open() const {
+  return !m_stop.stop_requested() && !m_watch.is_over_budget();
+}
+
+core::Message Boundary::masked(core::Message message) const {
+  for (std::string* text : {&message.text, &message.reasoning, &message.extras}) {
+    *text = m_secrets.mask(std::move(*text));
+  }
+  for (core::ToolRequest& call : message.tool_calls) {
+    call = {m_secrets.mask(call.id), m_secrets.mask(call.name), m_secrets.mask(call.arguments)};
+  }
+  message.task_id = m_attempt.key.task_id;
+  message.attempt = m_attempt.key.number;
+  return message;
+}
+
+void Boundary::store(core::Message* message, const std::string& event_type, Json event) {
+  m_attempt.engine.record_outcome(m_attempt.key.run_id, [&](RunEdit& edit) {
+    if (message != nullptr) {
+      add_message(edit, *message);
+      event["message"] = message->id;
+    }
+    if (!event_type.empty()) {
+      event["number"] = m_attempt.key.number;
+      edit.emit(event_type, m_attempt.key.task_id, event);
+    }
+    m_watch.book(edit);
+  });
+  if (message != nullptr) {
+    m_history.push_back(*message);
+  }
+}
+
+void Boundary::add(core::Message message) {
+  message = masked(std::move(message));
+  store(&message, "", Json::object());
+}
+
+void Boundary::notify(const std::string& text) {
+  const std::string safe = m_secrets.mask(text);
+  m_turn.on_step({StepKind::notice, safe, safe});
+  m_turn.on_output(safe + "\n");
+  store(nullptr, "attempt.notice", {{"text", safe}});
+}
+
+void Boundary::record_call(const std::string& purpose, const std::string& request_hash, models::Reply& reply) {
+  core::Message& message = reply.message = masked(std::move(reply.message));
+  message.error = name_of(reply.trouble);
+  reply.reason = m_secrets.mask(reply.reason);
+  const core::Usage used = usage_of(reply);
+  m_conclusion.usage = m_conclusion.usage.value_or(core::Usage()) + used;
+
+  const bool is_kept = purpose == k_turn_purpose && (reply.trouble == Trouble::none || !message.text.empty());
+  if (is_kept) {
+    if (!m_withdrawn_for.empty()) {
+      message.tool_calls.clear();
+      message.extras.clear();
+      message.error = m_withdrawn_for;
+    } else if (message.tool_calls.empty() && trim(message.text).empty() && m_history.back().role == Speaker::user) {
+      message.error = "empty_reply";
+    }
+    for (const auto& [kind, text] :
+         {std::pair(StepKind::thought, trim(message.reasoning)), {StepKind::message, trim(message.text)}}) {
+      if (!text.empty()) {
+        m_turn.on_step({kind, std::string(text), std::string(text)});
+      }
+    }
+    m_turn.on_output(message.text.empty() ? "" : message.text + "\n");
+    if (message.error.empty() && message.tool_calls.empty()) {
+      m_conclusion.failure.clear(); // So that a budget does not stop a turn that is over.
+    }
+  }
+  m_turn.on_progress(m_conclusion);
+  store(is_kept ? &message : nullptr, "model.called",
+        {{"agent", m_attempt.record.agent},
+         {"purpose", purpose},
+         {"model", message.model},
+         {"request_hash", request_hash},
+         {"usage", used},
+         {"duration_ms", reply.duration.count()},
+         {"first_delta_ms", reply.first_delta_after ? Json(reply.first_delta_after->count()) : Json()},
+         {"code", reply.trouble},
+         {"reason", reply.reason}});
+}
+
+models::Reply Boundary::ask(const std::string& purpose, const std::vector<models::Model>& models,
+                            const models::Request& request) {
+  if (!is_open()) {
+    return {.trouble = Trouble::stopped, .reason = "it was stopped"};
+  }
+  const std::string request_hash = hash_of(request);
+  models::Listener listener{.on_bytes = [&] { m_turn.on_output(""); },
+                            .on_retry =
+                                [&](models::Reply failed) {
+                                  record_call(purpose, request_hash, failed);
+                                  notify(fmt::format("{}; trying again", failed.reason));
+                                }};
+
+  const AttemptKey& key = m_attempt.key;
+  DraftPiece held;
+  const auto pass_on = [&](std::string DraftPiece::* part, std::string_view more) {
+    DraftPiece piece{key.run_id, key.task_id};
+    piece.*part = m_secrets.take_safe(held.*part += more);
+    if (!(piece.*part).empty()) {
+      m_attempt.engine.drafts().tell(std::move(piece));
+    }
+  };
+  const bool is_watched = purpose == k_turn_purpose && m_attempt.site.run.is_chat();
+  if (is_watched) {
+    listener.on_text = [&](std::string_view more) { pass_on(&DraftPiece::text, more); };
+    listener.on_reasoning = [&](std::string_view more) { pass_on(&DraftPiece::reasoning, more); };
+  }
+  models::Reply reply = models::ask(models, request, listener, m_stop);
+  if (is_watched) {
+    m_attempt.engine.drafts().tell({key.run_id, key.task_id});
+  }
+  record_call(purpose, request_hash, reply);
+  return reply;
+}
+
+std::string Boundary::run_tool(const core::ToolRequest& request, const Toolbox& toolbox, Millis timeout) {
+  if (!is_open()) {
+    throw conflict("tool_call_rejected", "the turn was stopped, so this was not done");
+  }
+  const tools::AgentTool& tool = find_tool(toolbox, request.name);
+  const Json arguments = arguments_of(request);
+  store(nullptr, "tool.started", {{"call_id", request.id}, {"name", request.name}});
+  const Deadline deadline(m_stop, tool.times_itself ? std::nullopt : std::optional(timeout));
+  try {
+    return tool.run(arguments, deadline.stop());
+  } catch (const std::exception&) {
+    if (deadline.has_passed()) {
+      throw conflict("tool_timeout", fmt::format("{} took more than {}", tool.name, format_duration(timeout)));
+    }
+    throw;
+  }
+}
+
+bool Boundary::call(const core::ToolRequest& request, const Toolbox& toolbox, Millis timeout, std::size_t max_bytes) {
+  const auto started = std::chrono::steady_clock::now();
+  m_turn.on_output(fmt::format("> {} {}\n", request.name, head(request.arguments, 2000)));
+  core::Message result{.role = Speaker::tool, .tool_call_id = request.id, .tool_name = request.name};
+  try {
+    result.text = run_tool(request, toolbox, timeout);
+  } catch (const std::exception&) {
+    const Error error = to_error(std::current_exception());
+    result.error = error.code() == "internal" ? "tool_execution_failed" : error.code();
+    result.text = fmt::format("{}: {}", result.error, error.what());
+  }
+  result = masked(std::move(result)); // Before it is cut, which could leave half a key.
+  result.text = within(std::move(result.text), max_bytes);
+  m_turn.on_output(result.text + "\n");
+  m_turn.on_step(step_of(request, result));
+  store(&result, "tool.called",
+        {{"call_id", request.id},
+         {"name", request.name},
+         {"code", result.error},
+         {"duration_ms", std::chrono::duration_cast<Millis>(std::chrono::steady_clock::now() - started).count()}});
+  return result.error.empty();
+}
+
+} // namespace agentd::engine

@@ -1,0 +1,241 @@
+#include "agentd/engine/builtin_agent.hpp"
+
+#include "agentd/config/key_file.hpp"
+#include "agentd/engine/deadline.hpp"
+#include "agentd/engine/keys.hpp"
+#include "agentd/engine/recall.hpp"
+#include "agentd/engine/steering.hpp"
+#include "agentd/engine/toolbox.hpp"
+#include "agentd/platform/clock.hpp"
+#include "agentd/util/embedded.hpp"
+
+#include <algorithm>
+
+namespace agentd::engine {
+namespace {
+
+using models::Trouble;
+using runtimes::AgentResult;
+using runtimes::Remedy;
+
+/// A call that takes this long was waiting, not spinning.
+constexpr std::chrono::seconds k_long_call{10};
+
+std::int64_t smallest_window(const std::vector<models::Model>& models) {
+  return std::ranges::min(models, {}, &models::Model::context_window).context_window;
+}
+
+/// With the codes that the CLIs' failures have.
+AgentResult failure_of(const models::Reply& reply) {
+  AgentResult result{.code = name_of(reply.trouble), .reason = reply.reason};
+  switch (reply.trouble) {
+  case Trouble::stopped:
+    return {.ending = platform::Ending::stopped};
+  case Trouble::rate_limited:
+    return {.code = "quota_exhausted", .reason = reply.reason, .remedy = Remedy::wait, .resets_in = reply.retry_after};
+  case Trouble::no_credit:
+    return {.code = "quota_exhausted", .reason = reply.reason, .remedy = Remedy::stop};
+  case Trouble::unauthorized:
+    return {.code = "auth_required", .reason = reply.reason, .remedy = Remedy::stop};
+  case Trouble::unavailable:
+    return {.code = "network_unavailable", .reason = reply.reason};
+  default:
+    return result;
+  }
+}
+
+class Loop {
+public:
+  Loop(OngoingAttempt& attempt, const config::AgentProfile& profile, const models::Catalog& catalog, Boundary& boundary)
+      : m_attempt(attempt), m_profile(profile), m_settings(*profile.builtin), m_catalog(catalog), m_boundary(boundary),
+        m_role(attempt.site.run.is_chat() ? "chat" : lower(name_of(attempt.card.role))),
+        m_models(catalog.choose(profile, m_role, attempt.site.run.settings.model, boundary.stop())),
+        m_window(smallest_window(m_models)) {}
+
+  AgentResult run(const Toolbox& toolbox) {
+    prepare_request(toolbox);
+    core::ProgressWatch progress;
+    for (int step = 1; step <= m_settings.max_steps; ++step) {
+      if (const std::string notes = take_notes(m_attempt.engine, m_attempt.key); !notes.empty()) {
+        m_boundary.add({.text = notes});
+      }
+      if (core::is_answered(m_boundary.history())) {
+        return {}; // It was interrupted only after its answer.
+      }
+      const models::Reply reply = ask_within_window();
+      if (reply.trouble != Trouble::none) {
+        return failure_of(reply);
+      }
+      if (reply.message.tool_calls.empty()) {
+        return conclude(reply.message);
+      }
+      call_tools(reply.message.tool_calls, toolbox, progress);
+      if (const std::string stuck = progress.end_round(); !stuck.empty()) {
+        return give_up("loop_detected", stuck);
+      }
+    }
+    return give_up("step_limit",
+                   fmt::format("it did not finish in {} (max_steps)", count_of(m_settings.max_steps, "step")));
+  }
+
+private:
+  void prepare_request(const Toolbox& toolbox) {
+    const fs::path folder = config::agent_folder(m_attempt.site.run.place.user_config, m_profile.name);
+    const auto embedded = [](const std::string& name) {
+      return std::string(find_embedded("templates/prompts/" + name).value_or(""));
+    };
+    m_request.sampling = m_settings.sampling;
+    m_request.system = m_boundary.secrets().mask(std::string(trim(
+        fill_template(embedded("builtin.md"),
+                      {{"setting", embedded(m_attempt.site.run.is_chat() ? "builtin-chat.md" : "builtin-task.md")},
+                       {"date", platform::timestamp().substr(0, 10)},
+                       {"instructions", m_settings.instructions.empty()
+                                            ? ""
+                                            : fmt::format("## Your instructions\n\n{}\n\n", m_settings.instructions)},
+                       {"tools", toolbox.guidance},
+                       {"memory", memory::for_prompt(folder, m_boundary.secrets())}}))));
+    platform::write_file(m_attempt.folder / "system.md", m_request.system);
+
+    m_fixed_tokens = core::estimate_tokens(m_request.system);
+    for (const tools::AgentTool& tool : toolbox.tools) {
+      m_request.tools.push_back({tool.name, tool.description, tool.schema});
+      m_fixed_tokens += core::estimate_tokens(tool.description) + core::estimate_tokens(tool.schema);
+    }
+    if (m_fixed_tokens > m_window / 2 && m_boundary.history().size() == 1) {
+      m_boundary.notify(
+          fmt::format("its instructions and tools fill more than half of the window of {} ({} tokens); switch "
+                      "tools off, or set the model's context_window if it is larger",
+                      m_models.front().id, m_window));
+    }
+  }
+
+  std::vector<models::Model> summary_models() const {
+    const std::string& named = m_attempt.site.run.settings.model;
+    return m_catalog.choose(m_profile, "summary", named.empty() ? m_models.front().id : named, m_boundary.stop());
+  }
+
+  memory::Ask ask_aside() {
+    return [this](const std::string& purpose, const std::string& system, const std::string& text) {
+      const models::Reply reply =
+          m_boundary.ask(purpose, summary_models(), {.system = system, .messages = {{.text = text}}});
+      if (reply.trouble != Trouble::none) {
+        throw Error(ErrorKind::unavailable, name_of(reply.trouble), reply.reason);
+      }
+      return reply.message.text;
+    };
+  }
+
+  bool make_room(bool refused) {
+    const core::Compaction plan = core::plan_compaction(m_boundary.history(), m_fixed_tokens, m_window, refused);
+    if (plan.older.empty()) {
+      return false;
+    }
+    // After a refusal, the window that was assumed is too large.
+    const std::int64_t window = smallest_window(summary_models());
+    const std::int64_t refused_size =
+        std::max<std::int64_t>(core::context_tokens(m_boundary.history(), m_fixed_tokens), 2048);
+    compact(plan, refused ? std::min(window, refused_size) : window, ask_aside(), m_boundary);
+    return true;
+  }
+
+  models::Reply ask_within_window() {
+    const auto ask = [&] {
+      m_request.messages = core::context_of(m_boundary.history());
+      return m_boundary.ask(k_turn_purpose, m_models, m_request);
+    };
+    make_room(false);
+    models::Reply reply = ask();
+    return reply.trouble == Trouble::too_long && make_room(true) ? ask() : reply;
+  }
+
+  void call_tools(const std::vector<core::ToolRequest>& calls, const Toolbox& toolbox, core::ProgressWatch& progress) {
+    // As many bytes as the window has tokens fill about a quarter of it.
+    const auto max_bytes = static_cast<std::size_t>(std::min<std::int64_t>(m_settings.max_result_bytes, m_window));
+    for (const core::ToolRequest& call : calls) {
+      const auto started = std::chrono::steady_clock::now();
+      const bool succeeded = m_boundary.call(call, toolbox, m_settings.tool_timeout, max_bytes);
+      progress.see(call, !succeeded, std::chrono::steady_clock::now() - started >= k_long_call);
+    }
+  }
+
+  AgentResult conclude(const core::Message& answer) {
+    if (!answer.error.empty()) {
+      return {.code = answer.error, .reason = answer.model + " answered with nothing"};
+    }
+    if (m_attempt.site.run.is_chat()) {
+      learn_from_turn(m_attempt, m_profile, ask_aside(), m_boundary);
+    }
+    return {};
+  }
+
+  /// It may still say how far it got, but has failed.
+  AgentResult give_up(const std::string& code, const std::string& reason) {
+    if (!m_boundary.is_open()) {
+      return {.ending = platform::Ending::stopped};
+    }
+    m_request.may_call_tools = false;
+    m_request.system +=
+        fmt::format("\n\nagentd has withdrawn your tools: {}. Say briefly what is done and what is left.", reason);
+    m_boundary.withdraw_tools(code);
+    ask_within_window();
+    return {.code = code, .reason = fmt::format("{} was stopped: {}", m_profile.name, reason)};
+  }
+
+  OngoingAttempt& m_attempt;
+  const config::AgentProfile& m_profile;
+  const config::BuiltinSettings& m_settings;
+  const models::Catalog& m_catalog;
+  Boundary& m_boundary;
+  const std::string m_role;
+  const std::vector<models::Model> m_models;
+  const std::int64_t m_window;
+  models::Request m_request;
+  std::int64_t m_fixed_tokens = 0;
+};
+
+} // namespace
+
+AgentResult run_builtin_agent(OngoingAttempt& attempt, const config::AgentProfile& profile, TurnWatch& watch,
+                              const runtimes::Turn& turn) {
+  const fs::path user_config = attempt.site.run.place.user_config;
+  const auto user = config::user_config_in_force(user_config);
+  const platform::Environment environment = config::with_key_file(attempt.site.environment, user_config);
+  Secrets secrets = known_secrets(*user, environment);
+  secrets.add(turn.command.environment.get(runtimes::k_token_variable));
+
+  const Deadline deadline(turn.command.stop, turn.command.timeout);
+  Boundary boundary(attempt, watch, turn, std::move(secrets), deadline.stop());
+  AgentResult result;
+  try {
+    const models::Catalog catalog(*user, environment);
+    Loop loop(attempt, profile, catalog, boundary);
+    if (!turn.command.input.empty()) {
+      boundary.add({.text = turn.command.input});
+    }
+    result = loop.run(open_toolbox(attempt, profile, *user, environment, turn, boundary));
+  } catch (const std::exception&) {
+    const Error error = to_error(std::current_exception());
+    const bool needs_user = error.code() == "no_model" || error.code() == "unknown_provider";
+    result = {.ending = deadline.stop().stop_requested() ? platform::Ending::stopped : platform::Ending::exited,
+              .code = error.code(),
+              .reason = boundary.secrets().mask(error.what()),
+              .remedy = needs_user ? Remedy::stop : Remedy::retry};
+  }
+  if (result.ending == platform::Ending::stopped && deadline.has_passed()) {
+    result = {
+        platform::Ending::timed_out, "timeout",
+        fmt::format("{} timed out after {}", profile.name, format_duration(turn.command.timeout.value_or(Millis(0))))};
+  }
+  result.conclusion = boundary.conclusion();
+  result.conclusion.final_message = core::is_answered(boundary.history()) ? boundary.history().back().text : "";
+  return result;
+}
+
+std::string builtin_obstacle(const config::AgentProfile& profile, const fs::path& user_config,
+                             const platform::Environment& environment, const std::string& role,
+                             const std::string& model) {
+  return models::Catalog(*config::user_config_in_force(user_config), config::with_key_file(environment, user_config))
+      .obstacle(profile, role, model);
+}
+
+} // namespace agentd::engine

@@ -1,0 +1,118 @@
+#include "agentd/engine/chat.hpp"
+
+#include "agentd/core/task_moves.hpp"
+#include "agentd/engine/boundary.hpp"
+#include "agentd/engine/builtin_agent.hpp"
+#include "agentd/engine/chat_workspace.hpp"
+#include "agentd/util/json.hpp"
+
+namespace agentd::engine {
+namespace {
+
+constexpr int k_most_waiting_turns = 100;
+constexpr std::size_t k_longest_title = 80;
+
+const config::AgentProfile& chat_agent(const config::UserConfig& user, const std::string& name) {
+  const config::AgentProfile& profile = user.agent(name);
+  if (!profile.builtin) {
+    throw bad_input("unknown_agent",
+                    fmt::format(R"(a conversation needs an agent with `runtime: builtin`, and "{}" has `{}`)", name,
+                                name_of(profile.runtime)));
+  }
+  return profile;
+}
+
+/// Someone is waiting, so a failure is told at once: no second attempt, and no pause until a limit resets.
+void talk(OngoingAttempt& attempt) {
+  const auto user = config::user_config_in_force(attempt.site.run.place.user_config);
+  const config::AgentProfile& profile = chat_agent(*user, attempt.card.agent);
+  const platform::Command command{.directory = open_chat_workspace(attempt.site),
+                                  .timeout = profile.builtin->turn_timeout};
+  attempt.record.sandbox = name_of(config::SandboxLevel::worktree);
+  TurnWatch watch(attempt, profile);
+  attempt.enter(core::Phase::working, [&](RunEdit& edit) {
+    edit.transaction.save_attempt(attempt.key.run_id, attempt.record);
+    watch.book(edit);
+  });
+  runtimes::AgentResult agent;
+  attempt.guarded([&] { agent = watch.run({.command = command}); });
+  const std::string code = attempt.record.code;
+  attempt.enter(core::Phase::auditing, [&](RunEdit& edit) { attempt.record = watch.book(edit); });
+  attempt.record.code = code;
+
+  if (agent.ending == platform::Ending::stopped) {
+    watch.end_as_stopped();
+  } else if (!agent.code.empty()) {
+    attempt.fail(agent.code, agent.reason);
+  } else if (attempt.going()) {
+    attempt.record.result = {.summary = agent.conclusion.final_message};
+  }
+}
+
+} // namespace
+
+void require_chat_agent(const std::string& agent, const std::string& model, const fs::path& user_config,
+                        const platform::Environment& environment) {
+  const config::UserConfig user = config::load_user_config(user_config);
+  if (const std::string obstacle = builtin_obstacle(chat_agent(user, agent), user_config, environment, "chat", model);
+      !obstacle.empty()) {
+    throw bad_input("no_model", obstacle);
+  }
+}
+
+core::Run plan_chat(const git::Repository& repository, const NewChat& chat, const platform::Environment& environment) {
+  const fs::path user_config = config::user_config_file(environment);
+  const config::UserConfig user = config::load_user_config(user_config);
+  const bool has_own_default = !user.default_agent.empty() && user.agent(user.default_agent).builtin;
+  const std::string agent = !chat.agent.empty() ? lower(chat.agent)
+                            : has_own_default   ? user.default_agent
+                                                : config::k_builtin_agent;
+  require_chat_agent(agent, chat.model, user_config, environment);
+  return {
+      .title = chat.title,
+      .kind = core::RunKind::chat,
+      .workspace = core::Workspace::folder,
+      .settings = {.agent = agent, .model = chat.model, .max_parallel = 1, .max_attempts = 1, .budget = chat.budget},
+      .place = {repository.root, worktrees_root(repository, environment), user_config, environment.search_path()}};
+}
+
+core::Message add_turn(RunEdit& edit, const std::string& text) {
+  if (edit.state.tasks.tally().unfinished() >= k_most_waiting_turns) {
+    throw conflict("too_many_turns",
+                   fmt::format("{} messages are already waiting for an answer", k_most_waiting_turns));
+  }
+  core::Run& run = edit.run;
+  const std::string title = head(first_line(trim(text)), k_longest_title);
+  run.title = run.title.empty() ? title : run.title;
+  if (run.status == core::RunStatus::cancelled) {
+    run.status = core::RunStatus::completed; // A new message takes it up again.
+  }
+  core::Message message{.task_id = fmt::format("t{}", edit.state.tasks.size() + 1), .text = text};
+  edit.add_cards(
+      {{.id = message.task_id, .title = title, .agent = run.settings.agent, .allowed_paths = {core::k_every_path}}});
+  add_message(edit, message);
+  return message;
+}
+
+void cancel_turns(RunEdit& edit) {
+  for (const core::Position position : core::select(
+           edit.state.tasks, [](const core::Task& task) { return task.status <= core::TaskStatus::running; })) {
+    core::cancel_task(edit.state, position);
+  }
+}
+
+void run_chat_turn(OngoingAttempt& attempt) {
+  attempt.guarded([&] { talk(attempt); });
+  try {
+    snapshot_chat_workspace(attempt.site, attempt.key.task_id);
+  } catch (const std::exception& error) {
+    // The answer stands, and the files are still in the folder.
+    attempt.on_finish = [key = attempt.key, problem = std::string(error.what())](RunEdit& edit) {
+      edit.emit("attempt.notice", key.task_id,
+                {{"number", key.number}, {"text", "no snapshot could be made: " + problem}});
+    };
+  }
+  attempt.finish();
+}
+
+} // namespace agentd::engine

@@ -1,0 +1,86 @@
+#include "agentd/engine/recall.hpp"
+
+#include "agentd/util/embedded.hpp"
+#include "agentd/util/json.hpp"
+
+namespace agentd::engine {
+namespace {
+
+using core::Speaker;
+
+std::string summarise(const core::Messages& older, std::int64_t window, const memory::Ask& ask) {
+  const std::string instructions =
+      fill_template(find_embedded("templates/prompts/compaction.md").value_or(""),
+                    {{"words", std::to_string(std::min<std::int64_t>(window / 16, 1200))}});
+  std::string summary;
+  for (const std::string& part : core::transcript_parts(older, window / 2)) {
+    summary = trim(ask("compaction", instructions,
+                       summary.empty() ? part : fmt::format("[summary so far] {}\n\n{}", summary, part)));
+    if (summary.empty()) {
+      throw conflict("empty_reply", "the model's summary was empty");
+    }
+  }
+  return summary;
+}
+
+/// The turns to learn from, as "r1/t1", if it is time.
+Strings count_turn(OngoingAttempt& attempt, const config::AgentProfile& profile) {
+  const std::string setting = "unlearned_turns/" + profile.name;
+  Strings turns;
+  attempt.engine.store().write([&](store::Transaction& transaction) {
+    turns = split(transaction.setting(setting), ',');
+    append_new(turns, {attempt.key.run_id + "/" + attempt.key.task_id});
+    const bool is_due = std::cmp_greater_equal(turns.size(), profile.builtin->remember_every);
+    transaction.save_setting(setting, is_due ? "" : join(turns, ","));
+    turns.resize(is_due ? turns.size() : 0);
+  });
+  return turns;
+}
+
+} // namespace
+
+void compact(const core::Compaction& plan, std::int64_t window, const memory::Ask& ask, Boundary& boundary) {
+  core::Message mark{.role = Speaker::trim, .covers = plan.covers};
+  try {
+    if (!plan.trimming_is_enough) {
+      mark.text = summarise(plan.older, window, ask);
+      mark.role = Speaker::summary;
+    }
+  } catch (const Error& error) {
+    if (!boundary.is_open()) {
+      return;
+    }
+    boundary.notify(fmt::format("the earlier conversation could not be summarised: {}", error.what()));
+  }
+  boundary.add(mark);
+}
+
+void learn_from_turn(OngoingAttempt& attempt, const config::AgentProfile& profile, const memory::Ask& ask,
+                     Boundary& boundary) {
+  const Strings turns =
+      profile.builtin->remember_every > 0 && boundary.is_open() ? count_turn(attempt, profile) : Strings();
+  if (turns.empty()) {
+    return;
+  }
+  core::Messages messages;
+  attempt.engine.store().read([&](store::Reader& reader) {
+    for (const std::string& turn : turns) {
+      const Strings parts = split(turn, '/');
+      std::ranges::move(reader.messages(parts.at(0), parts.at(1), 0, store::k_no_limit), std::back_inserter(messages));
+    }
+  });
+  std::erase_if(messages,
+                [](const core::Message& message) { return message.role > Speaker::assistant || message.text.empty(); });
+  try {
+    const fs::path folder = config::agent_folder(attempt.site.run.place.user_config, profile.name);
+    const int entries = memory::learn(folder, messages, join(turns), boundary.secrets(), ask);
+    attempt.engine.store().write([&](store::Transaction& transaction) {
+      transaction.emit("memory.learned", attempt.key.run_id, attempt.key.task_id,
+                       {{"agent", profile.name}, {"entries", entries}});
+    });
+  } catch (const std::exception& error) {
+    boundary.notify(fmt::format("its memory could not be brought up to date: {}", error.what()));
+  }
+}
+
+} // namespace agentd::engine

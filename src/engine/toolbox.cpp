@@ -1,0 +1,205 @@
+#include "agentd/engine/toolbox.hpp"
+
+#include "agentd/config/builtin_settings.hpp"
+#include "agentd/config/field.hpp"
+#include "agentd/core/report_rules.hpp"
+#include "agentd/engine/approvals.hpp"
+#include "agentd/engine/guard.hpp"
+#include "agentd/memory/agent_memory.hpp"
+#include "agentd/platform/paths.hpp"
+#include "agentd/skills/library.hpp"
+#include "agentd/tools/arguments.hpp"
+#include "agentd/tools/mcp_client.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace agentd::engine {
+namespace {
+
+constexpr std::size_t k_most_listed_skills = 100;
+constexpr std::size_t k_longest_skill_description = 300;
+
+using Skills = std::vector<skills::Skill>;
+
+Skills skills_for(const OngoingAttempt& attempt, const config::AgentProfile& profile) {
+  const RunSite& site = attempt.site;
+  Skills found = skills::find_skills(
+      {site.environment.home(), site.run.place.user_config, site.repository.checkout, profile.name});
+  std::erase_if(found, [&](const skills::Skill& skill) {
+    const auto is_it = [&](const std::string& name) { return lower(name) == lower(skill.name); };
+    return std::ranges::any_of(profile.builtin->disabled_skills, is_it) ||
+           std::ranges::any_of(attempt.card.forbidden_skills, is_it) ||
+           (site.run.is_chat() && skill.origin == skills::Origin::bundled);
+  });
+  return found;
+}
+
+/// In a conversation the user is there to see what is loaded, so every skill may be used.
+bool may_use(const OngoingAttempt& attempt, const skills::Skill& skill, const std::vector<core::Approval>& approvals) {
+  return attempt.site.run.is_chat() || core::may_use_skill(attempt.card, skill.name, approvals);
+}
+
+std::vector<core::Approval> approvals_of(const OngoingAttempt& attempt) {
+  return attempt.engine.store().read([&](store::Reader& reader) { return reader.approvals(attempt.key.run_id); });
+}
+
+/// Asks for a skill that the card does not grant, and throws unless that has been approved.
+void require_leave(OngoingAttempt& attempt, const skills::Skill& skill) {
+  if (may_use(attempt, skill, approvals_of(attempt))) {
+    return;
+  }
+  core::Approval request{.kind = core::ApprovalKind::skill,
+                         .task_id = attempt.key.task_id,
+                         .requested_skill = skill.name,
+                         .reason = "It wants to load the skill."};
+  attempt.engine.change_run(attempt.key.run_id, [&](RunEdit& edit) { request = request_approval(edit, request); });
+  if (request.is_pending()) {
+    throw conflict("approval_pending",
+                   fmt::format("your card does not grant this skill, so {} now asks for it. Wait for the "
+                               "decision by request_skill_use with `wait`, go on without it, or report blocked: you "
+                               "are started again if it is approved",
+                               request.id));
+  }
+  if (request.status != core::ApprovalStatus::approved) {
+    throw conflict("tool_call_rejected",
+                   fmt::format("{} was denied; go on without this skill. {}", request.id, request.decision_note));
+  }
+}
+
+tools::AgentTool load_skill_tool(OngoingAttempt& attempt, const Skills& available) {
+  const auto load = [&attempt, available](const config::Field& arguments, const std::stop_token& /*stop*/) {
+    const std::string name = arguments["name"].text();
+    Strings names;
+    for (const skills::Skill& skill : available) {
+      if (lower(skill.name) == lower(name)) {
+        require_leave(attempt, skill);
+        return skills::load_skill(skill, arguments["file"].text());
+      }
+      names.push_back(skill.name);
+    }
+    throw not_found("unknown_skill", unknown_name("skill", name, names));
+  };
+  return tools::make_tool("load_skill", "Load a skill's instructions. Do so before work that its description fits.",
+                          {{"name", "string", "The skill's name."},
+                           {"file?", "string", "One of its other files, in place of its instructions."}},
+                          load);
+}
+
+std::string describe_skills(const OngoingAttempt& attempt, const Skills& available) {
+  const auto approvals = approvals_of(attempt);
+  std::string text = "## Skills\n\nLoad one with `load_skill` when its description fits the work.\n\n";
+  for (const skills::Skill& skill : std::span(available).first(std::min(available.size(), k_most_listed_skills))) {
+    text += fmt::format("- {}{}: {}\n", skill.name, may_use(attempt, skill, approvals) ? "" : " (needs approval)",
+                        head(replace_all(skill.description, "\n", " "), k_longest_skill_description));
+  }
+  return text + "\n";
+}
+
+/// A conversation has its folder to itself. A card's rules are asked each time, since an approval can widen them.
+tools::Workbench workbench_for(OngoingAttempt& attempt, const fs::path& root, const Skills& available) {
+  const bool is_chat = attempt.site.run.is_chat();
+  Strings exempt = attempt.site.run.settings.exemptions;
+  exempt.emplace_back("agentd.yaml");
+  const auto judge = [&attempt, is_chat](const ToolCall& call) {
+    return is_chat ? "" : objection_to(attempt.engine, attempt.key, call);
+  };
+  return {
+      .root = root,
+      .objection_to_file =
+          [judge](const std::string& path, tools::FileAccess access) {
+            ToolCall call{.exact = true};
+            (access == tools::FileAccess::write ? call.writes : call.reads).push_back("./" + path);
+            return judge(call);
+          },
+      .objection_to_command = [judge](const std::string& line,
+                                      const fs::path& folder) { return judge({.folder = folder, .command = line}); },
+      .hides = [is_chat, secret = core::Scope({}, attempt.card.blocked_paths, exempt)](
+                   const std::string& path) { return !is_chat && secret.blocks(path); },
+      .sandboxed =
+          [&attempt, available](bool network) {
+            Occupant occupant{.always_confined = true, .offline = !network};
+            const auto approvals = approvals_of(attempt);
+            for (const skills::Skill& skill : available) {
+              // A folder that has become a link could lead to what the sandbox hides.
+              if (!skill.folder.empty() && platform::real_path(skill.folder) == skill.folder &&
+                  may_use(attempt, skill, approvals)) {
+                occupant.readable.push_back(skill.folder);
+              }
+            }
+            return attempt.command_for(occupant);
+          }};
+}
+
+void add_tools(Toolbox& toolbox, std::vector<tools::AgentTool> more) {
+  for (tools::AgentTool& tool : more) {
+    if (std::ranges::count(toolbox.tools, tool.name, &tools::AgentTool::name) == 0) {
+      toolbox.tools.push_back(std::move(tool));
+    }
+  }
+}
+
+/// One server that is down does not keep the agent from working.
+void add_servers(Toolbox& toolbox, OngoingAttempt& attempt, const config::BuiltinSettings& settings,
+                 const platform::Environment& environment, Boundary& boundary) {
+  for (const config::McpServer& server : settings.mcp_servers) {
+    Occupant occupant{.command_lines = server.args};
+    occupant.command_lines.push_back(server.command);
+    const auto start = [&attempt, occupant] { return attempt.command_for(occupant); };
+    try {
+      add_tools(toolbox,
+                tools::connect_mcp(server, {environment, start, fmt::format("mcp_{}_", server.name), boundary.stop()}));
+    } catch (const Error& error) {
+      boundary.notify(error.what());
+      toolbox.guidance +=
+          fmt::format("The MCP server {} could not be reached, so you lack its tools.\n\n", server.name);
+    }
+  }
+}
+
+/// Through the door that any launched agent uses, so that the same rules apply.
+std::vector<tools::AgentTool> coordination_tools(const runtimes::Turn& turn, const std::stop_token& stop) {
+  const platform::Environment& given = turn.command.environment;
+  return tools::connect_mcp({.name = "agentd",
+                             .url = given.get(runtimes::k_url_variable) + "/mcp",
+                             .headers = {{"Authorization", "Bearer " + given.get(runtimes::k_token_variable)}}},
+                            {.stop = stop});
+}
+
+} // namespace
+
+Toolbox open_toolbox(OngoingAttempt& attempt, const config::AgentProfile& profile, const config::UserConfig& user,
+                     const platform::Environment& environment, const runtimes::Turn& turn, Boundary& boundary) {
+  const config::BuiltinSettings& settings = *profile.builtin;
+  const bool is_chat = attempt.site.run.is_chat();
+  const fs::path folder = config::agent_folder(attempt.site.run.place.user_config, profile.name);
+  const Skills available = settings.has_tool("load_skill") ? skills_for(attempt, profile) : Skills();
+  const tools::Workbench bench = workbench_for(attempt, turn.command.directory, available);
+
+  Toolbox toolbox{tools::file_tools(bench)};
+  add_tools(toolbox, {tools::exec_tool(bench, settings.exec), tools::web_fetch_tool(*user.web, environment),
+                      tools::web_search_tool(*user.web, environment), memory::memory_search_tool(folder)});
+  if (memory::has_knowledge(folder)) {
+    toolbox.tools.push_back(memory::knowledge_search_tool(folder));
+  }
+  if (is_chat) { // Nobody would see what an unattended task stores.
+    toolbox.tools.push_back(
+        memory::remember_tool(folder, attempt.key.run_id + "/" + attempt.key.task_id, boundary.secrets()));
+  }
+  if (!available.empty()) {
+    toolbox.tools.push_back(load_skill_tool(attempt, available));
+    toolbox.guidance = describe_skills(attempt, available);
+  }
+  std::erase_if(toolbox.tools, [&](const tools::AgentTool& tool) {
+    return !settings.has_tool(tool.name) ||
+           (!attempt.is_worker() && contains({"write_file", "edit_file", "apply_patch"}, tool.name));
+  });
+
+  if (!is_chat) {
+    add_tools(toolbox, coordination_tools(turn, boundary.stop()));
+  }
+  add_servers(toolbox, attempt, settings, environment, boundary);
+  return toolbox;
+}
+
+} // namespace agentd::engine

@@ -130,11 +130,7 @@ private:
     if (plan.older.empty()) {
       return false;
     }
-    // After a refusal, the window that was assumed is too large.
-    const std::int64_t window = smallest_window(summary_models());
-    const std::int64_t refused_size =
-        std::max<std::int64_t>(core::context_tokens(m_boundary.history(), m_fixed_tokens), 2048);
-    compact(plan, refused ? std::min(window, refused_size) : window, ask_aside(), m_boundary);
+    compact(plan, smallest_window(summary_models()), ask_aside(), m_boundary);
     return true;
   }
 

@@ -8,12 +8,14 @@ namespace {
 
 using core::Speaker;
 
-std::string summarise(const core::Messages& older, std::int64_t window, const memory::Ask& ask) {
+constexpr std::int64_t k_most_summary_words = 1200;
+constexpr std::int64_t k_smallest_part = 512;
+
+std::string summarise_parts(const Strings& parts, std::int64_t words, const memory::Ask& ask) {
   const std::string instructions =
-      fill_template(find_embedded("templates/prompts/compaction.md").value_or(""),
-                    {{"words", std::to_string(std::min<std::int64_t>(window / 16, 1200))}});
+      fill_template(find_embedded("templates/prompts/compaction.md").value_or(""), {{"words", std::to_string(words)}});
   std::string summary;
-  for (const std::string& part : core::transcript_parts(older, window / 2)) {
+  for (const std::string& part : parts) {
     summary = trim(ask("compaction", instructions,
                        summary.empty() ? part : fmt::format("[summary so far] {}\n\n{}", summary, part)));
     if (summary.empty()) {
@@ -21,6 +23,21 @@ std::string summarise(const core::Messages& older, std::int64_t window, const me
     }
   }
   return summary;
+}
+
+/// If the true window is smaller than the one assumed, smaller parts are tried: else the history could never shrink.
+std::string summarise(const core::Messages& older, std::int64_t window, const memory::Ask& ask) {
+  for (std::int64_t tokens = window / 2;;) {
+    const Strings parts = core::transcript_parts(older, tokens);
+    try {
+      return summarise_parts(parts, std::min(tokens / 8, k_most_summary_words), ask);
+    } catch (const Error& error) {
+      tokens = std::min(tokens, core::estimate_tokens(join(parts))) / 2;
+      if (error.code() != name_of(models::Trouble::too_long) || tokens < k_smallest_part) {
+        throw;
+      }
+    }
+  }
 }
 
 /// The turns to learn from, as "r1/t1", if it is time.

@@ -199,7 +199,7 @@ test('no key reaches the store, a log, an event, a reply or a model', async (t) 
     { text: pieces, reasoning: pieces },
     echoing,
   );
-  const { project, provider, open, say } = await chatProject(t, { script });
+  const { project, provider, open, say } = await chatProject(t, { script, provider: { flavour: 'deepseek' } });
   project.write({ [path.join(project.home, '.config/agentd/.env')]: `${Object.keys(provider.env)[0]}=${key}\n` });
   await open({ title: key });
   const stream = await follow(t, project, '/conversations/r1/events?after=0');

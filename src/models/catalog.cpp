@@ -52,7 +52,14 @@ std::shared_ptr<const Provider> Catalog::provider(const std::string& name) const
     }
     names.push_back(provider->name);
   }
-  throw bad_input("unknown_provider", "a model is written PROVIDER/NAME: " + unknown_name("provider", name, names));
+  throw bad_input("unknown_provider", unknown_name("provider", name, names) + " (a model is written PROVIDER/NAME)");
+}
+
+void Catalog::require_key(const Provider& provider) {
+  if (provider.lacks_key()) {
+    throw bad_input("no_model", fmt::format("{0} has no key; set {1}, or store one with `agentd models key {0}`",
+                                            provider.name, provider.api_key_env));
+  }
 }
 
 std::string Catalog::without_alias(const std::string& written) const {
@@ -101,10 +108,7 @@ std::string Catalog::resolve(const std::string& written) const {
     throw bad_input("no_model", model.empty() ? k_how_to_add : "a model's name is one short line");
   }
   const auto found = provider(provider_in(model));
-  if (found->lacks_key()) {
-    throw bad_input("no_model", fmt::format("{0} has no key; set {1}, or store one with `agentd models key {0}`",
-                                            found->name, found->api_key_env));
-  }
+  require_key(*found);
   const std::string name = model.size() > found->name.size() + 1 ? model.substr(found->name.size() + 1) : found->model;
   return name.empty() ? found->name : found->name + "/" + name;
 }

@@ -42,10 +42,14 @@ public:
   /// Adds every provider's key.
   void add_keys_to(Secrets& secrets) const;
 
+  const config::ModelSettings& settings() const { return *m_settings; }
   const std::vector<std::shared_ptr<const Provider>>& providers() const { return m_providers; }
 
   /// Throws `unknown_provider`.
   std::shared_ptr<const Provider> provider(const std::string& name) const;
+
+  /// Throws `no_model` if it needs a key and has none.
+  static void require_key(const Provider& provider);
 
   /// It has its key, or needs none and the user has named it somewhere. No other is asked unbidden.
   bool is_ready(const Provider& provider) const;

@@ -17,6 +17,7 @@ namespace {
 using platform::Environment;
 using setup::ModelSetup;
 
+constexpr std::size_t k_max_key_input = 16U << 10U;
 constexpr const char* k_how_to_price =
     "Costs are unknown until a model has prices. In the user config, in USD for a million tokens:\n"
     "  models: {settings: {PROVIDER/NAME: {prices: {input: 1, cached_input: 0.1, output: 5}}}}\n";
@@ -125,13 +126,23 @@ ExitCode test(Invocation& invocation, const ModelSetup& setup, const std::string
   return result["ok"] == true ? ExitCode::success : ExitCode::failed;
 }
 
+std::string read_key(const std::string& variable) {
+  std::string text(k_max_key_input, '\0');
+  if (is_terminal(stdin)) {
+    const char* typed = getpass((variable + ": ").c_str());
+    text = typed != nullptr ? typed : "";
+  } else {
+    text.resize(std::fread(text.data(), 1, text.size(), stdin));
+  }
+  return std::string(trim(replace_all(text, "\xEF\xBB\xBF", "")));
+}
+
 ExitCode store_key(Invocation& invocation, const ModelSetup& setup, const std::string& name) {
   if (name.empty()) {
     throw bad_input("usage", "write it as `agentd models key PROVIDER`, with the key on standard input");
   }
   const std::string variable = setup.provider(name).api_key_env;
-  const char* typed = is_terminal(stdin) ? getpass((variable + ": ").c_str()) : nullptr;
-  const std::string key(trim(replace_all(typed != nullptr ? typed : invocation.read_file("-"), "\xEF\xBB\xBF", "")));
+  const std::string key = read_key(variable);
   if (key.empty()) {
     throw bad_input("invalid_key", "no key came on standard input");
   }

@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <ctime>
 #include <random>
+#include <set>
 
 namespace agentd::models {
 namespace {
@@ -243,10 +244,42 @@ void pause_for(Millis time, const std::stop_token& stop) {
   std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
 }
 
-Reply ask_one(const Model& model, const Request& request, const Listener& listener, const std::stop_token& stop) {
+/// OpenAI's newest models reason by default, yet in this dialect take tools only without. Their refusal tells which.
+class ToolsWithoutReasoning {
+public:
+  static bool learn(const Model& model, const Reply& reply) {
+    if (reply.reason.find("tools with reasoning_effort are not supported") == std::string::npos) {
+      return false;
+    }
+    const std::lock_guard lock(mutex);
+    model_ids.insert(model.id);
+    return true;
+  }
+
+  static bool is_known_of(const Model& model) {
+    const std::lock_guard lock(mutex);
+    return model_ids.contains(model.id);
+  }
+
+private:
+  static inline std::mutex mutex;
+  static inline std::set<std::string> model_ids;
+};
+
+Reply ask_one(Model model, const Request& request, const Listener& listener, const std::stop_token& stop) {
+  const bool may_choose =
+      !request.tools.empty() && request.sampling.reasoning.empty() && model.sampling.reasoning.empty();
+  if (may_choose && ToolsWithoutReasoning::is_known_of(model)) {
+    model.sampling.reasoning = "none";
+  }
   for (int retries = 0;; ++retries) {
     Call call(model, request, listener);
     Reply reply = call.run(stop);
+    if (may_choose && model.sampling.reasoning.empty() && ToolsWithoutReasoning::learn(model, reply)) {
+      listener.on_retry(reply);
+      model.sampling.reasoning = "none";
+      return ask_one(model, request, listener, stop);
+    }
     if (!call.may_pass() || reply.first_delta_after || retries == model.retries || reply.retry_after > k_longest_wait) {
       return reply;
     }

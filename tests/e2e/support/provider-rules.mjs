@@ -144,6 +144,7 @@ const rules = {
     ...chatCompletions,
     takesOnly(['max_completion_tokens', 'tool_choice'], ['reasoning_content']),
     reasoningIsItsOwn,
+    (body) => body.model.includes('newest') && body.tools && body.reasoning_effort !== 'none' && 'Function tools with reasoning_effort are not supported for this model',
     (body) => body.reasoning_effort && body.reasoning_effort !== 'none' && ('temperature' in body || 'top_p' in body) && 'temperature and top_p are not supported with reasoning',
   ],
   deepseek: [...chatCompletions, takesOnly(['max_tokens', 'tool_choice', 'thinking'], ['reasoning_content']), rolesAlternate, reasoningComesBack,

@@ -74,6 +74,11 @@ void show(const Invocation& invocation, const engine::AgentHome& home) {
 void search(const Invocation& invocation, const engine::AgentHome& home) {
   const auto hits =
       memory::search_memory(home.folder, required_words(invocation, "a query"), k_hits_shown, home.secrets);
+  for (const std::string& name : memory::memory_file_names()) {
+    if (const std::string problem = memory::read_memory(home.folder, name, home.secrets).problem; !problem.empty()) {
+      tell("not searched: " + problem);
+    }
+  }
   std::string text = hits.empty() ? "Nothing matches." : "";
   for (const memory::Passage& hit : hits) {
     text += fmt::format("{}:{}: {}\n", hit.file, hit.line, hit.text);
@@ -162,7 +167,7 @@ ExitCode use_memory(Invocation& invocation) {
                     unknown_name("action", action, {"add", "list", "show", "search", "edit", "accept", "discard"}));
   }
   if (invocation.has("agent") || invocation.has("about-user") || !contains({"", "list", "add"}, action) ||
-      (action != "list" && !is_in_repository(invocation))) {
+      (action != "list" && invocation.folder.empty() && !is_in_repository(invocation))) {
     agent_actions.at(action)(invocation,
                              engine::find_agent_home(platform::Environment::current(), invocation.value("agent")));
   } else if (action == "add") {

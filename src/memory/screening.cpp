@@ -75,7 +75,8 @@ const auto& secret_rules() {
       R"((?:changed|set) to |(?:已经?|就|都)?(?:是|为|為|[改设换]置?[成为]了?)[:：]?)[ *]*)";
   static const std::string value = R"(["'`“‘「]?([!#-&(-+\--_a-~]*[!#-&(*+\-/-:<-_a-~]))";
   static const std::array<Rule, 12> rules = {{
-      {R"((-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[^\x00]*?-----END [A-Z ]*-----|(?:\s*[\w+/=]{16,})*)))", always},
+      {R"((-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:-?[^-])*-----END [A-Z ]*-----|(?:\s*[\w+/=]{16,})*)))",
+       always},
       {R"(\b((?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|tvly-|gsk_|hf_|npm_)[\w-]{16,}))",
        mixes_letters_and_digits},
       {R"(\b((?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|(?:sk-|gh[pousr]_)[A-Za-z]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))",
@@ -85,7 +86,7 @@ const auto& secret_rules() {
       {R"((?i)\b(?:bearer|authorization: *basic) +([\w.~+/=-]{12,}))", is_key},
       {password + is + R"(["'`“‘「]([^\n"'`”’」]{4,100})["'`”’」])", is_value},
       {password + is + value, is_password},
-      {password + " *" + value, mixes_letters_and_digits},
+      {"(?i)(?:pass(?:word|phrase|code) +|(?:密码|密碼|口令) *)" + value, mixes_letters_and_digits},
       {"(?i)" + value + R"(["'`”’」]? *(?:(?:as|is) (?:\w+ ){0,3}password|(?:作为|当作?|是)\p{Han}{0,6}密码))",
        mixes_letters_and_digits},
       {key + "(?:" + is + "| +)" + value, is_key},

@@ -101,7 +101,8 @@ Json merged(Json written, const Json& given, const Json& shown) {
   for (const auto& [spelling, value] : given.items()) {
     const std::string key = replace_all(lower(spelling), "-", "_");
     Json& present = written_at(written, key);
-    present = value != member(shown, key) && is_blank(value) ? Json() : unmasked(value, member(shown, key), present);
+    const bool resets = value.is_null() || (is_blank(value) && value != member(shown, key));
+    present = resets ? Json() : unmasked(value, member(shown, key), present);
     if (present.is_null()) {
       written.erase(setup::key_as_written(written, key));
     }

@@ -48,14 +48,15 @@ Agents:
         instructions: |
             Be brief. # not a comment
         top_p: 0.5
+        turn_timeout: 1h
     codex: {max_parallel: 2}
 
 pool_size: 2 # few
 `;
-  const after = before.replace('Steps: 5', 'Steps: 7').replace(/\|\n.*\n/, '"Be long."\n').replace('        top_p: 0.5\n', '        reasoning: "high"\n');
+  const after = before.replace('Steps: 5', 'Steps: 7').replace(/\|\n.*\n/, '"Be long."\n').replace(/ +top_p.*\n.*\n/, '        reasoning: "high"\n');
   for (const saved of [(yaml) => yaml, (yaml) => `\uFEFF${yaml.replaceAll('\n', '\r\n')}`]) {
     write(saved(before));
-    await put('helper', { max_steps: 7, instructions: 'Be long.', top_p: null, reasoning: 'high' });
+    await put('helper', { max_steps: 7, instructions: 'Be long.', top_p: null, turn_timeout: null, reasoning: 'high' });
     assert.equal(text(), saved(after));
   }
 });

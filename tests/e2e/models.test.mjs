@@ -50,6 +50,17 @@ test('each preset works from its usual variables, and picks a model from its lis
   }
 });
 
+test('a first conversation needs only the variables, and fits the smallest window of Ollama', async (t) => {
+  const project = new Project(t);
+  const provider = await startProvider(t, { flavour: 'ollama', contextWindow: 4096, models: ['small'] });
+  project.env.OLLAMA_HOST = new URL(provider.url).host;
+  const { id } = (await project.api('POST', '/conversations', {})).body;
+  await project.api('POST', `/conversations/${id}/messages`, { text: 'hi' });
+  await project.api('GET', `/runs/${id}/wait`);
+  const { text, model } = (await project.api('GET', `/conversations/${id}/messages`)).body.items.at(-1);
+  assert.deepEqual([text, model], ['ok', 'ollama/small']);
+});
+
 test('what is missing or wrong is named, with the way to mend it', async (t) => {
   const project = new Project(t);
   const provider = await startProvider(t, { key });
@@ -61,6 +72,8 @@ test('what is missing or wrong is named, with the way to mend it', async (t) => 
   await assertFails(project, { ...env, OPENAI_API_KEY: `${key}\r\nx-more: 1` }, 'request_refused', /line break/);
   await assertFails(project, { OPENAI_BASE_URL: `${provider.url}/wrong`, OPENAI_API_KEY: key }, 'request_refused', /404.*base_url/);
   await assertFails(project, { OPENAI_BASE_URL: `file://${project.root}`, OPENAI_API_KEY: key }, 'request_refused', /http:\/\//);
+  project.write({ 'libcurl.so.4': 'not a library' });
+  await assertFails(project, { ...env, OPENAI_API_KEY: key, LD_LIBRARY_PATH: project.root }, 'request_refused', /install the package libcurl4/);
 
   for (const [settings, complaint] of [
     [{ providers: { mine: {} } }, /needs a "base_url"/],

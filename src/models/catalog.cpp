@@ -12,6 +12,7 @@
 namespace agentd::models {
 namespace {
 
+constexpr std::size_t k_longest_name = 300;
 constexpr const char* k_how_to_add =
     "no model is set up. Set OPENAI_API_KEY, ANTHROPIC_API_KEY, DEEPSEEK_API_KEY or GEMINI_API_KEY, or store a key "
     "with `agentd models key PROVIDER`; for a local model, set AGENTD_MODEL=ollama/NAME or AGENTD_MODEL=llamacpp";
@@ -102,9 +103,8 @@ std::string Catalog::name_for(const config::AgentProfile& agent, const std::stri
 }
 
 std::string Catalog::resolve(const std::string& written) const {
-  static const RE2 one_line(R"(\PC{1,300})");
   const std::string model = without_alias(written);
-  if (!RE2::FullMatch(model, one_line)) {
+  if (model.empty() || model.size() > k_longest_name || printable_line(model) != model) {
     throw bad_input("no_model", model.empty() ? k_how_to_add : "a model's name is one short line");
   }
   const auto found = provider(provider_in(model));

@@ -168,6 +168,11 @@ private:
       append(m_headers, header_line(name, value));
     }
     set(CURLOPT_HTTPHEADER, m_headers.get());
+    // libcurl sends a request again if a kept connection dies before the answer. This is for those that must not be.
+    if (m_request.headers.contains("connection") && m_request.headers.at("connection") == "close") {
+      set(CURLOPT_FRESH_CONNECT, 1L);
+      set(CURLOPT_FORBID_REUSE, 1L);
+    }
   }
 
   void set_route(const std::string& address) {

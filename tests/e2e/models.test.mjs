@@ -22,8 +22,8 @@ async function agentd(project, args, env = {}) {
 }
 
 async function assertAnswers(project, env, model = undefined) {
-  const { status, json } = await agentd(project, ['models', 'test'], env);
-  assert.deepEqual([status, json.ok, json.model], [0, true, model ?? json.model], JSON.stringify(json));
+  const { status, json, stderr } = await agentd(project, ['models', 'test'], env);
+  assert.deepEqual([status, stderr, json.ok, json.model], [0, '', true, model ?? json.model], JSON.stringify(json));
 }
 
 async function assertFails(project, env, code, reason) {

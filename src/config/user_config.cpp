@@ -11,7 +11,7 @@
 namespace agentd::config {
 namespace {
 
-const std::vector<AgentProfile>& built_in_agents() {
+const std::vector<AgentProfile>& unlisted_agents() {
   using enum RuntimeKind;
   static const std::vector<AgentProfile> agents = {
       {.name = "codex", .runtime = codex, .program = "codex", .client = "codex"},
@@ -26,17 +26,17 @@ const std::vector<AgentProfile>& built_in_agents() {
 }
 
 /// ACP serves several CLIs, which are told apart by the name of the profile or of its program.
-const AgentProfile* built_in_like(const AgentProfile& profile) {
-  const auto found = std::ranges::find_if(built_in_agents(), [&](const AgentProfile& known) {
+const AgentProfile* known_cli_like(const AgentProfile& profile) {
+  const auto found = std::ranges::find_if(unlisted_agents(), [&](const AgentProfile& known) {
     return known.runtime == profile.runtime && (known.runtime != RuntimeKind::acp || known.name == profile.name ||
                                                 known.program == fs::path(profile.program).filename());
   });
-  return found == built_in_agents().end() ? nullptr : &*found;
+  return found == unlisted_agents().end() ? nullptr : &*found;
 }
 
 void read_program(const Field& field, AgentProfile& profile) {
   profile.program = field["program"].text();
-  const AgentProfile* known = built_in_like(profile);
+  const AgentProfile* known = known_cli_like(profile);
   profile.client = known != nullptr ? known->client : "";
   profile.program = field["program"].text(known != nullptr ? known->program : "");
   if (profile.program.empty()) {
@@ -117,7 +117,7 @@ UserConfig load_user_config(const fs::path& file) {
 }
 
 UserConfig parse_user_config(const std::string& text, const fs::path& file) {
-  UserConfig config{.agents = built_in_agents()};
+  UserConfig config{.agents = unlisted_agents()};
   const Document document = Document::parse(text, file);
   const Field root(document);
   root.allow_only({"default_agent", "agents", "providers", "models", "web", "sandbox", "pass_env", "notify",

@@ -6,9 +6,7 @@
 
 namespace agentd::engine {
 
-AgentHome find_agent_home(const platform::Environment& environment, const std::string& agent) {
-  const fs::path file = config::user_config_file(environment);
-  const config::UserConfig user = config::load_user_config(file);
+const config::AgentProfile& builtin_profile(const config::UserConfig& user, const std::string& agent) {
   const bool has_default = !user.default_agent.empty() && user.agent(user.default_agent).builtin;
   const std::string name = !agent.empty() ? lower(agent) : has_default ? user.default_agent : config::k_builtin_agent;
   if (!contains(user.agent_names(), name)) {
@@ -19,7 +17,15 @@ AgentHome find_agent_home(const platform::Environment& environment, const std::s
     throw bad_input("not_builtin",
                     fmt::format(R"("{}" is another program; this is for agents with `runtime: builtin`)", name));
   }
-  return {profile, config::agent_folder(file, name), known_secrets(user, config::with_key_file(environment, file))};
+  return profile;
+}
+
+AgentHome find_agent_home(const platform::Environment& environment, const std::string& agent) {
+  const fs::path file = config::user_config_file(environment);
+  const config::UserConfig user = config::load_user_config(file);
+  const config::AgentProfile& profile = builtin_profile(user, agent);
+  return {profile, config::agent_folder(file, profile.name),
+          known_secrets(user, config::with_key_file(environment, file))};
 }
 
 } // namespace agentd::engine

@@ -9,8 +9,6 @@
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/embedded.hpp"
 
-#include <algorithm>
-
 namespace agentd::engine {
 namespace {
 
@@ -20,10 +18,6 @@ using runtimes::Remedy;
 
 /// A call that takes this long was waiting, not spinning.
 constexpr std::chrono::seconds k_long_call{10};
-
-std::int64_t smallest_window(const std::vector<models::Model>& models) {
-  return std::ranges::min(models, {}, &models::Model::context_window).context_window;
-}
 
 /// With the codes that the CLIs' failures have.
 AgentResult failure_of(const models::Reply& reply) {
@@ -50,7 +44,7 @@ public:
       : m_attempt(attempt), m_profile(profile), m_settings(*profile.builtin), m_catalog(catalog), m_boundary(boundary),
         m_role(attempt.site.run.is_chat() ? "chat" : lower(name_of(attempt.card.role))),
         m_models(catalog.choose(profile, m_role, attempt.site.run.settings.model, boundary.stop())),
-        m_window(smallest_window(m_models)) {}
+        m_window(m_models.front().context_window) {}
 
   AgentResult run(const Toolbox& toolbox) {
     prepare_request(toolbox);
@@ -130,7 +124,7 @@ private:
     if (plan.older.empty()) {
       return false;
     }
-    compact(plan, smallest_window(summary_models()), ask_aside(), m_boundary);
+    compact(plan, summary_models().front().context_window, ask_aside(), m_boundary);
     return true;
   }
 

@@ -1,6 +1,7 @@
 #include "agentd/engine/chat.hpp"
 
 #include "agentd/core/task_moves.hpp"
+#include "agentd/engine/agent_home.hpp"
 #include "agentd/engine/boundary.hpp"
 #include "agentd/engine/builtin_agent.hpp"
 #include "agentd/engine/chat_workspace.hpp"
@@ -12,20 +13,10 @@ namespace {
 constexpr int k_most_waiting_turns = 100;
 constexpr std::size_t k_longest_title = 80;
 
-const config::AgentProfile& chat_agent(const config::UserConfig& user, const std::string& name) {
-  const config::AgentProfile& profile = user.agent(name);
-  if (!profile.builtin) {
-    throw bad_input("unknown_agent",
-                    fmt::format(R"(a conversation needs an agent with `runtime: builtin`, and "{}" has `{}`)", name,
-                                name_of(profile.runtime)));
-  }
-  return profile;
-}
-
 /// Someone is waiting, so a failure is told at once: no second attempt, and no pause until a limit resets.
 void talk(OngoingAttempt& attempt) {
   const auto user = config::user_config_in_force(attempt.site.run.place.user_config);
-  const config::AgentProfile& profile = chat_agent(*user, attempt.card.agent);
+  const config::AgentProfile& profile = builtin_profile(*user, attempt.card.agent);
   const platform::Command command{.directory = open_chat_workspace(attempt.site),
                                   .timeout = profile.builtin->turn_timeout};
   attempt.record.sandbox = name_of(config::SandboxLevel::worktree);
@@ -54,7 +45,8 @@ void talk(OngoingAttempt& attempt) {
 void require_chat_agent(const std::string& agent, const std::string& model, const fs::path& user_config,
                         const platform::Environment& environment) {
   const config::UserConfig user = config::load_user_config(user_config);
-  if (const std::string obstacle = builtin_obstacle(chat_agent(user, agent), user_config, environment, "chat", model);
+  if (const std::string obstacle =
+          builtin_obstacle(builtin_profile(user, agent), user_config, environment, "chat", model);
       !obstacle.empty()) {
     throw bad_input("no_model", obstacle);
   }
@@ -62,11 +54,7 @@ void require_chat_agent(const std::string& agent, const std::string& model, cons
 
 core::Run plan_chat(const git::Repository& repository, const NewChat& chat, const platform::Environment& environment) {
   const fs::path user_config = config::user_config_file(environment);
-  const config::UserConfig user = config::load_user_config(user_config);
-  const bool has_own_default = !user.default_agent.empty() && user.agent(user.default_agent).builtin;
-  const std::string agent = !chat.agent.empty() ? lower(chat.agent)
-                            : has_own_default   ? user.default_agent
-                                                : config::k_builtin_agent;
+  const std::string agent = builtin_profile(config::load_user_config(user_config), chat.agent).name;
   require_chat_agent(agent, chat.model, user_config, environment);
   return {
       .title = chat.title,

@@ -173,11 +173,11 @@ test('a failed turn says why at once, and can be tried again', async (t) => {
   const failed = await say('hello');
   assert.deepEqual([failed.status, failed.code], ['failed', 'quota_exhausted']);
   assert.equal((await get(project, '/conversations/r1')).status, 'failed');
-  for (const expected of ['failed', 'completed']) {
-    await project.api('POST', '/runs/r1/tasks/t1/retry');
+  for (const [expected, body] of [['failed', {}], ['completed', { note: 'in short' }]]) {
+    await project.api('POST', '/runs/r1/tasks/t1/retry', body);
     assert.equal((await outcome(failed)).status, expected);
   }
-  assert.deepEqual(said(provider.requests[2].messages), ['user: hello']);
+  assert.match(said(provider.requests[2].messages).join(), /^user: hello\s+A note.*\sin short$/);
 });
 
 test('a budget lets no further call through until it is raised', async (t) => {

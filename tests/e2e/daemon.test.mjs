@@ -1,5 +1,6 @@
 // One daemon per repository: it starts on demand, and neither its end nor who started it costs anything.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import net from 'node:net';
 import { once } from 'node:events';
@@ -97,6 +98,25 @@ test('subfolders and linked worktrees find the same daemon', (t) => {
   exits(0, project.agentd(['land']));
   assert.deepEqual([fs.existsSync(project.path('../linked/api/new.txt')), fs.existsSync(project.path('api'))], [true, false]);
 });
+
+const undoMigration = {
+  3: `DROP TABLE messages; DROP INDEX model_calls_by_time; DROP INDEX runs_by_kind; ALTER TABLE runs DROP COLUMN kind;
+      UPDATE runs SET record = json_remove(record, '$.kind', '$.settings.model');`,
+  2: 'DROP TABLE steering;',
+};
+for (const version of [1, 2]) {
+  test(`a store of version ${version} opens whole, and its run can be retried and landed`, (t) => {
+    const project = new Project(t);
+    const before = exits(0, project.run(simpleRun));
+    exits(0, project.agentd(['stop']));
+    const undo = [3, 2].filter((step) => step > version).map((step) => undoMigration[step]).join('');
+    execFileSync('sqlite3', [project.path('.codex-multi-agent/agentd.db'), `${undo} PRAGMA user_version = ${version}`]);
+
+    assert.deepEqual(exits(0, project.agentd(['status', '--json'])), before);
+    exits(0, project.agentd(['retry', 'api']));
+    exits(0, project.agentd(['land']));
+  });
+}
 
 test('a store that this release cannot use is refused untouched', async (t) => {
   const project = new Project(t);

@@ -13,6 +13,7 @@ struct AgentHome {
 };
 
 /// For "", the default agent if that is a built-in one, else `builtin`. Throws `unknown_agent` or `not_builtin`.
+const config::AgentProfile& builtin_profile(const config::UserConfig& user, const std::string& agent);
 AgentHome find_agent_home(const platform::Environment& environment, const std::string& agent);
 
 } // namespace agentd::engine

@@ -14,7 +14,7 @@ struct NewChat {
   core::Budget budget;
 };
 
-/// Throws `no_model`, or `unknown_agent` for one that is not built in.
+/// Throws `no_model`, or as `builtin_profile` does.
 void require_chat_agent(const std::string& agent, const std::string& model, const fs::path& user_config,
                         const platform::Environment& environment);
 

@@ -9,7 +9,7 @@ constexpr std::size_t k_most_shown_bytes = 1U << 20U;
 engine::RunSite site_of(const Call& call) {
   const core::Run run = call.engine.read_run(call.text("run"));
   if (!run.is_chat()) {
-    throw not_found("unknown_conversation", fmt::format("{} is not a conversation", run.id));
+    throw not_found("unknown_run", fmt::format("{} is not a conversation", run.id));
   }
   return {call.engine, run};
 }

@@ -54,8 +54,8 @@ ExitCode cancel(Invocation& invocation) {
   link.call("POST", run_path(subject.run) + "/cancel");
   link.get(run_path(subject.run) + "/wait?timeout=5m");
   const Json run = fetch_run(link, subject.run);
-  invocation.print(run, fmt::format("{} is {}. Its work is kept; `agentd retry {}` resumes it.", subject.run,
-                                    text_member(run, "status"), subject.run));
+  invocation.print(run, fmt::format("{} is {}. Its work is kept; `agentd {} {}` resumes it.", subject.run,
+                                    text_member(run, "status"), is_chat(run) ? "chat --resume" : "retry", subject.run));
   return ExitCode::success;
 }
 
@@ -145,7 +145,8 @@ std::vector<Verb> act_verbs() {
       {"cancel",
        "Stop a run or a task; its work is kept",
        {{"RUN", "A RUN or [RUN/]TASK; by default the run that is going"}},
-       cancel},
+       cancel,
+       Outside::joins},
       {"waive",
        "Let a gate pass for the present tree",
        {{"GATE", "Such as verify_complete", Takes::value, true}, run_option(), named_run, reason},
@@ -158,7 +159,8 @@ std::vector<Verb> act_verbs() {
       {"delete",
        "Remove a run's records",
        {{"RUN", "The run", Takes::value, true}, {"--force", "Also remove work that was not landed", Takes::nothing}},
-       delete_run},
+       delete_run,
+       Outside::joins},
   };
 }
 

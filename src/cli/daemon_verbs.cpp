@@ -119,14 +119,16 @@ std::vector<Verb> daemon_verbs() {
         {"--open", "Open the panel in a browser", Takes::nothing},
         {"--detach", "Go into the background", Takes::nothing},
         {"--idle-timeout", "Leave after this long with nothing to do, such as 10m"}},
-       serve},
-      {"stop", "Stop the daemon; unfinished runs resume at its next start", {}, stop},
-      {"url", "Print the daemon's address", {}, print_url},
-      {"token", "Print the token for the REST API", {}, print_token},
+       serve,
+       Outside::creates},
+      {"stop", "Stop the daemon; unfinished runs resume at its next start", {}, stop, Outside::joins},
+      {"url", "Print the daemon's address", {}, print_url, Outside::joins},
+      {"token", "Print the token for the REST API", {}, print_token, Outside::joins},
       {"open",
        "Open the panel in a browser",
        {{"--print", "Print the sign-in link instead", Takes::nothing}},
-       open_panel},
+       open_panel,
+       Outside::creates},
   };
 }
 

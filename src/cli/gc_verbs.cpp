@@ -62,7 +62,8 @@ std::vector<Verb> gc_verbs() {
        "Show disk use; remove old runs and idle worktrees, but no work that was not landed",
        {{"--dry-run", "Only say what would be removed", Takes::nothing},
         {"--older-than", "Prune runs that ended longer ago than this, such as 7d; by default the setting `retention`"}},
-       collect_garbage},
+       collect_garbage,
+       Outside::joins},
   };
 }
 

@@ -1,3 +1,4 @@
+#include "agentd/cli/conversation.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/core/json.hpp"
@@ -33,8 +34,7 @@ ExitCode list_runs(Invocation& invocation) {
   for (const Json& run : runs) {
     rows.push_back({run["id"], run["landing"].is_null() ? run["status"] : "landed",
                     run["counts"]["completed"].dump() + "/" + run["counts"]["total"].dump(),
-                    replace_all(text_member(run, "created_at").substr(0, 16), "T", " "),
-                    head(text_member(run, "title"), 100)});
+                    to_the_minute(run["created_at"]), head(text_member(run, "title"), 100)});
   }
   invocation.print({{"items", runs}, {"next_cursor", nullptr}},
                    runs.empty() ? "There is no run yet; start one with `agentd run FILE`." : table(rows));
@@ -93,6 +93,11 @@ ExitCode show_logs(Invocation& invocation) {
   }
   const Subject subject = parse_subject(invocation, invocation.value("TASK"));
   const std::string run = run_to_show(invocation, subject.run);
+  if (is_chat(invocation.link().get(run_path(run)))) {
+    const std::string text = transcript(invocation.link(), run, subject.task);
+    invocation.print({{"run_id", run}, {"task_id", subject.task}, {"text", text}}, text);
+    return ExitCode::success;
+  }
   std::vector<std::pair<std::string, std::string>> logs;
   if (subject.task.empty()) {
     for (const Json& task : invocation.link().get_all(run_path(run) + "/tasks")) {
@@ -180,11 +185,12 @@ std::vector<Verb> look_verbs() {
   const Option subject = {"TASK", "[RUN/]TASK, or a whole RUN; by default the newest run"};
   const Option attempt = {"--attempt", "The task's attempt with this number; by default its last"};
   return {
-      {"status", "Show a run's tasks and gates", {run_option()}, show_status},
+      {"status", "Show a run's tasks and gates", {run_option()}, show_status, Outside::joins},
       {"wait",
        "Follow a run until it stops running",
        {run_option(), {"--timeout", "Give up with exit code 3 after this long, such as 10m"}},
-       wait_for_run},
+       wait_for_run,
+       Outside::joins},
       {"runs", "List the runs, newest first", {}, list_runs},
       {"logs",
        "Show the output of setup, agents and checks",
@@ -192,9 +198,10 @@ std::vector<Verb> look_verbs() {
         attempt,
         {"-f,--follow", "Go on while it grows", Takes::nothing},
         {"--steps", "Show what the agent did, a line for each step", Takes::nothing}},
-       show_logs},
+       show_logs,
+       Outside::joins},
       {"diff", "Show what a run or a task changed", {subject, attempt}, show_diff},
-      {"why", "Say what a task waits for", {{"TASK", "[RUN/]TASK", Takes::value, true}}, explain_task},
+      {"why", "Say what a task waits for", {{"TASK", "[RUN/]TASK", Takes::value, true}}, explain_task, Outside::joins},
       {"audit", "Show changed files by owner, and scope violations", {run_option()}, show_audit},
       {"report", "Print the final report as Markdown", {run_option()}, show_report},
   };

@@ -3,21 +3,17 @@
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/core/json.hpp"
+#include "agentd/platform/keyboard.hpp"
 #include "agentd/util/json.hpp"
-
-#include <iostream>
 
 namespace agentd::cli {
 namespace {
 
-std::string ask(const std::string& prompt) {
-  write_text(stderr, prompt);
-  std::string line;
-  std::getline(std::cin, line);
-  return std::string(trim(line));
-}
-
-bool decide(daemon::Link& link, const core::Approval& approval) {
+bool decide(daemon::Link& link, const core::Approval& approval, const std::stop_token& stop) {
+  const auto ask = [&](const std::string& prompt) {
+    write_text(stderr, prompt);
+    return std::string(trim(platform::read_line(stop).value_or("")));
+  };
   tell(fmt::format("\n{}: {}", approval.id, printable_line(approval.describe())));
   if (const std::string detail(trim(approval.is_question() ? approval.detail : approval.reason)); !detail.empty()) {
     tell("  " + replace_all(tail(detail, 1000), "\n", "\n  "));
@@ -34,6 +30,9 @@ bool decide(daemon::Link& link, const core::Approval& approval) {
   if (approved && approval.kind == core::ApprovalKind::blocker) {
     body["note"] = ask("A note for the agent, if any: ");
   }
+  if (stop.stop_requested()) {
+    return false;
+  }
   try {
     link.call("POST",
               fmt::format("{}/approvals/{}/{}", run_path(approval.run_id), approval.id, approved ? "approve" : "deny"),
@@ -49,13 +48,13 @@ bool decide(daemon::Link& link, const core::Approval& approval) {
 
 } // namespace
 
-bool ask_at_terminal(daemon::Link& link, const std::string& run_id) {
+bool ask_at_terminal(daemon::Link& link, const std::string& run_id, const std::stop_token& stop) {
   if (!is_terminal(stdin) || !is_terminal(stderr) || link.get(run_path(run_id))["status"] != "waiting") {
     return false;
   }
   for (const core::Approval approval : link.get_all(run_path(run_id) + "/approvals")) {
     if (approval.is_pending()) {
-      return decide(link, approval);
+      return decide(link, approval, stop);
     }
   }
   return false;

@@ -15,7 +15,9 @@ constexpr std::size_t k_most_tasks_shown = 200;
 Json newest_runs(Invocation& invocation, int limit) {
   Json runs = invocation.link().get(fmt::format("/runs?limit={}", limit))["items"];
   if (runs.empty()) {
-    throw not_found("no_runs", "there is no run yet; start one with `agentd run FILE`");
+    throw not_found("no_runs", invocation.link().get("/conversations?limit=1")["items"].empty()
+                                   ? "there is no run yet; start one with `agentd run FILE`"
+                                   : "there are only conversations; name one of those that `agentd chat --list` shows");
   }
   return runs;
 }
@@ -28,6 +30,10 @@ std::string next_step(const Invocation& invocation, const Json& run) {
   }
   if (run["status"] == "waiting" && text_member(run, "reason").find(" to decide: ") != std::string::npos) {
     return fmt::format("Next: {}, then approve or deny", hint("approvals"));
+  }
+  if (is_chat(run)) {
+    return fmt::format("It is a conversation. Read it with {}, or go on with {}", hint("logs " + id),
+                       hint("chat --resume " + id));
   }
   if (run["paused"] == true && is_unfinished(run)) {
     return "Next: " + hint("resume " + id);
@@ -87,6 +93,14 @@ std::string run_to_act_on(Invocation& invocation, const std::string& named,
     throw bad_input("ambiguous_run", "several runs qualify, so name one: " + join_some(candidates, 10));
   }
   return runs[0]["id"];
+}
+
+bool is_chat(const Json& run) {
+  return member(run, "kind") == "chat";
+}
+
+std::string to_the_minute(const std::string& timestamp) {
+  return replace_all(timestamp.substr(0, 16), "T", " ");
 }
 
 bool is_unfinished(const Json& run) {
@@ -181,7 +195,8 @@ std::string describe_run(const Invocation& invocation, const Json& run) {
     const Json& gate = run["gates"][name];
     gates.push_back({name, gate["status"], gate["basis"], gate["reason"]});
   }
-  return text + "\n" + table(tasks, "  ") + "\n" + table(gates, "  ") + "\n" + next_step(invocation, run);
+  return text + "\n" + table(tasks, "  ") + "\n" + (is_chat(run) ? "" : table(gates, "  ") + "\n") +
+         next_step(invocation, run);
 }
 
 ExitCode exit_code_of(const Json& run) {

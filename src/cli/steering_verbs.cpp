@@ -70,12 +70,14 @@ ExitCode list_agents(Invocation& invocation) {
   std::vector<Strings> rows = {{"AGENT", "RUNTIME", "BILLS", "AT ONCE", "FALLBACK", "STATE"}};
   for (const Json& agent : agents["items"]) {
     const std::string until = agent["paused_until"];
-    rows.push_back({agent["name"], agent["runtime"], agent["runtime"] == "command" ? "" : text_member(agent, "auth"),
+    rows.push_back({agent["name"], agent["runtime"],
+                    contains({"command", "builtin"}, text_member(agent, "runtime")) ? "" : text_member(agent, "auth"),
                     agent["max_parallel"] == 0 ? "" : agent["max_parallel"].dump(), agent["fallback"],
                     !until.empty()
                         ? fmt::format("paused until {}: {}", until, head(text_member(agent, "pause_reason"), 200))
-                    : agent["installed"] == true ? "installed"
-                                                 : "not in PATH"});
+                    : agent["runtime"] == "builtin" ? (agent["installed"] == true ? "has a model" : "has no model")
+                    : agent["installed"] == true    ? "installed"
+                                                    : "not in PATH"});
   }
   invocation.print(agents, table(rows));
   return ExitCode::success;
@@ -90,7 +92,7 @@ std::vector<Verb> steering_verbs() {
        "Start no more of a run's tasks",
        {run_option(), {"--now", "Interrupt running agents too; their work is kept", Takes::nothing}},
        pause_run},
-      {"resume", "Let a paused run go on", {run_option()}, resume_run},
+      {"resume", "Let a paused run go on", {run_option()}, resume_run, Outside::joins},
       {"note",
        "Tell a running or pending task's agent something",
        {task, {"TEXT", "The note", Takes::value, true}},
@@ -106,7 +108,8 @@ std::vector<Verb> steering_verbs() {
       {"agents",
        "List the agent profiles, and which are paused at a usage limit",
        {{"--resume", "End this agent's pause early"}},
-       list_agents},
+       list_agents,
+       Outside::joins},
   };
 }
 

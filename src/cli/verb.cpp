@@ -2,9 +2,37 @@
 
 #include "agentd/cli/terminal.hpp"
 #include "agentd/config/document.hpp"
+#include "agentd/daemon/personal.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::cli {
+namespace {
+
+git::Repository find_workplace(const fs::path& folder, Outside outside) {
+  const auto environment = platform::Environment::current();
+  if (outside == Outside::refuses || !daemon::is_plain_folder(folder)) {
+    return git::find_repository(folder, environment);
+  }
+  const fs::path personal = daemon::personal_workspace(environment);
+  if (outside == Outside::joins && !fs::exists(personal)) {
+    return git::find_repository(folder, environment);
+  }
+  daemon::create_personal_workspace(environment);
+  tell("note: this is not a git repository, so agentd uses your personal workspace, " + personal.string());
+  return git::find_repository(personal, environment);
+}
+
+/// Opening /dev/stdin would fail where a parent gives a socket.
+std::string read_standard_input(std::size_t limit) {
+  std::string text(limit + 1, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), stdin));
+  if (text.size() > limit) {
+    throw Error(ErrorKind::too_large, "too_large", fmt::format("standard input is larger than {} bytes", limit));
+  }
+  return text;
+}
+
+} // namespace
 
 std::string Option::key() const {
   const std::string last = names.substr(names.rfind(',') + 1);
@@ -12,7 +40,10 @@ std::string Option::key() const {
 }
 
 std::string Invocation::read_file(const std::string& name) const {
-  const fs::path path = name == "-" ? "/dev/stdin" : file(name);
+  if (name == "-") {
+    return read_standard_input(config::Document::k_max_bytes);
+  }
+  const fs::path path = file(name);
   const auto text = fs::is_directory(path) ? std::nullopt : platform::read_file(path, config::Document::k_max_bytes);
   if (!text) {
     throw bad_input("no_such_file", fmt::format("there is no file {}", name));
@@ -25,9 +56,7 @@ fs::path Invocation::file(const std::string& name) const {
 }
 
 const git::Repository& Invocation::repository() {
-  return m_repository ? *m_repository
-                      : m_repository.emplace(
-                            git::find_repository(folder.empty() ? "." : folder, platform::Environment::current()));
+  return m_repository ? *m_repository : m_repository.emplace(find_workplace(folder.empty() ? "." : folder, outside));
 }
 
 daemon::Link& Invocation::link() {

@@ -1,7 +1,7 @@
 #include "agentd/engine/chat_workspace.hpp"
 
 #include "agentd/engine/engine.hpp"
-#include "agentd/platform/beneath.hpp"
+#include "agentd/platform/rooted_folder.hpp"
 #include "agentd/platform/walk.hpp"
 
 #include <algorithm>
@@ -85,11 +85,35 @@ std::string add_if_changed(git::Snapshots& snapshots, const git::FolderState& pr
 
 std::string checked_path(const std::string& path) {
   Strings names = split(path, '/');
-  if (path.starts_with('/') || contains(names, "..") || path.find('\0') != std::string::npos) {
+  if (path.starts_with('/') || contains(names, "..")) {
     throw bad_input("path_forbidden", "give a path inside the conversation's folder, without \"..\"");
   }
   std::erase(names, ".");
   return join(names, "/");
+}
+
+std::optional<ChatFile> read_present(const core::Run& run, const std::string& path, std::size_t limit) {
+  const platform::RootedFolder folder(chat_workspace(run));
+  const std::string above = fs::path(path).parent_path();
+  const platform::FolderEntry found = folder.locate(above) == above ? folder.status(path) : platform::FolderEntry();
+  if (found.kind == platform::FileKind::link) {
+    return ChatFile{path, found.size, true, fs::read_symlink(folder.root() / path)};
+  }
+  if (found.kind == platform::FileKind::plain) {
+    return ChatFile{path, found.size, false, folder.read(path, limit)};
+  }
+  return std::nullopt;
+}
+
+std::optional<ChatFile> read_kept(const git::Snapshots& snapshots, const std::string& snapshot, const std::string& path,
+                                  std::size_t limit) {
+  const git::Entries entries = entries_of(snapshots, snapshot);
+  const auto found = entries.find(path);
+  if (found == entries.end() || found->second.is_folder()) {
+    return std::nullopt;
+  }
+  const git::Entry& entry = found->second;
+  return ChatFile{path, entry.size, entry.type == fs::file_type::symlink, snapshots.read(entry, limit)};
 }
 
 } // namespace
@@ -152,19 +176,13 @@ std::vector<ChatFile> chat_files(const RunSite& site, const std::string& snapsho
 
 ChatFile read_chat_file(const RunSite& site, const std::string& snapshot, const std::string& path, std::size_t limit) {
   const std::string name = checked_path(path);
-  if (snapshot.empty() && has_workspace(site.run)) {
-    if (const auto file = platform::read_beneath(chat_workspace(site.run), name, limit)) {
-      return {name, file->size, file->is_link, file->bytes};
-    }
-  } else {
-    const git::Snapshots snapshots = snapshots_of(site);
-    const git::Entries entries = entries_of(snapshots, snapshot);
-    if (const auto found = entries.find(name); found != entries.end() && !found->second.is_folder()) {
-      const git::Entry& entry = found->second;
-      return {name, entry.size, entry.type == fs::file_type::symlink, snapshots.read(entry, limit)};
-    }
+  const std::optional<ChatFile> file = snapshot.empty() && has_workspace(site.run)
+                                           ? read_present(site.run, name, limit)
+                                           : read_kept(snapshots_of(site), snapshot, name, limit);
+  if (!file) {
+    throw not_found("file_not_found", fmt::format("there is no file \"{}\"", head(path, 200)));
   }
-  throw not_found("file_not_found", fmt::format("there is no file \"{}\"", head(path, 200)));
+  return *file;
 }
 
 void forget_chat_snapshots(const git::Repository& repository, const core::Run& run) {

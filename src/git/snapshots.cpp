@@ -23,8 +23,8 @@ Git isolated_git(const fs::path& folder, const platform::Environment& environmen
   bare.set("PATH", environment.search_path());
   bare.set("GIT_CONFIG_NOSYSTEM", "1");
   bare.set("GIT_ATTR_NOSYSTEM", "1");
-  bare.set("GIT_DIR", folder);
   return Git::quiet(folder, bare)
+      .with_variable("GIT_DIR", folder)
       .with_setting("core.fsync", "committed,reference")
       .with_setting("user.name", "agentd")
       .with_setting("user.email", "agentd@localhost");
@@ -139,15 +139,21 @@ bool is_unchanged(const Entries& entries, const std::string& path, const Entry& 
   return found != entries.end() && (entry.is_folder() ? found->second.is_folder() : found->second == entry);
 }
 
-void require_room(const Strings& left_out, const Entries& wanted) {
-  for (const std::string& path : left_out) {
-    for (fs::path above = path; !above.empty(); above = above.parent_path()) {
-      const auto found = wanted.find(above);
-      if (found != wanted.end() && (above == path || !found->second.is_folder())) {
-        throw conflict("not_in_snapshot",
-                       fmt::format("restoring would replace {}, which no snapshot holds; move it away first", path));
-      }
+bool is_in_the_way(const std::string& path, const Entries& wanted) {
+  for (fs::path above = path; !above.empty(); above = above.parent_path()) {
+    if (const auto found = wanted.find(above); found != wanted.end()) {
+      return above == path || !found->second.is_folder();
     }
+  }
+  return false;
+}
+
+void require_room(Strings left_out, const Entries& wanted) {
+  std::erase_if(left_out, [&](const std::string& path) { return !is_in_the_way(path, wanted); });
+  std::ranges::sort(left_out);
+  if (!left_out.empty()) {
+    throw conflict("not_in_snapshot", fmt::format("restoring would replace what no snapshot holds; first move away {}",
+                                                  join_some(left_out)));
   }
 }
 

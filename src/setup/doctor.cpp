@@ -1,8 +1,11 @@
 // doctor and check_readiness, which share their look at the clients.
 #include "agentd/setup/doctor.hpp"
 
+#include "agentd/config/key_file.hpp"
 #include "agentd/config/project_config.hpp"
 #include "agentd/config/user_config.hpp"
+#include "agentd/models/catalog.hpp"
+#include "agentd/platform/web_request.hpp"
 #include "agentd/sandbox/sandbox.hpp"
 #include "agentd/setup/clients.hpp"
 #include "agentd/setup/init.hpp"
@@ -185,7 +188,38 @@ Diagnosis check_sandbox(const config::UserConfig& user, const platform::Environm
 /// Few people have every built-in agent, so the absence of the less usual ones is no news.
 bool is_expected(const config::AgentProfile& profile, const config::UserConfig& user) {
   const bool is_built_in = profile.name == profile.client && profile.program.starts_with(profile.name);
-  return (!is_built_in && !profile.builtin) || contains({"codex", "claude", user.default_agent}, profile.name);
+  return !is_built_in || contains({"codex", "claude", user.default_agent}, profile.name);
+}
+
+Diagnosis check_libcurl(Health if_missing) {
+  try {
+    return {"libcurl", Health::ok, platform::web_library_version()};
+  } catch (const Error& error) {
+    return {"libcurl", if_missing, error.what(), "install libcurl, which only the built-in agent needs"};
+  }
+}
+
+void check_models(const config::UserConfig& user, const platform::Environment& environment, Diagnoses& found) {
+  const models::Catalog catalog(user, environment);
+  bool any_wanted = false;
+  for (const config::AgentProfile& profile : user.agents) {
+    if (!profile.builtin) {
+      continue;
+    }
+    const bool wanted =
+        profile.name != config::k_builtin_agent || !profile.model.empty() || profile.name == user.default_agent;
+    const std::string obstacle = catalog.obstacle(profile, "chat");
+    const std::string name = "model " + profile.name;
+    any_wanted = any_wanted || wanted || obstacle.empty();
+    if (obstacle.empty()) {
+      found.push_back({name, Health::ok, "it is set up; `agentd models test` asks it"});
+    } else if (wanted) {
+      found.push_back({name, Health::broken, "this agent has no model to ask", obstacle});
+    } else {
+      found.push_back({name, Health::ok, "none, which only the built-in agent needs; see `agentd models`"});
+    }
+  }
+  found.push_back(check_libcurl(any_wanted ? Health::broken : Health::warning));
 }
 
 void check_agents(const platform::Environment& environment, Diagnoses& found) {
@@ -199,7 +233,15 @@ void check_agents(const platform::Environment& environment, Diagnoses& found) {
   }
   found.push_back({"user config", Health::ok, fs::exists(file) ? file.string() : "none; the defaults apply"});
   found.push_back(check_sandbox(user, environment));
+  try {
+    check_models(user, config::with_key_file(environment, file), found);
+  } catch (const Error& error) {
+    found.push_back({"key file", Health::broken, error.what(), "mend or remove " + config::key_file(file).string()});
+  }
   for (const config::AgentProfile& profile : user.agents) {
+    if (profile.builtin) {
+      continue;
+    }
     platform::Environment own = environment;
     own.overlay(profile.env);
     const std::string name = "agent " + profile.name;

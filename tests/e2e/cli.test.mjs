@@ -1,21 +1,10 @@
 // The command line as people and scripts see it.
 import assert from 'node:assert/strict';
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { spawnSync } from 'node:child_process';
 import test from 'node:test';
-import { Project, binary, until } from './support/project.mjs';
+import { Project, until } from './support/project.mjs';
 import { Signals, exits, reporting, worker } from './support/runs.mjs';
-
-const controlCharacter = /[\0-\x08\x0b-\x1f\x7f-\x9f]/;
-
-/** Runs the binary on a pseudo-terminal. */
-function onTerminal(project, args) {
-  const command = `stty cols 100 rows 30; exec ${[binary, ...args].map((word) => `'${word}'`).join(' ')}`;
-  const child = spawn('script', ['--quiet', '--return', '--command', command, '/dev/null'], { cwd: project.root, env: { ...project.env, TERM: 'xterm' } });
-  const terminal = { screen: '', child, done: once(child, 'close').then(([status]) => status) };
-  child.stdout.setEncoding('utf8').on('data', (text) => (terminal.screen += text));
-  return terminal;
-}
+import { controlCharacter, onTerminal } from './support/terminal.mjs';
 
 test('looking at a run', async (t) => {
   const project = new Project(t);

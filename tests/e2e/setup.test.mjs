@@ -460,6 +460,8 @@ describe('doctor', () => {
     ['project config', /agentd\.yaml:1.*verify/, (machine) => machine.write({ 'agentd.yaml': 'verfy: [a]' })],
     ['user config', /config\.yaml:1/, (machine) => machine.writeHome('.config/agentd/config.yaml', 'agnts: {}')],
     ['agent mine', /absent is not in PATH/, (machine) => machine.writeHome('.config/agentd/config.yaml', 'default_agent: mine\nagents: {mine: {program: absent}}')],
+    ['model builtin', /no model/, (machine) => machine.writeHome('.config/agentd/config.yaml', 'default_agent: builtin')],
+    ['model mine', /no model/, (machine) => machine.writeHome('.config/agentd/config.yaml', 'agents: {mine: {runtime: builtin}}')],
     ['verify', /needs absent/, (machine) => machine.write({ 'agentd.yaml': 'verify: [absent --all]' })],
     ['setup', /needs \.\/absent/, (machine) => machine.write({ 'agentd.yaml': 'setup: [./absent]' })],
     ['client cursor', /runs \/gone\/agentd/, (machine) => machine.write({ '.cursor/mcp.json': '{"mcpServers": {"agentd": {"command": "/gone/agentd", "args": ["mcp"]}}}' })],
@@ -473,6 +475,16 @@ describe('doctor', () => {
       assert.match(report[name].detail, detail);
     });
   }
+
+  test('the built-in agent needs no model until it is used, and a key in the key file gives it one', (t) => {
+    const machine = new Machine(t);
+    const report = machine.doctor();
+    assert.deepEqual([report['model builtin'].status, report.libcurl.status], ['ok', 'ok']);
+    assert.match(report['model builtin'].detail, /^none/);
+    machine.writeHome('.config/agentd/config.yaml', 'default_agent: builtin');
+    machine.writeHome('.config/agentd/.env', 'OPENAI_API_KEY=dummy-key-for-a-test');
+    assert.match(machine.doctor()['model builtin'].detail, /set up/);
+  });
 
   test("the shell's own commands, and programs that setup may install, are not broken", (t) => {
     const machine = new Machine(t, { files: { 'agentd.yaml': 'setup: ["cd a && true"]\nverify: [absent, "A=1 make"]' } });

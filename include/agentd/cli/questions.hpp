@@ -5,6 +5,6 @@
 namespace agentd::cli {
 
 /// If a person is at the terminal and the run waits for a decision, asks for it. Returns whether one was made.
-bool ask_at_terminal(daemon::Link& link, const std::string& run_id);
+bool ask_at_terminal(daemon::Link& link, const std::string& run_id, const std::stop_token& stop = {});
 
 } // namespace agentd::cli

@@ -9,7 +9,7 @@ inline Option run_option() {
   return {"RUN", "The run, such as r1; by default the newest"};
 }
 
-/// The run that was named, or the newest.
+/// The run that was named, or the newest that is not a conversation.
 std::string run_to_show(Invocation& invocation, const std::string& named);
 
 /// The same for a verb that acts: if the newest run qualifies and so does another, the user must name one.
@@ -35,6 +35,11 @@ std::string task_path(const std::string& run_id, const std::string& task_id);
 
 /// The run with all its tasks.
 Json fetch_run(daemon::Link& link, const std::string& run_id);
+
+bool is_chat(const Json& run);
+
+/// "2026-01-31 09:05" for a timestamp.
+std::string to_the_minute(const std::string& timestamp);
 
 /// Its status, tasks, gates and the next step.
 std::string describe_run(const Invocation& invocation, const Json& run);

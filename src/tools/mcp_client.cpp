@@ -250,7 +250,7 @@ std::string plain_name(std::string name) {
 /// A name that is too long, or that was changed into another's, ends in a hash of itself. So none depends on the order.
 std::string name_for(const std::string& prefix, const std::string& tool,
                      const std::multiset<std::string>& plain_names) {
-  const std::string name = plain_name(prefix + tool);
+  std::string name = plain_name(prefix + tool);
   if (name.size() <= k_longest_name && (plain_name(tool) == tool || plain_names.count(plain_name(tool)) == 1)) {
     return name;
   }

@@ -1,7 +1,7 @@
 #include "agentd/skills/skill_folder.hpp"
 
 #include "agentd/platform/paths.hpp"
-#include "agentd/platform/plain_file.hpp"
+#include "agentd/platform/rooted_folder.hpp"
 #include "agentd/platform/walk.hpp"
 #include "agentd/skills/skill_file.hpp"
 #include "agentd/util/embedded.hpp"
@@ -46,6 +46,20 @@ std::string embedded_prefix(const Skill& skill) {
 Error outside(const Skill& skill, const std::string& file) {
   return {ErrorKind::forbidden, "path_forbidden",
           fmt::format(R"("{}" leads out of the skill "{}")", head(file, 200), skill.name)};
+}
+
+/// Nothing unless it is a plain file. A link that has been put on the way since it was followed is refused.
+std::optional<std::string> read_without_links(const fs::path& real, std::size_t limit) {
+  const platform::RootedFolder everything("/");
+  const platform::FolderEntry found = everything.status(real.relative_path());
+  if (found.kind != platform::FileKind::plain) {
+    return std::nullopt;
+  }
+  if (found.size > limit) {
+    throw Error(ErrorKind::too_large, "file_too_large",
+                fmt::format("{} is larger than {} bytes", real.string(), limit));
+  }
+  return everything.read(real.relative_path(), limit);
 }
 
 std::string where_its_files_are(const Skill& skill) {
@@ -114,7 +128,7 @@ std::string skill_text(const Skill& skill) {
   const std::string file = main_file_of(skill);
   if (skill.origin == Origin::global || skill.origin == Origin::agent) {
     // The user's own SKILL.md may be a link to anywhere, as managers of dotfiles make it.
-    if (auto text = platform::read_plain_file(platform::real_path(skill.folder / file), k_largest_skill_file)) {
+    if (auto text = read_without_links(platform::real_path(skill.folder / file), k_largest_skill_file)) {
       return std::move(*text);
     }
   }
@@ -158,7 +172,7 @@ std::string read_skill_file(const Skill& skill, const std::string& file, std::si
         contains(split(*inside, '/'), ".git")) {
       throw outside(skill, file);
     }
-    content = platform::read_plain_file(real, limit);
+    content = read_without_links(real, limit);
   }
   if (!content) {
     throw not_found("file_not_found", fmt::format(R"(the skill "{}" has no file "{}")", skill.name, head(file, 200)));

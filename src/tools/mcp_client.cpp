@@ -37,7 +37,7 @@ bool find_mirrors(const Json& schema, const Strings& path, std::vector<Mirror>& 
     });
     const std::string header = "mcp-param-" + suffix;
     if (suffix.empty() || !is_token || std::ranges::count(mirrors, header, &Mirror::header) > 0 ||
-        !contains({"string", "integer", "number", "boolean"}, text_member(schema, "type"))) {
+        !contains({"string", "integer", "boolean"}, text_member(schema, "type"))) {
       return false;
     }
     mirrors.push_back({path, header});

@@ -224,6 +224,8 @@ std::unique_ptr<McpTransport> open_mcp_url(const std::string& url, const std::ma
   for (const auto& [name, value] : headers) {
     common.headers[lower(name)] = value;
   }
+  // When a kept connection breaks, libcurl sends the request again, although the call may have run.
+  common.headers["connection"] = "close";
   common.headers["content-type"] = "application/json";
   common.headers["accept"] = "application/json, text/event-stream";
   return std::make_unique<UrlTransport>(std::move(common), std::move(listener));

@@ -8,31 +8,31 @@ import path from 'node:path';
 import { Readable, pipeline } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { chatProject } from './support/builtin.mjs';
+import { calling, chatProject, follow } from './support/builtin.mjs';
 import {
   discovery, everythingFile, firstSdk, greeting, listen, listenPlainly, program, said, secondSdk, toolsNamed,
 } from './support/mcp-servers.mjs';
 import { until } from './support/project.mjs';
 
 /** `use` makes calls, each given as [server and tool, arguments], in one turn. A failure's code comes before its text. */
-async function chatWith(t, servers) {
-  const chat = await chatProject(t, { agent: { mcp_servers: servers } });
+async function chatWith(t, servers, script) {
+  const chat = await chatProject(t, { agent: { mcp_servers: servers }, script });
   const { project, provider } = chat;
-  const conversation = async () => (await project.api('GET', '/conversations')).body.items[0];
   return {
     ...chat,
-    conversation,
     async use(...calls) {
       const results = await chat.callTools(calls.map(([name, values = {}]) => ({ name: `mcp_${name}`, arguments: values })));
       return results.map(({ text, error }) => (error ? `${error}! ${text}` : text));
     },
     offered: () => provider.requests.at(-1).tools.filter((name) => name.startsWith('mcp_')),
     async notices() {
-      const { body } = await project.api('GET', `/runs/${(await conversation()).id}/events?limit=1000`);
-      return body.items.filter(({ type }) => type === 'attempt.notice').map(({ data }) => data.text);
+      const [{ id }] = (await project.api('GET', '/conversations')).body.items;
+      const { events } = await follow(t, project, `/conversations/${id}/events?after=0`);
+      await until(() => events.some(({ type }) => type === 'attempt.ended'), 'the events');
+      return events.filter(({ type }) => type === 'attempt.notice').map(({ data }) => data.text);
     },
     async received() {
-      const file = path.join((await conversation())?.workspace ?? project.base, 'received.jsonl');
+      const file = path.join(await chat.workspace(), 'received.jsonl');
       return fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n').slice(0, -1).map((line) => JSON.parse(line)) : [];
     },
   };
@@ -63,6 +63,7 @@ test('server-everything works as a program in the sandbox and over HTTP', async 
   cases.push(['piped_get-env', {}, /"GREETING": "say something!".*"MY_TOKEN": "\[hidden\]"/s]);
   const results = await use(...cases);
   cases.forEach(([name, , pattern], index) => assert.match(results[index], pattern, name));
+  assert.ok(!results.at(-1).includes(Object.keys(provider.env)[0]), "the program does not get the model's key");
   const { function: sum } = provider.requests[0].body.tools.find((tool) => tool.function.name === 'mcp_web_get-sum');
   assert.deepEqual([sum.parameters.required, /sum/.test(sum.description)], [['a', 'b'], true]);
 });
@@ -134,7 +135,8 @@ test('a program that hangs, crashes or floods fails that call alone, which is no
 
 test('stopping a turn cancels its call, and ends the program', async (t) => {
   const marker = randomUUID();
-  const { project, use, received, conversation } = await chatWith(t, { plain: program('plain', { args: [...program('plain').args, marker] }) });
+  const plain = program('plain', { args: [...program('plain').args, marker] });
+  const { project, post, outcome, received } = await chatWith(t, { plain }, () => calling('mcp_plain_hang'));
   const isRunning = () => fs.readdirSync('/proc').some((pid) => {
     try {
       return fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(marker);
@@ -142,11 +144,11 @@ test('stopping a turn cancels its call, and ends the program', async (t) => {
       return false;
     }
   });
-  const turn = use(['plain_hang']);
+  const turn = await post('Go');
   await until(async () => (await received()).some((message) => summary(message) === 'hang'), 'the call');
   assert.ok(isRunning());
-  await project.api('POST', `/conversations/${(await conversation()).id}/cancel`);
-  await turn;
+  await project.api('POST', `/conversations/${turn.run}/cancel`);
+  assert.equal((await outcome(turn)).status, 'cancelled');
   await until(() => !isRunning(), 'the end of the program');
   assert.equal((await received()).at(-1).method, 'notifications/cancelled');
 });
@@ -158,6 +160,7 @@ test('over HTTP, a failed call is explained and not repeated, and a slow one is 
     short: (response) => response.writeHead(200, { 'content-type': 'text/event-stream' }).end(': nothing\n\n'),
     gateway: (response) => response.writeHead(502).end('<html>Bad gateway</html>'),
     refuse: (response, id) => response.end(JSON.stringify({ jsonrpc: '2.0', id, error: { code: -32602, message: 'No such city' } })),
+    forget: (response) => response.writeHead(400).end('No valid session ID provided'),
     hang: (response, id, log) => response.on('close', () => log.push('closed')),
   };
   const results = {
@@ -166,10 +169,10 @@ test('over HTTP, a failed call is explained and not repeated, and a slow one is 
     question: () => ({ resultType: 'input_required', inputRequests: { name: { method: 'elicitation/create' } } }),
   };
   const serve = (style) => listenPlainly(t, (message, response) => {
-    const { id, method, params } = message;
+    const { id, method, params = {} } = message;
     seen[style].push(summary(message));
     if (method === 'server/discover' && style === 'stateless') return discovery;
-    if (method === 'initialize') return greeting;
+    if (method === 'initialize') return response.setHeader('mcp-session-id', randomUUID()) && greeting;
     if (method === 'tools/list') return toolsNamed(...Object.keys({ ...faults, ...results }));
     if (method !== 'tools/call') response.writeHead(id ? 400 : 202).end();
     faults[params.name]?.(response, id, seen[style]);
@@ -184,6 +187,7 @@ test('over HTTP, a failed call is explained and not repeated, and a slow one is 
     ['a_short', /^mcp_unreachable! .*without an answer/],
     ['a_gateway', /^mcp_tool_error! .*HTTP 502$/],
     ['a_refuse', /^mcp_tool_error! .*No such city/],
+    ['a_forget', /^mcp_unreachable! .*forgotten the session/],
     ['a_structured', /^Found one\.\n\{"found":\[1\]\}$/],
     ['b_resume', /^kept$/],
     ['b_question', /^mcp_tool_error! .*asks for input/],
@@ -193,7 +197,8 @@ test('over HTTP, a failed call is explained and not repeated, and a slow one is 
   const texts = await use(...cases.map(([name]) => [name]));
   cases.forEach(([name, pattern], index) => assert.match(texts[index], pattern, name));
   await until(() => seen.older.includes('notifications/cancelled') && seen.stateless.includes('closed'), 'both cancellations');
-  assert.deepEqual(seen.older.filter((name) => name in faults), Object.keys(faults));
+  // Only the call that was turned away for its session is sent again, once.
+  assert.deepEqual(seen.older.filter((name) => name in faults), ['reset', 'short', 'gateway', 'refuse', 'forget', 'forget', 'hang']);
   assert.ok(!seen.stateless.includes('notifications/cancelled'));
 });
 
@@ -237,9 +242,9 @@ test('a server that cannot be used is left out with the reason, and without its 
   };
   const { project, use, offered, notices } = await chatWith(t, {
     ...Object.fromEntries(Object.entries(servers).map(([name, [settings]]) => [name, settings])),
-    own: { command: '~/my tools/serve', connect_timeout: '2m' },
+    own: program('plain', { command: '~/my tools/serve' }),
   });
-  project.write({ [`${project.home}/my tools/serve`]: `#!/bin/sh\nexec node ${program('plain').args.join(' ')}\n` });
+  project.write({ [`${project.home}/my tools/serve`]: '#!/bin/sh\nexec node "$@"\n' });
   fs.chmodSync(`${project.home}/my tools/serve`, 0o755);
   const texts = await use(['own_echo', { text: 'still here' }]);
   const told = await notices();

@@ -20,7 +20,7 @@ with zipfile.ZipFile(sys.argv[1], "w") as archive:
     for name, text, mode, times in json.load(sys.stdin):
         entry = zipfile.ZipInfo(name)
         entry.external_attr = mode << 16
-        archive.writestr(entry, text * times, zipfile.ZIP_DEFLATED)
+        archive.writestr(entry, text * times, zipfile.ZIP_DEFLATED if text else zipfile.ZIP_STORED, 1)
 `;
 
 /** An entry is [name, text, {mode, times}]. */

@@ -72,6 +72,7 @@ function servePlainly(onDiscover) {
     crash: () => process.stderr.write('out of luck\n', () => process.exit(3)) && undefined,
     flood: () => said('x'.repeat(17 << 20)),
   };
+  process.on('SIGTERM', () => setImmediate(() => process.exit())); // It first reads what it has been sent.
   readline.createInterface(process.stdin).on('line', (line) => {
     const { id, method, params } = JSON.parse(line);
     fs.appendFileSync('received.jsonl', `${line}\n`);

@@ -34,9 +34,12 @@ std::vector<Entry> read_entries(const fs::path& file) {
                               R"re((?:[ \t]+#[^\n]*|[ \t\r]*)(?:\n|$))re",
                               RE2::Latin1);
   static const RE2 escape(R"(\\(["\\$]))", RE2::Latin1);
-  const std::string text = platform::read_file(file, k_max_bytes).value_or("");
+  std::string text = platform::read_file(file, k_max_bytes).value_or("");
   if (text.find('\0') != std::string::npos) {
     throw bad_input("invalid_key_file", file.string() + " looks like UTF-16; save it as UTF-8");
+  }
+  if (text.find('\n') == std::string::npos) {
+    std::ranges::replace(text, '\r', '\n');
   }
   re2::StringPiece rest(text);
   rest.remove_prefix(text.starts_with(k_byte_order_mark) ? k_byte_order_mark.size() : 0);

@@ -17,8 +17,8 @@ struct KeyFile {
 TEST_CASE("the key file is read as people write it") {
   const std::string text =
       GENERATE("KEY=a#b", "\xEF\xBB\xBFKEY=a#b\r\n", "  export KEY = a#b  \r\n", "KEY=\"a#b\" # mine\n",
-               "# caf\xE9\r\n\r\nKEY='a#b'\r\n", "KEY=a#b # mine\r\n", "key: a#b\n", "KEY=old\nKEY=a#b",
-               "OTHER=\"x\nKEY=no\n\"\nKEY=a#b", "OTHER= # unset\nTHIRD=\r\nKEY=a#b\n");
+               "# caf\xE9\r\n\r\nKEY='a#b'\r\n", "KEY=a#b # mine\r\n", "key: a#b\n", "# mine\rKEY=a#b\r",
+               "KEY=old\nKEY=a#b", "OTHER=\"x\nKEY=no\n\"\nKEY=a#b", "OTHER= # unset\nTHIRD=\r\nKEY=a#b\n");
   CAPTURE(text);
   const KeyFile file(text);
   CHECK(file.get("KEY") == "a#b");

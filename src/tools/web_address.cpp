@@ -1,12 +1,14 @@
 #include "agentd/tools/web_address.hpp"
 
 #include "agentd/platform/addresses.hpp"
+#include "agentd/tools/arguments.hpp"
 
 #include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <boost/url/url.hpp>
 
+#include <algorithm>
 #include <charconv>
 
 namespace agentd::tools {
@@ -39,6 +41,13 @@ int port_in(const std::string& digits) {
   return port;
 }
 
+/// Not an address, nor a name for this machine, nor a number such as 0177.1, which resolvers read in different ways.
+bool is_for_resolver(const std::string& host) {
+  const Strings labels = split(host, '.');
+  return !labels.empty() && !host.starts_with('[') && labels.back() != "localhost" &&
+         !labels.back().starts_with("0x") && labels.back().find_first_not_of("0123456789") != std::string::npos;
+}
+
 } // namespace
 
 std::optional<WebAddress> read_web_address(std::string_view text, const std::string& base) {
@@ -69,22 +78,24 @@ std::optional<WebAddress> read_web_address(std::string_view text, const std::str
   return address;
 }
 
-bool is_exempt(const WebAddress& address, const Strings& allow_private) {
-  return contains(allow_private, address.host) ||
-         contains(allow_private, fmt::format("{}:{}", address.host, address.port));
-}
-
-bool is_private_by_name(const std::string& host) {
-  if (host.starts_with('[')) {
-    return !platform::is_public_address(host.substr(1, host.size() - 2));
+Strings judged_addresses(const WebAddress& address, const Strings& allow_private, const HostResolver& resolve) {
+  const std::string with_port = fmt::format("{}:{}", address.host, address.port);
+  if (contains(allow_private, address.host) || contains(allow_private, with_port)) {
+    return {};
   }
-  const Strings labels = split(host, '.');
-  if (labels.empty() || labels.back() == "localhost") {
-    return true;
+  const Strings found = is_for_resolver(address.host)
+                            ? resolve(address.host)
+                            : Strings{replace_all(replace_all(address.host, "[", ""), "]", "")};
+  if (found.empty()) {
+    throw tool_failure(fmt::format("the host {} was not found", address.host));
   }
-  const bool is_number =
-      labels.back().starts_with("0x") || labels.back().find_first_not_of("0123456789") == std::string::npos;
-  return is_number && !platform::is_public_address(host);
+  if (!std::ranges::all_of(found, platform::is_public_address)) {
+    throw Error(ErrorKind::forbidden, "network_target_forbidden",
+                fmt::format("{} is not a public address. The user can allow it by adding \"{}\" to "
+                            "`web.allow_private` in agentd's user config.",
+                            address.host, with_port));
+  }
+  return found;
 }
 
 std::string url_encoded(std::string_view text) {

@@ -28,32 +28,16 @@ struct Page {
   platform::WebResponse response;
 };
 
-/// The addresses to which the connection is pinned, so that a second look-up cannot give another answer.
-Strings judged_addresses(const WebAddress& address, const Strings& allow_private, const std::stop_token& stop) {
-  if (is_exempt(address, allow_private)) {
-    return {};
-  }
-  if (!is_private_by_name(address.host)) {
-    const Strings found = platform::resolve_host(replace_all(replace_all(address.host, "[", ""), "]", ""), stop);
-    throw_if_stopped(stop);
-    if (found.empty()) {
-      throw tool_failure(fmt::format("the host {} was not found", address.host));
-    }
-    if (std::ranges::all_of(found, platform::is_public_address)) {
-      return found;
-    }
-  }
-  throw Error(ErrorKind::forbidden, "network_target_forbidden",
-              fmt::format("{0} is not a public address. The user can allow it by adding \"{0}:{1}\" to "
-                          "`web.allow_private` in agentd's user config.",
-                          address.host, address.port));
-}
-
 Page follow(WebAddress address, const Strings& allow_private, platform::WebRequest request) {
   const auto deadline = Clock::now() + k_timeout;
+  const auto resolve = [&](const std::string& host) {
+    Strings found = platform::resolve_host(host, request.stop);
+    throw_if_stopped(request.stop);
+    return found;
+  };
   for (int redirects = 0; redirects <= k_most_redirects; ++redirects) {
     request.url = address.url;
-    request.addresses = judged_addresses(address, allow_private, request.stop);
+    request.addresses = judged_addresses(address, allow_private, resolve);
     request.timeout = std::max(Millis(1), std::chrono::ceil<Millis>(deadline - Clock::now()));
     platform::WebResponse response = platform::send(request);
     const std::string location = response.header("location");

@@ -20,6 +20,16 @@ std::string url_of(const std::string& text, const std::string& base = "") {
   return read_web_address(text, base).value_or(WebAddress()).url;
 }
 
+/// The addresses that may be tried for a host that resolves so, or the code of its refusal.
+std::string verdict_on(const std::string& host, const Strings& resolved, const Strings& allow_private = {}) {
+  try {
+    return join(judged_addresses(read_web_address("http://" + host).value(), allow_private,
+                                 [&](const std::string& /*host*/) { return resolved; }));
+  } catch (const Error& error) {
+    return error.code();
+  }
+}
+
 std::string text_of(const std::string& html) {
   return html_to_text(html, [](const std::string& target) { return url_of(target, "https://example.org/a/b"); });
 }
@@ -155,11 +165,19 @@ TEST_CASE("no spelling of a private host passes", "[agent-tools]") {
                                        "0x7F.0.0.1 0x7f000001 010.0.0.1 0 [::1] [::FFFF:127.0.0.1] 169.254.43518 .",
                                        ' ')) {
     INFO(host);
-    CHECK(is_private_by_name(read_web_address("http://" + host + "/").value().host));
+    CHECK(verdict_on(host, {"8.8.8.8"}) == "network_target_forbidden");
   }
-  for (const char* host : {"example.org", "1.example", "localhost.example", "8.8.8.8", "[2606:4700::1111]"}) {
-    CHECK_FALSE(is_private_by_name(host));
-  }
+  CHECK(verdict_on("1.1.1.1", {}) == "1.1.1.1");
+  CHECK(verdict_on("[2606:4700::1111]", {}) == "2606:4700::1111");
+}
+
+TEST_CASE("a name is judged by all of its addresses, and pinned to them", "[agent-tools]") {
+  CHECK(verdict_on("localhost.example", {"8.8.8.8", "2606:4700::1111"}) == "8.8.8.8, 2606:4700::1111");
+  CHECK(verdict_on("example.org", {"8.8.8.8", "10.0.0.1"}) == "network_target_forbidden");
+  CHECK(verdict_on("example.org", {}) == "tool_execution_failed");
+  CHECK(verdict_on("Wiki.lan", {"10.0.0.1"}, {"wiki.lan"}).empty());
+  CHECK(verdict_on("wiki.lan", {"10.0.0.1"}, {"wiki.lan:80"}).empty());
+  CHECK(verdict_on("wiki.lan", {"10.0.0.1"}, {"wiki.lan:443", "lan", "wiki"}) == "network_target_forbidden");
 }
 
 TEST_CASE("a URL has one reading or none", "[agent-tools]") {
@@ -172,10 +190,6 @@ TEST_CASE("a URL has one reading or none", "[agent-tools]") {
     INFO(text);
     CHECK(url_of(text).empty());
   }
-  const WebAddress wiki = read_web_address("https://Wiki.lan/").value();
-  CHECK(is_exempt(wiki, {"wiki.lan"}));
-  CHECK(is_exempt(wiki, {"wiki.lan:443"}));
-  CHECK_FALSE(is_exempt(wiki, {"wiki.lan:80", "lan", "wiki"}));
 }
 
 TEST_CASE("a page keeps its structure and loses its machinery", "[agent-tools]") {

@@ -2,6 +2,7 @@
 
 #include "agentd/util/text.hpp"
 
+#include <functional>
 #include <optional>
 
 namespace agentd::tools {
@@ -16,12 +17,11 @@ struct WebAddress {
 /// Reads a URL, which may be relative to `base`. Nothing for another scheme, or with a user or a password.
 std::optional<WebAddress> read_web_address(std::string_view text, const std::string& base = "");
 
-/// Whether `web.allow_private` names it.
-bool is_exempt(const WebAddress& address, const Strings& allow_private);
+using HostResolver = std::function<Strings(const std::string& host)>;
 
-/// Whether its spelling alone rules a host out: a private address, a name for this machine, or a number that is not
-/// written as four decimals, which resolvers read in different ways.
-bool is_private_by_name(const std::string& host);
+/// The addresses to which a connection must be pinned, so that a second look-up cannot give another answer. Empty for
+/// a host that `allow_private` names. Throws `network_target_forbidden` unless all of them are public.
+Strings judged_addresses(const WebAddress& address, const Strings& allow_private, const HostResolver& resolve);
 
 /// For a value in a query.
 std::string url_encoded(std::string_view text);

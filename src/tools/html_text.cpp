@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <memory_resource>
+#include <span>
 
 #include <gumbo.h>
 #include <iconv.h>
@@ -63,6 +64,23 @@ std::size_t breaks_around(GumboTag tag) {
                          GUMBO_TAG_DETAILS, GUMBO_TAG_SUMMARY, GUMBO_TAG_ADDRESS})
              ? 1
              : 0;
+}
+
+template <typename Test>
+bool has_child(const GumboElement& element, Test test) {
+  return std::ranges::any_of(std::span(element.children.data, element.children.length), [&](const void* child) {
+    const auto& node = *static_cast<const GumboNode*>(child);
+    return node.type == GUMBO_NODE_ELEMENT && test(node.v.element);
+  });
+}
+
+/// Whether a table's row holds data, rather than laying out the page.
+bool holds_data(const GumboElement& row) {
+  return !has_child(row, [](const GumboElement& cell) {
+    return has_child(cell, [](const GumboElement& part) {
+      return part.tag != GUMBO_TAG_P && part.tag != GUMBO_TAG_BR && breaks_around(part.tag) > 0;
+    });
+  });
 }
 
 /// Breaks, spaces and opening marks wait for the next word, so that an element without text leaves nothing.
@@ -124,9 +142,10 @@ private:
     } else if (element.tag == GUMBO_TAG_CODE) {
       m_marks += closing = "`";
     } else if (element.tag == GUMBO_TAG_TR) {
-      closing = " |";
+      m_in_data_row = holds_data(element);
+      closing = m_in_data_row ? " |" : "";
     } else if (is_one_of(element.tag, {GUMBO_TAG_TD, GUMBO_TAG_TH})) {
-      add_text(" | "); // Also for an empty cell, which keeps the columns in line.
+      add_text(m_in_data_row ? " | " : " "); // Also for an empty cell, which keeps the columns in line.
     } else if (element.tag == GUMBO_TAG_IMG && attribute(element, "alt") != nullptr) {
       add_text(attribute(element, "alt"));
     } else if (element.tag == GUMBO_TAG_A && attribute(element, "href") != nullptr) {
@@ -144,6 +163,7 @@ private:
     } else {
       m_text.append(open.closing, open.closing.starts_with('\n') && m_text.ends_with('\n') ? 1 : 0);
     }
+    m_in_data_row = m_in_data_row && tag != GUMBO_TAG_TR;
     m_preformatted -= tag == GUMBO_TAG_PRE ? 1 : 0;
     if (is_one_of(tag, {GUMBO_TAG_UL, GUMBO_TAG_OL})) {
       m_list_numbers.pop_back();
@@ -154,7 +174,9 @@ private:
 
   void set_apart(GumboTag tag) {
     const bool is_tight = !m_list_numbers.empty() || m_preformatted > 0;
-    if (tag != GUMBO_TAG_BR || m_preformatted == 0) {
+    if (m_in_data_row && is_one_of(tag, {GUMBO_TAG_P, GUMBO_TAG_BR})) {
+      m_space = true;
+    } else if (tag != GUMBO_TAG_BR || m_preformatted == 0) {
       m_breaks = std::max(m_breaks, std::min<std::size_t>(breaks_around(tag), is_tight ? 1 : 2));
     }
   }
@@ -178,6 +200,7 @@ private:
   std::vector<Open> m_open;
   std::vector<int> m_list_numbers; ///< The next item's, or 0 in a list with bullets.
   int m_preformatted = 0;
+  bool m_in_data_row = false;
   std::string m_text;
   std::string m_marks;
   std::size_t m_breaks = 0;

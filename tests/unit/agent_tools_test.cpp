@@ -201,6 +201,11 @@ TEST_CASE("a page keeps its structure and loses its machinery", "[agent-tools]")
         "```\nif (a < b)\n  c();\n```\n\n| k | v |\n| | pic |");
 }
 
+TEST_CASE("only a table of data gets columns", "[agent-tools]") {
+  CHECK(text_of("<table><tr><td><h1>Page</h1><td><table><tr><td><p>a<td><p>b<br>c</table></table>") ==
+        "# Page\n\n| a | b c |");
+}
+
 TEST_CASE("deep nesting needs no stack", "[agent-tools]") {
   CHECK(text_of(replace_all(std::string(100'000, '.'), ".", "<span>") + "deep") == "deep");
 }

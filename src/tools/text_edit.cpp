@@ -60,7 +60,7 @@ public:
       : m_path(std::move(path)), m_stop(std::move(stop)), m_ending(usual_ending(content)), m_result(mark_of(content)) {
     content.remove_prefix(m_result.size());
     m_lacks_last_ending = !content.empty() && !content.ends_with('\n');
-    m_end = content.data() + content.size();
+    m_content = content;
     while (!content.empty()) {
       m_lines.push_back(take_line(content));
     }
@@ -142,10 +142,14 @@ private:
     return std::nullopt;
   }
 
+  std::size_t start_of(std::size_t line) const {
+    return line < m_lines.size() ? m_lines[line].begin() - m_content.begin() : m_content.size();
+  }
+
   /// Lines that stay keep their own endings.
   void copy_until(std::size_t line) {
     if (line > m_next) {
-      m_result.append(m_lines[m_next].data(), line < m_lines.size() ? m_lines[line].data() : m_end);
+      m_result.append(m_content.substr(start_of(m_next), start_of(line) - start_of(m_next)));
       m_result.append(m_result.ends_with('\n') ? "" : m_ending);
       m_next = line;
     }
@@ -163,7 +167,7 @@ private:
   std::string_view m_ending;
   std::string m_result;
   std::vector<std::string_view> m_lines;
-  const char* m_end = nullptr;
+  std::string_view m_content;
   bool m_lacks_last_ending = false;
   std::size_t m_next = 0;
 };
@@ -284,11 +288,11 @@ Replaced replace_text(std::string_view content, std::string_view from, std::stri
   content.remove_prefix(result.content.size());
   // Takes from the content what stands for so many bytes of the plain text.
   const auto take = [&](std::size_t plain_bytes) {
-    const char* start = content.data();
+    const std::string_view before = content;
     for (; plain_bytes > 0; --plain_bytes) {
       content.remove_prefix(content.starts_with("\r\n") ? 2 : 1);
     }
-    return std::string_view(start, content.data());
+    return before.substr(0, before.size() - content.size());
   };
   std::string_view rest = plain;
   // Unlike `find`, memmem takes linear time on any text.

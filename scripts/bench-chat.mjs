@@ -91,25 +91,33 @@ function peakMegabytes(project) {
   return (fs.readFileSync(`/proc/${daemonPid(project)}/status`, 'utf8').match(/VmHWM:\s+(\d+)/)[1] * 1024) / 1e6;
 }
 
+/** Unlike a token's time, this depends little on the machine's other load. The kernel counts in hundredths of a second. */
+function processorMilliseconds(project) {
+  const [user, system] = fs.readFileSync(`/proc/${daemonPid(project)}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
+  return (Number(user) + Number(system)) * 10;
+}
+
 try {
   const provider = await startProvider(scope, { script: () => ({ text: stampedTokens() }) });
   const project = new Project(scope);
-  project.configure({ providers: { mock: provider.settings } });
+  // Extracting memories would ask the provider too.
+  project.configure({ providers: { mock: provider.settings }, agents: { builtin: { remember_every: 0 } } });
   project.connect();
-  const peaks = [];
+  const costs = [];
   row('Conversations', 'Time to a token (ms)', 'Median', '95th percentile', '99th percentile');
   console.log('|---:|---|---:|---:|---:|');
   for (const size of [1, many]) {
     const without = await percentiles(size, () => direct(provider));
+    const before = processorMilliseconds(project);
     const through = await percentiles(size, () => throughAgentd(project));
     const added = through.map((time, at) => time - without[at]);
     for (const [name, times] of [['Without agentd', without], ['Through agentd', through], ['Added', added]]) {
       row(size, name, ...times.map((time) => time.toFixed(2)));
     }
-    peaks.push([size, peakMegabytes(project).toFixed(1)]);
+    costs.push([size, peakMegabytes(project).toFixed(1), ((processorMilliseconds(project) - before) / size / tokens).toFixed(2)]);
   }
-  console.log('\n| Conversations | Daemon: peak resident (MB) |\n|---:|---:|');
-  for (const peak of peaks) row(...peak);
+  console.log('\n| Conversations | Daemon: peak resident (MB) | Daemon: processor time for each token (ms) |\n|---:|---:|---:|');
+  for (const cost of costs) row(...cost);
 } finally {
   for (const cleanUp of cleanUps.reverse()) cleanUp();
 }

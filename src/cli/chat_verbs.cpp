@@ -260,7 +260,7 @@ ExitCode chat(Invocation& invocation) {
 }
 
 std::string cost_text(const Json& use) {
-  const std::string known = fmt::format("${:.4f}", use["known_cost_usd"].get<double>());
+  std::string known = fmt::format("${:.4f}", use["known_cost_usd"].get<double>());
   if (use["unpriced_calls"] == 0) {
     return known;
   }

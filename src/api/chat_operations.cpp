@@ -2,7 +2,6 @@
 #include "agentd/api/views.hpp"
 #include "agentd/config/cards.hpp"
 #include "agentd/config/field.hpp"
-#include "agentd/config/key_file.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/engine/boundary.hpp"
 #include "agentd/engine/chat.hpp"
@@ -50,16 +49,8 @@ std::pair<core::Run, platform::Environment> chat_in_place(const Call& call) {
   return {run, environment};
 }
 
-/// A key that the user pastes is neither stored nor sent to a model.
-std::string without_keys(const std::string& text, const fs::path& user_config,
-                         const platform::Environment& environment) {
-  return engine::known_secrets(*config::user_config_in_force(user_config),
-                               config::with_key_file(environment, user_config))
-      .mask(text);
-}
-
 std::string title_in(const Call& call, const fs::path& user_config, const platform::Environment& environment) {
-  return head(first_line(trim(without_keys(call.text("title"), user_config, environment))), k_longest_title);
+  return head(first_line(trim(engine::without_keys(call.text("title"), user_config, environment))), k_longest_title);
 }
 
 Json create_chat(Call& call) {
@@ -106,7 +97,7 @@ Json post_message(Call& call) {
                 "a message may have 1 MiB; put longer text in a file in the conversation's folder");
   }
   const auto [run, environment] = chat_in_place(call);
-  const std::string text = without_keys(written, run.place.user_config, environment);
+  const std::string text = engine::without_keys(written, run.place.user_config, environment);
   Json reply = {{"run", run.id}};
   call.engine.change_run(run.id, [&](engine::RunEdit& edit) {
     call.hand_environment_to(edit);

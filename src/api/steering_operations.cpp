@@ -25,7 +25,8 @@ Json set_paused(Call& call, store::Transaction& transaction) {
 
 Json leave_note(Call& call, store::Transaction& transaction) {
   call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
-    engine::leave_note(edit, call.text("task"), call.text("text"));
+    engine::leave_note(edit, call.text("task"),
+                       engine::note_for(call.engine, edit, call.text("task"), call.text("text")));
   });
   return task_view(transaction.task(call.text("run"), call.text("task")));
 }

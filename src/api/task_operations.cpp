@@ -57,9 +57,10 @@ Json explain_task(Call& call, store::Transaction& transaction) {
 Json retry_task(Call& call, store::Transaction& transaction) {
   call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
     call.hand_environment_to(edit);
-    core::retry_task(edit.state, edit.state.tasks.position_of(call.text("task")), call.text("note"));
-    if (edit.run.is_chat() && !call.text("note").empty()) { // A turn has no prompt to carry it.
-      engine::leave_note(edit, call.text("task"), call.text("note"));
+    const std::string note = engine::note_for(call.engine, edit, call.text("task"), call.text("note"));
+    core::retry_task(edit.state, edit.state.tasks.position_of(call.text("task")), note);
+    if (edit.run.is_chat() && !note.empty()) { // A turn has no prompt to carry it.
+      engine::leave_note(edit, call.text("task"), note);
     }
     if (call.has("agent")) {
       engine::change_agent(call.engine, edit, call.text("task"), call.text("agent"));

@@ -4,6 +4,7 @@
 #include "agentd/core/questions.hpp"
 #include "agentd/core/spending.hpp"
 #include "agentd/core/task_moves.hpp"
+#include "agentd/engine/chat.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/error.hpp"
 #include "agentd/util/json.hpp"
@@ -192,6 +193,8 @@ core::Approval decide_approval(RunEdit& edit, const std::string& id, const Decis
   approval.decided_at = platform::timestamp();
   if (decision.approved) {
     grant(edit, approval, decision);
+  } else if (edit.run.is_chat()) {
+    cancel_turns(edit); // Or they would be answered long after, once a later budget is granted.
   }
   store_decision(edit, approval);
   core::reconsider(edit.state);

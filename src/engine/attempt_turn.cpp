@@ -64,29 +64,6 @@ runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktre
        .objection_to = [&](const core::Action& action) { return objection_to(attempt.engine, attempt.key, action); }});
 }
 
-/// Takes over what was stored while the agent ran, and returns whether it gets a further turn: for a note that no hook
-/// could hand over, or because it has only used up its share of the run's money. If not, the phase moves on; no result
-/// is accepted after that, so this sees every one that was acknowledged.
-bool close_turn(OngoingAttempt& attempt, TurnWatch& watch, const runtimes::AgentResult& agent) {
-  const bool can_go_on = attempt.going() && attempt.card.command.empty() && agent.ending == platform::Ending::exited;
-  const bool used_share =
-      agent.code == "budget_exceeded" && agent.conclusion.usage.value_or(core::Usage()).known_cost() > 0;
-  const std::string code = attempt.record.code;
-  bool again = false;
-  attempt.enter(core::Phase::auditing, [&](RunEdit& edit) {
-    attempt.record = watch.book(edit);
-    const bool has_note =
-        agent.code.empty() && !edit.transaction.steering(attempt.key.run_id, attempt.key.task_id).notes.empty();
-    again =
-        can_go_on && (used_share || has_note) && edit.state.tasks[attempt.task.position].phase == core::Phase::auditing;
-    if (again) {
-      edit.state.tasks.update(attempt.task.position, [](core::Task& task) { task.phase = core::Phase::working; });
-    }
-  });
-  attempt.record.code = code;
-  return again;
-}
-
 void judge_turn(OngoingAttempt& attempt, const runtimes::AgentResult& agent, TurnWatch& watch) {
   const bool stopped = agent.ending == platform::Ending::stopped;
   if (stopped) {

@@ -26,10 +26,10 @@ void talk(OngoingAttempt& attempt) {
     watch.book(edit);
   });
   runtimes::AgentResult agent;
-  attempt.guarded([&] { agent = watch.run({.command = command}); });
-  const std::string code = attempt.record.code;
-  attempt.enter(core::Phase::auditing, [&](RunEdit& edit) { attempt.record = watch.book(edit); });
-  attempt.record.code = code;
+  do {
+    agent = {};
+    attempt.guarded([&] { agent = watch.run({.command = command}); });
+  } while (close_turn(attempt, watch, agent));
 
   if (agent.ending == platform::Ending::stopped) {
     watch.end_as_stopped();
@@ -75,6 +75,7 @@ core::Message add_turn(RunEdit& edit, const std::string& text) {
   if (run.status == core::RunStatus::cancelled) {
     run.status = core::RunStatus::completed; // A new message takes it up again.
   }
+  ++run.chances; // A budget that was refused is asked for again.
   core::Message message{.task_id = fmt::format("t{}", edit.state.tasks.size() + 1), .text = text};
   edit.add_cards(
       {{.id = message.task_id, .title = title, .agent = run.settings.agent, .allowed_paths = {core::k_every_path}}});

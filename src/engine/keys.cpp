@@ -1,5 +1,6 @@
 #include "agentd/engine/keys.hpp"
 
+#include "agentd/config/key_file.hpp"
 #include "agentd/models/catalog.hpp"
 #include "agentd/runtimes/clients.hpp"
 #include "agentd/tools/mcp_client.hpp"
@@ -58,6 +59,12 @@ Secrets known_secrets(const config::UserConfig& user, const platform::Environmen
     }
   }
   return secrets;
+}
+
+std::string without_keys(const std::string& text, const fs::path& user_config,
+                         const platform::Environment& environment) {
+  return known_secrets(*config::user_config_in_force(user_config), config::with_key_file(environment, user_config))
+      .mask(text);
 }
 
 } // namespace agentd::engine

@@ -1,8 +1,10 @@
 #include "agentd/engine/steering.hpp"
 
 #include "agentd/engine/activity.hpp"
+#include "agentd/engine/agent_desk.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/claims.hpp"
+#include "agentd/engine/keys.hpp"
 #include "agentd/engine/run_plan.hpp"
 #include "agentd/engine/run_site.hpp"
 #include "agentd/util/json.hpp"
@@ -23,6 +25,13 @@ std::string as_git_wrote_it(std::string_view saved) {
 }
 
 } // namespace
+
+std::string note_for(Engine& engine, const RunEdit& edit, const std::string& task_id, const std::string& text) {
+  const std::string& agent = edit.state.tasks[edit.state.tasks.position_of(task_id)].agent;
+  const auto user = user_config_of(edit.run);
+  const bool is_builtin = !text.empty() && contains(user->agent_names(), agent) && user->agent(agent).builtin;
+  return is_builtin ? without_keys(text, edit.run.place.user_config, engine.environments().for_run(edit.run)) : text;
+}
 
 void leave_note(RunEdit& edit, const std::string& task_id, const std::string& text) {
   const core::Task& task = edit.state.tasks[edit.state.tasks.position_of(task_id)];

@@ -10,6 +10,7 @@
 #include "agentd/skills/library.hpp"
 #include "agentd/tools/arguments.hpp"
 #include "agentd/tools/mcp_client.hpp"
+#include "agentd/util/json.hpp"
 
 #include <algorithm>
 #include <span>
@@ -131,6 +132,28 @@ tools::Workbench workbench_for(OngoingAttempt& attempt, const fs::path& root, co
           }};
 }
 
+/// The model has seen the file with its keys masked, so writing that back would destroy them.
+void protect_keys_in_files(Toolbox& toolbox, const Secrets& secrets) {
+  const auto named = [&](const char* name) { return std::ranges::find(toolbox.tools, name, &tools::AgentTool::name); };
+  const auto holds_key = [read = named("read_file")->run, &secrets](const Json& path, const std::stop_token& stop) {
+    try {
+      const std::string text = read({{"path", path}}, stop);
+      return secrets.mask(text) != text;
+    } catch (const Error&) {
+      return false; // Then the model cannot have read it either.
+    }
+  };
+  auto& write = named("write_file")->run;
+  write = [plain = write, holds_key](const Json& arguments, const std::stop_token& stop) {
+    if (text_member(arguments, "content").find("[hidden]") != std::string::npos &&
+        holds_key(member(arguments, "path"), stop)) {
+      throw conflict("tool_call_rejected",
+                     "this would replace a key in the file by [hidden]; change the other lines with edit_file");
+    }
+    return plain(arguments, stop);
+  };
+}
+
 void add_tools(Toolbox& toolbox, std::vector<tools::AgentTool> more) {
   for (tools::AgentTool& tool : more) {
     if (std::ranges::count(toolbox.tools, tool.name, &tools::AgentTool::name) == 0) {
@@ -177,6 +200,7 @@ Toolbox open_toolbox(OngoingAttempt& attempt, const config::AgentProfile& profil
   const tools::Workbench bench = workbench_for(attempt, turn.command.directory, available);
 
   Toolbox toolbox{tools::file_tools(bench)};
+  protect_keys_in_files(toolbox, boundary.secrets());
   add_tools(toolbox, {tools::exec_tool(bench, settings.exec), tools::web_fetch_tool(*user.web, environment),
                       tools::web_search_tool(*user.web, environment), memory::memory_search_tool(folder)});
   if (memory::has_knowledge(folder)) {

@@ -87,7 +87,9 @@ runtimes::AgentResult TurnWatch::run(runtimes::Turn turn) {
 void TurnWatch::see(const runtimes::Conclusion& conclusion) {
   const std::lock_guard lock(m_mutex);
   m_seen.session_id = conclusion.session_id.empty() ? m_seen.session_id : conclusion.session_id;
-  m_seen.this_turn = conclusion.usage ? priced(conclusion.usage, m_profile.prices) : m_seen.this_turn;
+  // The built-in agent prices each call itself, by its model.
+  m_seen.this_turn = conclusion.usage ? priced(conclusion.usage, m_profile.builtin ? std::nullopt : m_profile.prices)
+                                      : m_seen.this_turn;
   if (conclusion.failure.empty() && !m_seen.finished_at) {
     m_seen.finished_at = Clock::now();
   }
@@ -211,6 +213,26 @@ bool TurnWatch::end_if_stalled() {
                                           format_duration(m_stall_timeout.value_or(Millis(0)))));
   }
   return m_seen.stalled;
+}
+
+bool close_turn(OngoingAttempt& attempt, TurnWatch& watch, const runtimes::AgentResult& agent) {
+  const bool can_go_on = attempt.going() && attempt.card.command.empty() && agent.ending == platform::Ending::exited;
+  const bool used_share =
+      agent.code == "budget_exceeded" && agent.conclusion.usage.value_or(core::Usage()).known_cost() > 0;
+  const std::string code = attempt.record.code;
+  bool again = false;
+  attempt.enter(core::Phase::auditing, [&](RunEdit& edit) {
+    attempt.record = watch.book(edit);
+    const bool has_note =
+        agent.code.empty() && !edit.transaction.steering(attempt.key.run_id, attempt.key.task_id).notes.empty();
+    again =
+        can_go_on && (used_share || has_note) && edit.state.tasks[attempt.task.position].phase == core::Phase::auditing;
+    if (again) {
+      edit.state.tasks.update(attempt.task.position, [](core::Task& task) { task.phase = core::Phase::working; });
+    }
+  });
+  attempt.record.code = code;
+  return again;
 }
 
 } // namespace agentd::engine

@@ -177,12 +177,8 @@ std::vector<Model> Catalog::choose(const config::AgentProfile& agent, const std:
 }
 
 void Catalog::add_keys_to(Secrets& secrets) const {
-  static const RE2 password_in_url("://[^:/]*:([^/]*)@");
   for (const auto& provider : m_providers) {
-    std::string password;
-    RE2::PartialMatch(provider->base_url, password_in_url, &password);
-    secrets.add(password);
-    secrets.add(provider->key);
+    provider->add_keys_to(secrets);
   }
   for (const std::string& variable : preset_key_variables()) {
     secrets.add(std::string(trim(m_providers.front()->environment->get(variable))));

@@ -85,7 +85,7 @@ std::string describe(const Failure& failure, const Provider& provider, const std
                                         "did not finish its reply",
                                         "was stopped"};
   Secrets secrets;
-  secrets.add(provider.key);
+  provider.add_keys_to(secrets);
   const std::string detail = printable_line(head(secrets.mask(failure.detail), 600));
   const std::string advice =
       failure.trouble == Trouble::unauthorized

@@ -107,6 +107,15 @@ std::shared_ptr<const Provider> completed(Provider provider) {
 
 } // namespace
 
+void Provider::add_keys_to(Secrets& secrets) const {
+  static const RE2 in_address("://[^:/]*:([^/]*)@|(?i)[?&][^=&]*(?:key|token|secret|sig|code|auth|pass)[^=&]*=([^&]*)");
+  re2::StringPiece rest(base_url);
+  for (std::string password, value; RE2::FindAndConsume(&rest, in_address, &password, &value);) {
+    secrets.add(password + value);
+  }
+  secrets.add(key);
+}
+
 platform::WebRequest Provider::request_to(const std::string& route, const std::stop_token& stop) const {
   platform::WebRequest request{
       .url = base_url, .environment = *environment, .silence_timeout = silence_timeout, .stop = stop};

@@ -6,11 +6,19 @@ namespace agentd {
 namespace {
 
 constexpr std::size_t k_shortest_secret = 8;
+constexpr std::size_t k_longest_word = 12;
+
+/// Local servers take any key, and people give them "placeholder".
+bool is_stand_in(const std::string& value) {
+  return value == "lm-studio" || value == "not-needed" ||
+         (value.size() <= k_longest_word &&
+          std::ranges::all_of(value, [](char letter) { return letter >= 'a' && letter <= 'z'; }));
+}
 
 } // namespace
 
 void Secrets::add(const std::string& value) {
-  if (value.size() >= k_shortest_secret && !contains(m_values, value)) {
+  if (value.size() >= k_shortest_secret && !is_stand_in(value) && !contains(m_values, value)) {
     m_values.insert(std::ranges::upper_bound(m_values, value.size(), std::greater(), &std::string::size), value);
   }
 }

@@ -191,6 +191,52 @@ test('a budget lets no further call through until it is raised', async (t) => {
   assert.equal((await outcome(posted)).reply, 'done');
 });
 
+test('refusing a budget drops the waiting turns, and the next message asks again', async (t) => {
+  const { project, open, post, outcome, say } = await chatProject(t);
+  await open({ budget: { tokens: 10 } });
+  await say('first', 'r1');
+  for (const [decision, expected] of [['deny', 'cancelled'], ['approve', 'completed']]) {
+    const posted = await post(decision, 'r1');
+    await project.api('POST', `/runs/r1/approvals/${(await question(project)).id}/${decision}`);
+    assert.equal((await outcome(posted)).status, expected);
+  }
+});
+
+test('a note that comes during the last reply is answered in the same turn, less any key', async (t) => {
+  const held = heldReply('one', '');
+  const { project, provider, post, outcome } = await chatProject(t, { script: replies(held.reply, { text: 'noted' }) });
+  const posted = await post('hello');
+  await until(() => provider.requests.length);
+  assert.equal((await project.api('POST', '/runs/r1/tasks/t1/notes', { text: `use ${key}` })).status, 202);
+  held.go();
+  assert.equal((await outcome(posted)).reply, 'noted');
+  assert.equal((await eventsOf(project, 'note.left'))[0].data.text, 'use [hidden]');
+});
+
+test('an agent\'s prices do not make an unknown cost zero', async (t) => {
+  const { project, say } = await chatProject(t, { agent: { prices: { input: 1, output: 1 } }, script: () => ({ text: 'ok', usage: null }) });
+  await say('hello');
+  assert.equal((await get(project, '/conversations/r1')).spent.cost_usd, null);
+});
+
+test('masking spoils no file: a stand-in key is a plain word, and a masked key is not written back', async (t) => {
+  const { project, callTools, workspace } = await chatProject(t);
+  project.env.OPENAI_API_KEY = 'placeholder';
+  const writing = (file, content) => ({ name: 'write_file', arguments: { path: file, content } });
+  await callTools([writing('page', '<input placeholder="a"> [hidden] {}')]);
+  const inFolder = path.join.bind(null, await workspace());
+  assert.equal(fs.readFileSync(inFolder('page'), 'utf8'), '<input placeholder="a"> [hidden] {}');
+  fs.writeFileSync(inFolder('settings'), key);
+  assert.equal((await callTools([writing('settings', '[hidden]\nmore')]))[0].error, 'tool_call_rejected');
+  assert.equal(fs.readFileSync(inFolder('settings'), 'utf8'), key);
+});
+
+test('a key in a provider\'s address is hidden when the provider repeats it', async (t) => {
+  const { provider, configure, say } = await chatProject(t, { script: () => ({ status: 404, body: 'Cannot POST /v1?key=in-query-0123' }) });
+  configure({}, { providers: { mock: { ...provider.settings, base_url: `${provider.url}?key=in-query-0123` } } });
+  assert.match((await say('hello')).reason, /key=\[hidden\]/);
+});
+
 test('no key reaches the store, a log, an event, a reply or a model', async (t) => {
   const pieces = [...`the key is ${key}.`];
   const echoing = { status: 400, body: { error: { message: `bad header Bearer ${key}` } } };

@@ -11,4 +11,8 @@ Strings own_key_variables(const config::UserConfig& user);
 /// Every key that the user's settings, environment and `.env` hold. `environment` has the key file's variables.
 Secrets known_secrets(const config::UserConfig& user, const platform::Environment& environment);
 
+/// For what the user writes to the built-in agent: a key in it is neither stored nor sent to a model.
+std::string without_keys(const std::string& text, const fs::path& user_config,
+                         const platform::Environment& environment);
+
 } // namespace agentd::engine

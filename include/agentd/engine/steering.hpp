@@ -5,6 +5,9 @@
 // The owner's ways of stepping in on one task.
 namespace agentd::engine {
 
+/// The owner's words as they may be stored for this task: for the built-in agent, without keys.
+std::string note_for(Engine& engine, const RunEdit& edit, const std::string& task_id, const std::string& text);
+
 /// Leaves a note for a task's agent, now or when it starts.
 void leave_note(RunEdit& edit, const std::string& task_id, const std::string& text);
 

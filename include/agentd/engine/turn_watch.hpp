@@ -65,4 +65,9 @@ private:
   int m_tasks_at_once = 1;
 };
 
+/// Takes over what was stored while the agent ran, and returns whether it gets a further turn: for a note that no hook
+/// could hand over, or because it has only used up its share of the run's money. If not, the phase moves on; no result
+/// is accepted after that, so this sees every one that was acknowledged.
+bool close_turn(OngoingAttempt& attempt, TurnWatch& watch, const runtimes::AgentResult& agent);
+
 } // namespace agentd::engine

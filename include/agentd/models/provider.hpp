@@ -2,6 +2,7 @@
 
 #include "agentd/config/model_settings.hpp"
 #include "agentd/platform/web_request.hpp"
+#include "agentd/util/secrets.hpp"
 
 namespace agentd::models {
 
@@ -15,6 +16,9 @@ struct Provider : config::ProviderSettings {
 
   bool lacks_key() const { return needs_key && key.empty(); }
   bool is_local() const { return preset == config::Preset::ollama || preset == config::Preset::llamacpp; }
+
+  /// Its key, and any that its address holds as a password or in its query.
+  void add_keys_to(Secrets& secrets) const;
 
   /// To a route below the base URL, with the key.
   platform::WebRequest request_to(const std::string& route, const std::stop_token& stop) const;

@@ -2,6 +2,7 @@
 #include "agentd/config/cards.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/core/spending.hpp"
+#include "agentd/engine/chat.hpp"
 #include "agentd/engine/memory.hpp"
 #include "agentd/engine/run_plan.hpp"
 #include "agentd/engine/steering.hpp"
@@ -58,9 +59,10 @@ Json retry_task(Call& call, store::Transaction& transaction) {
   call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
     call.hand_environment_to(edit);
     const std::string note = engine::note_for(call.engine, edit, call.text("task"), call.text("note"));
-    core::retry_task(edit.state, edit.state.tasks.position_of(call.text("task")), note);
-    if (edit.run.is_chat() && !note.empty()) { // A turn has no prompt to carry it.
-      engine::leave_note(edit, call.text("task"), note);
+    if (edit.run.is_chat()) {
+      engine::retry_turn(edit, call.text("task"), note);
+    } else {
+      core::retry_task(edit.state, edit.state.tasks.position_of(call.text("task")), note);
     }
     if (call.has("agent")) {
       engine::change_agent(call.engine, edit, call.text("task"), call.text("agent"));

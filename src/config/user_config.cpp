@@ -127,7 +127,8 @@ UserConfig parse_user_config(const std::string& text, const fs::path& file) {
     if (profile == config.agents.end()) {
       profile = config.agents.insert(profile, {.name = lower(name)});
     }
-    if (profile->name == core::k_owner || profile->name == "command") {
+    if (profile->name == core::k_owner || profile->name == "command" ||
+        (profile->name == core::k_no_agent && lower(root["agents"][name]["runtime"].text()) == "builtin")) {
       root["agents"][name].fail("invalid_value",
                                 fmt::format(R"("{}" has a meaning of its own; choose another name)", name));
     }

@@ -34,17 +34,13 @@ std::size_t reach_of(const Message* mark, const Messages& history) {
   return last == history.end() ? 0 : last - history.begin() + 1;
 }
 
-/// The place of the question or card that is being worked on, as against a note that came later.
+/// The place of the question or card that is being worked on, as against a note that came later. A question is stored
+/// before any attempt; a card's prompt opens each attempt.
 std::size_t last_request(const Messages& history) {
-  for (std::size_t at = history.size(); at-- > 1;) {
-    const Message& before = history[at - 1];
-    const bool opens =
-        before.task_id != history[at].task_id || (before.attempt != 0 && before.attempt != history[at].attempt);
-    if (history[at].role == Speaker::user && opens) {
-      return at;
-    }
-  }
-  return 0;
+  const auto task = std::ranges::find(history, history.back().task_id, &Message::task_id);
+  const auto request =
+      task->attempt == 0 ? task : std::ranges::find(task, history.end(), history.back().attempt, &Message::attempt);
+  return request - history.begin();
 }
 
 Message trimmed(Message message) {
@@ -62,17 +58,19 @@ void close_round(Messages& context) {
   if (reply == context.rend()) {
     return;
   }
-  const auto answered = static_cast<std::size_t>(reply - context.rbegin());
-  const Message asked = *reply;
-  for (std::size_t at = answered; at < asked.tool_calls.size(); ++at) {
-    context.push_back({.task_id = asked.task_id,
+  Messages missing;
+  for (const ToolRequest& call :
+       std::span(reply->tool_calls)
+           .subspan(std::min<std::size_t>(reply - context.rbegin(), reply->tool_calls.size()))) {
+    missing.push_back({.task_id = reply->task_id,
                        .role = Speaker::tool,
                        .text = "tool_result_missing: agentd was interrupted, so this may or may not have been done. "
                                "Check before you repeat it.",
-                       .tool_call_id = asked.tool_calls[at].id,
-                       .tool_name = asked.tool_calls[at].name,
+                       .tool_call_id = call.id,
+                       .tool_name = call.name,
                        .error = "tool_result_missing"});
   }
+  context.insert(context.end(), missing.begin(), missing.end());
 }
 
 bool is_broken_off(const Message& message) {

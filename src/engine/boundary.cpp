@@ -32,11 +32,14 @@ std::string hash_of(const models::Request& request) {
   return sha256_hex(content);
 }
 
+bool was_turned_down(const models::Reply& reply) {
+  return reply.trouble != Trouble::none && reply.trouble != Trouble::stopped && reply.trouble != Trouble::cut_short &&
+         !reply.first_delta_after;
+}
+
 /// A request that is turned down costs nothing. One that broke off may have, so its cost is unknown.
 core::Usage usage_of(const models::Reply& reply) {
-  const bool turned_down = reply.trouble != Trouble::none && reply.trouble != Trouble::stopped &&
-                           reply.trouble != Trouble::cut_short && !reply.first_delta_after;
-  return reply.message.usage.value_or(turned_down ? core::Usage{.cost_usd = 0} : core::Usage());
+  return reply.message.usage.value_or(was_turned_down(reply) ? core::Usage{.cost_usd = 0} : core::Usage());
 }
 
 std::string within(std::string text, std::size_t max_bytes) {
@@ -117,8 +120,10 @@ bool Boundary::is_open() const {
 }
 
 core::Message Boundary::masked(core::Message message) const {
-  for (std::string* text : {&message.text, &message.reasoning, &message.extras}) {
-    *text = m_secrets.mask(std::move(*text));
+  message.text = m_secrets.mask(std::move(message.text));
+  message.reasoning = m_secrets.mask(std::move(message.reasoning));
+  if (m_secrets.mask(message.extras) != message.extras) {
+    message.extras.clear(); // They are signed, so altered ones would be refused.
   }
   for (core::ToolRequest& call : message.tool_calls) {
     call = {m_secrets.mask(call.id), m_secrets.mask(call.name), m_secrets.mask(call.arguments)};
@@ -170,7 +175,8 @@ void Boundary::record_call(const std::string& purpose, const std::string& reques
       message.tool_calls.clear();
       message.extras.clear();
       message.error = m_withdrawn_for;
-    } else if (message.tool_calls.empty() && trim(message.text).empty() && m_history.back().role == Speaker::user) {
+    } else if (message.tool_calls.empty() && trim(message.text).empty() &&
+               core::context_of(m_history).back().role == Speaker::user) {
       message.error = "empty_reply";
     }
     for (const auto& [kind, text] :
@@ -203,11 +209,15 @@ models::Reply Boundary::ask(const std::string& purpose, const std::vector<models
     return {.trouble = Trouble::stopped, .reason = "it was stopped"};
   }
   const std::string request_hash = hash_of(request);
+  std::optional<models::Reply> first_models_failure;
   models::Listener listener{.on_bytes = [&] { m_turn.on_output(""); },
                             .on_retry =
                                 [&](models::Reply failed) {
                                   record_call(purpose, request_hash, failed);
                                   notify(fmt::format("{}; trying again", failed.reason));
+                                  if (failed.message.model == models.front().id) {
+                                    first_models_failure = std::move(failed);
+                                  }
                                 }};
 
   const AttemptKey& key = m_attempt.key;
@@ -229,6 +239,11 @@ models::Reply Boundary::ask(const std::string& purpose, const std::vector<models
     m_attempt.engine.drafts().tell({key.run_id, key.task_id});
   }
   record_call(purpose, request_hash, reply);
+  if (first_models_failure && reply.message.model != models.front().id && was_turned_down(reply)) {
+    // What is wrong with a fallback says nothing of whether to wait, give up or compact.
+    first_models_failure->reason += "; then " + reply.reason;
+    return std::move(*first_models_failure);
+  }
   return reply;
 }
 

@@ -48,6 +48,7 @@ public:
 
   AgentResult run(const Toolbox& toolbox) {
     prepare_request(toolbox);
+    warn_if_unpriced();
     core::ProgressWatch progress;
     for (int step = 1; step <= m_settings.max_steps; ++step) {
       if (const std::string notes = take_notes(m_attempt.engine, m_attempt.key); !notes.empty()) {
@@ -103,6 +104,15 @@ private:
     }
   }
 
+  void warn_if_unpriced() {
+    const core::RunSettings& settings = m_attempt.site.run.settings;
+    if (settings.budget.overlaid(settings.task_budget).overlaid(m_attempt.card.budget).cost_usd > 0 &&
+        !m_models.front().prices) {
+      m_boundary.notify(
+          fmt::format("{} has no `prices` in models.settings, so the cost budget cannot stop it", m_models.front().id));
+    }
+  }
+
   std::vector<models::Model> summary_models() const {
     const std::string& named = m_attempt.site.run.settings.model;
     return m_catalog.choose(m_profile, "summary", named.empty() ? m_models.front().id : named, m_boundary.stop());
@@ -124,7 +134,7 @@ private:
     if (plan.older.empty()) {
       return false;
     }
-    compact(plan, summary_models().front().context_window, ask_aside(), m_boundary);
+    compact(plan, [this] { return summary_models().front().context_window; }, ask_aside(), m_boundary);
     return true;
   }
 
@@ -224,8 +234,12 @@ AgentResult run_builtin_agent(OngoingAttempt& attempt, const config::AgentProfil
 std::string builtin_obstacle(const config::AgentProfile& profile, const fs::path& user_config,
                              const platform::Environment& environment, const std::string& role,
                              const std::string& model) {
-  return models::Catalog(*config::user_config_in_force(user_config), config::with_key_file(environment, user_config))
-      .obstacle(profile, role, model);
+  try {
+    return models::Catalog(*config::user_config_in_force(user_config), config::with_key_file(environment, user_config))
+        .obstacle(profile, role, model);
+  } catch (const Error& error) {
+    return error.what(); // A slip in the key file must not keep other agents from working.
+  }
 }
 
 } // namespace agentd::engine

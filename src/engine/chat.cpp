@@ -5,6 +5,7 @@
 #include "agentd/engine/boundary.hpp"
 #include "agentd/engine/builtin_agent.hpp"
 #include "agentd/engine/chat_workspace.hpp"
+#include "agentd/engine/steering.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::engine {
@@ -81,6 +82,18 @@ core::Message add_turn(RunEdit& edit, const std::string& text) {
       {{.id = message.task_id, .title = title, .agent = run.settings.agent, .allowed_paths = {core::k_every_path}}});
   add_message(edit, message);
   return message;
+}
+
+void retry_turn(RunEdit& edit, const std::string& turn, const std::string& note) {
+  const core::Position position = edit.state.tasks.position_of(turn);
+  if (position + 1 != edit.state.tasks.size() || edit.state.tasks[position].status == core::TaskStatus::completed) {
+    throw conflict("nothing_to_retry",
+                   "only the last turn can be retried, and only if it did not complete; send a message");
+  }
+  core::retry_task(edit.state, position, "");
+  if (!note.empty()) {
+    leave_note(edit, turn, note);
+  }
 }
 
 void cancel_turns(RunEdit& edit) {

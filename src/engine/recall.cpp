@@ -56,11 +56,12 @@ Strings count_turn(OngoingAttempt& attempt, const config::AgentProfile& profile)
 
 } // namespace
 
-void compact(const core::Compaction& plan, std::int64_t window, const memory::Ask& ask, Boundary& boundary) {
+void compact(const core::Compaction& plan, const std::function<std::int64_t()>& window, const memory::Ask& ask,
+             Boundary& boundary) {
   core::Message mark{.role = Speaker::trim, .covers = plan.covers};
   try {
     if (!plan.trimming_is_enough) {
-      mark.text = summarise(plan.older, window, ask);
+      mark.text = summarise(plan.older, window(), ask);
       mark.role = Speaker::summary;
     }
   } catch (const Error& error) {

@@ -82,15 +82,21 @@ std::string usual_agent(const config::UserConfig& user, const platform::Environm
   if (!user.default_agent.empty()) {
     return user.default_agent;
   }
-  const auto installed = std::ranges::find_if(user.agents, [&](const config::AgentProfile& profile) {
-    return profile.runtime != config::RuntimeKind::command && problem_with_agent(profile, environment).empty();
-  });
-  return installed == user.agents.end() ? "" : installed->name;
+  // The built-in agent comes last: a key that happens to be exported is no wish to be billed by it.
+  for (const bool is_builtin : {false, true}) {
+    for (const config::AgentProfile& profile : user.agents) {
+      if (profile.runtime != config::RuntimeKind::command && (profile.builtin != nullptr) == is_builtin &&
+          problem_with_agent(profile, environment).empty()) {
+        return profile.name;
+      }
+    }
+  }
+  return "";
 }
 
 void warn_if_unmetered(RunPlan& plan, const config::AgentProfile& profile) {
   if (profile.builtin) {
-    return; // That depends on its model, and is told after the first attempt.
+    return; // That depends on its model, and is told when it starts.
   }
   core::Budget limits = plan.run.settings.budget.overlaid(plan.run.settings.task_budget);
   for (const core::Card& card : plan.cards) {

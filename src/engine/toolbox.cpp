@@ -13,13 +13,12 @@
 #include "agentd/util/json.hpp"
 
 #include <algorithm>
-#include <span>
 
 namespace agentd::engine {
 namespace {
 
-constexpr std::size_t k_most_listed_skills = 100;
-constexpr std::size_t k_longest_skill_description = 300;
+constexpr std::size_t k_most_described_skills = 100;
+constexpr std::size_t k_longest_skill_description = 1024;
 
 using Skills = std::vector<skills::Skill>;
 
@@ -75,7 +74,15 @@ tools::AgentTool load_skill_tool(OngoingAttempt& attempt, const Skills& availabl
     for (const skills::Skill& skill : available) {
       if (lower(skill.name) == lower(name)) {
         require_leave(attempt, skill);
-        return skills::load_skill(skill, arguments["file"].text());
+        const std::string file = arguments["file"].text();
+        if (!file.empty() && skill.origin == skills::Origin::project && !attempt.site.run.is_chat()) {
+          if (const std::string objection =
+                  objection_to(attempt.engine, attempt.key, ToolCall{.reads = {skill.folder / file}});
+              !objection.empty()) {
+            throw bad_input("path_forbidden", objection);
+          }
+        }
+        return skills::load_skill(skill, file);
       }
       names.push_back(skill.name);
     }
@@ -90,9 +97,12 @@ tools::AgentTool load_skill_tool(OngoingAttempt& attempt, const Skills& availabl
 std::string describe_skills(const OngoingAttempt& attempt, const Skills& available) {
   const auto approvals = approvals_of(attempt);
   std::string text = "## Skills\n\nLoad one with `load_skill` when its description fits the work.\n\n";
-  for (const skills::Skill& skill : std::span(available).first(std::min(available.size(), k_most_listed_skills))) {
-    text += fmt::format("- {}{}: {}\n", skill.name, may_use(attempt, skill, approvals) ? "" : " (needs approval)",
-                        head(replace_all(skill.description, "\n", " "), k_longest_skill_description));
+  for (std::size_t at = 0; at < available.size(); ++at) {
+    const skills::Skill& skill = available[at];
+    text += fmt::format("- {}{}{}\n", skill.name, may_use(attempt, skill, approvals) ? "" : " (needs approval)",
+                        at < k_most_described_skills
+                            ? ": " + head(replace_all(skill.description, "\n", " "), k_longest_skill_description)
+                            : "");
   }
   return text + "\n";
 }

@@ -62,12 +62,16 @@ Failure failure_from(const platform::WebResponse& response, const std::string& b
 
 Failure failure_for_stop_reason(const std::string& given) {
   const std::string reason = lower(given);
-  if (contains({"stop", "tool_calls", "function_call", "eos", "end_turn", "tool_use", "stop_sequence", "pause_turn"},
+  if (contains({"stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "tool_use", "stop_sequence",
+                "pause_turn"},
                reason)) {
     return {};
   }
   if (contains({"", "error", "insufficient_system_resource"}, reason)) {
     return {Trouble::unavailable, "the stream ended before the reply did" + (reason.empty() ? "" : ": " + reason)};
+  }
+  if (reason == "model_context_window_exceeded") {
+    return {Trouble::too_long, "its reply ran into the end of the window"};
   }
   return {Trouble::cut_short, contains({"length", "max_tokens"}, reason)
                                   ? "it reached the output limit; raise max_output_tokens, or ask for less at a time"

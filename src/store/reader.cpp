@@ -207,7 +207,8 @@ std::vector<ModelUse> Reader::model_use(const std::string& since) {
 SELECT substr(record ->> 'time', 1, 10), record ->> '$.data.agent', record ->> '$.data.model', count(*),
   sum(record ->> '$.data.code' != ''), sum(record ->> '$.data.usage.cost_usd' IS NULL),
   sum(record ->> '$.data.usage.input_tokens'), sum(record ->> '$.data.usage.cached_input_tokens'),
-  sum(record ->> '$.data.usage.output_tokens'), round(1e9 * sum(record ->> '$.data.usage.cost_usd'))
+  sum(record ->> '$.data.usage.output_tokens'),
+  round(1e9 * sum(coalesce(record ->> '$.data.usage.cost_usd', record ->> '$.data.usage.partial_cost_usd')))
 FROM events WHERE type = 'model.called' AND record ->> 'time' >= ? GROUP BY 1, 2, 3)sql",
                                {since});
   std::vector<ModelUse> uses;

@@ -84,6 +84,28 @@ test('with no CLI installed it is the agent of a run that names none', async (t)
   assert.deepEqual([run.status, run.tasks[0].agent], ['completed', 'builtin']);
 });
 
+test('any other agent that is installed comes before it, and a broken key file hinders none of them', async (t) => {
+  const { project } = await chatProject(t, { config: { agents: { work: { runtime: 'acp', program: '/bin/true' } } } });
+  const chosen = () => project.run({ task: 'Work', tasks: [card('api')] }, '--dry-run').json.tasks[0].agent;
+  assert.equal(chosen(), 'work');
+  project.write({ [path.join(project.home, '.config/agentd/.env')]: 'no variable\n' });
+  assert.equal(project.agentd(['agents']).status, 0);
+});
+
+test('when the fallback fails too, the first model\'s failure decides what follows', async (t) => {
+  const script = ({ body }) => ({ fault: body.model === 'spare' ? 'unauthorized' : 'overloaded' });
+  const { say } = await chatProject(t, { script, config: { models: { fallback: 'mock/spare', retries: 0 } } });
+  const { code, reason } = await say('hello');
+  assert.equal(code, 'network_unavailable');
+  assert.match(reason, /scripted is unavailable.*spare refused the key/);
+});
+
+test('a cost budget that cannot bind says so', async (t) => {
+  const { project, open, say } = await chatProject(t);
+  await say('hello', (await open({ budget: { cost: 1 } })).id);
+  assert.match((await eventsOf(project, 'attempt.notice'))[0].data.text, /cost budget cannot stop it/);
+});
+
 test('a write outside the card is refused until its scope is approved, and what exec writes there fails the audit', async (t) => {
   const script = replies(
     writing('web/a'),
@@ -108,7 +130,8 @@ test('a skill is loaded if the card grants it or the owner approves, and never i
   const after = (pattern, reply) => seeing((request) => assert.match(lastResult(request), pattern), reply);
   const script = replies(
     seeing(({ system }) => assert.deepEqual(system.match(/^- (granted|other|banned).*/gm), ['- granted: About granted', '- other (needs approval): About other']), load('granted')),
-    after(/Steps of granted/, load('banned')),
+    after(/Steps of granted/, calling('load_skill', { name: 'granted', file: 'private.txt' })),
+    after(/^path_forbidden/, load('banned')),
     after(/^unknown_skill/, load('other')),
     after(/^approval_pending/, report('Waiting', { status: 'blocked', blockers: ['the skill'] })),
     done,
@@ -116,8 +139,8 @@ test('a skill is loaded if the card grants it or the owner approves, and never i
     after(/Steps of other/, report('Used it', { skills_used: ['other'] })),
     done,
   );
-  const { project, runWith } = await chatProject(t, { script, files: { ...skill('granted'), ...skill('other'), ...skill('banned') } });
-  assert.equal((await runWith(oneWorker({ may_use_skills: ['granted'], forbidden_skills: ['banned'] }))).status, 3);
+  const { project, runWith } = await chatProject(t, { script, files: { ...skill('granted'), ...skill('other'), ...skill('banned'), '.agents/skills/granted/private.txt': 'p' } });
+  assert.equal((await runWith(oneWorker({ may_use_skills: ['granted'], forbidden_skills: ['banned'], blocked_paths: ['private.txt'] }))).status, 3);
   assert.equal((await question(project)).requested_skill, 'other');
   await project.api('POST', '/runs/r1/approvals/S001/approve');
   assert.equal((await get(project, '/runs/r1/wait')).status, 'completed');

@@ -1,7 +1,7 @@
 // Keeping a long history within the model's window. The scripted provider refuses a tool round that is not whole.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { calling, chatProject } from './support/builtin.mjs';
+import { calling, chatProject, replies } from './support/builtin.mjs';
 import { eventsOf, get } from './support/supervision.mjs';
 
 const asksForSummary = ({ system }) => system.startsWith('Summarise');
@@ -76,4 +76,22 @@ test('a summary that fails costs no turn', async (t) => {
   const { status, messages } = await say('two');
   assert.deepEqual([status, rolesOf(messages).has('trim')], ['completed', true]);
   assert.match((await eventsOf(project, 'attempt.notice')).at(-1).data.text, /could not be summarised.*no summaries/);
+});
+
+test('nor does a summariser that is not set up', async (t) => {
+  const { provider, configure, say } = await chatProject(t, { model: { context_window: 10_000 }, script: () => ({ text: 'ok', usage: { input: 9000, output: 1 } }) });
+  configure({}, { models: { roles: { summary: 'keyless/model' } }, providers: { keyless: { ...provider.settings, api_key_env: 'NOT_SET' } } });
+  await say('one '.repeat(500));
+  const { status, messages } = await say('two');
+  assert.deepEqual([status, rolesOf(messages).has('trim')], ['completed', true]);
+});
+
+test('the question outlives a summary also after a retry with a note', async (t) => {
+  const full = { usage: { input: 9000, output: 1 } };
+  const script = summarising(replies({ text: 'part', cut: 'close' }, calling('list_dir', { path: '.' }), { ...calling('exec', { command: 'seq 900' }), ...full }, { text: 'ok' }));
+  const { project, provider, say, outcome } = await chatProject(t, { script, model: { context_window: 10_000 } });
+  const failed = await say('THE QUESTION');
+  await project.api('POST', '/runs/r1/tasks/t1/retry', { note: 'be brief '.repeat(100) });
+  await outcome(failed);
+  assert.match(provider.requests.at(-1).messages[0].text, /THE SUMMARY\s+THE QUESTION/);
 });

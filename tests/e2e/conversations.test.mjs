@@ -177,6 +177,7 @@ test('a failed turn says why at once, and can be tried again', async (t) => {
     await project.api('POST', '/runs/r1/tasks/t1/retry', body);
     assert.equal((await outcome(failed)).status, expected);
   }
+  assert.equal((await project.api('POST', '/runs/r1/tasks/t1/retry')).body.code, 'nothing_to_retry');
   assert.match(said(provider.requests[2].messages).join(), /^user: hello\s+A note.*\sin short$/);
 });
 

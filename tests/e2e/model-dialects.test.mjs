@@ -71,7 +71,7 @@ test('streams', async (t) => {
       for (const [ending, reason] of endings) await failed(reason, flavour, [{ text: 'Begun', calls: [writing('a'), writing('b')], ...ending }]);
     }
     await failed(/unavailable/, 'deepseek', [{ calls: [writing('a')], finish: 'insufficient_system_resource' }]);
-    await failed(/did not finish/, 'anthropic', [{ calls: [writing('a')], finish: 'model_context_window_exceeded' }]);
+    await failed(/end of the window/, 'anthropic', [{ calls: [writing('a')], finish: 'model_context_window_exceeded' }]);
     const call = { index: 0, id: 'c', function: { name: 'write_file', arguments: JSON.stringify(writing('a').arguments) } };
     await failed(/not JSON/, 'openai', [events(chunk({ tool_calls: [call] }), '{"choices": [{"del', chunk({}, 'tool_calls'))]);
     await failed(/ended before/, 'openai', [events(chunk({ tool_calls: [call] }), '[DONE]')]);

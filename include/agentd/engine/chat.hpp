@@ -24,6 +24,9 @@ core::Run plan_chat(const git::Repository& repository, const NewChat& chat, cons
 /// Stores the user's message with a turn for it, which starts once those before it have ended.
 core::Message add_turn(RunEdit& edit, const std::string& text);
 
+/// Takes up the last turn again. An earlier one cannot be: later turns have gone on from how it ended.
+void retry_turn(RunEdit& edit, const std::string& turn, const std::string& note);
+
 /// Stops the turn that is running and those that wait. The conversation can go on.
 void cancel_turns(RunEdit& edit);
 

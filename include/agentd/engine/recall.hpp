@@ -8,8 +8,9 @@
 namespace agentd::engine {
 
 /// Leaves a mark that shortens the context. If no summary can be had, old tool results are at least trimmed.
-/// `window` is the summariser's.
-void compact(const core::Compaction& plan, std::int64_t window, const memory::Ask& ask, Boundary& boundary);
+/// `window` gives the summariser's, and may throw as `ask` does.
+void compact(const core::Compaction& plan, const std::function<std::int64_t()>& window, const memory::Ask& ask,
+             Boundary& boundary);
 
 /// Counts an answered turn of a conversation. Once the agent has had enough of them, in any conversations, a model
 /// picks out what to remember. A failure is told, and does not fail the turn.

@@ -4,6 +4,7 @@
 import path from 'node:path';
 
 import { setUp } from '../tests/e2e/support/browser.mjs';
+import { chatShowcase } from '../tests/e2e/support/chat-showcase.mjs';
 import { showcase, showcaseFiles, showcaseViews } from '../tests/e2e/support/showcase.mjs';
 
 const [folder, pattern = ''] = process.argv.slice(2);
@@ -22,7 +23,8 @@ const looks = {
 
 const cleanUps = [];
 try {
-  const { project, open, errors, url } = await setUp({ after: (job) => cleanUps.push(job) }, {}, { name: 'ledger', files: showcaseFiles });
+  const owner = { after: (job) => cleanUps.push(job) };
+  const { project, open, errors, url } = await setUp(owner, {}, { name: 'ledger', files: showcaseFiles });
   const page = await open();
   await page.locator('.connection[data-state=online]').waitFor();
   const photograph = async (views) => {
@@ -44,8 +46,9 @@ try {
       }
     }
   };
-  await photograph({ welcome: { address: '#/' } });
+  await photograph({ welcome: { address: '#/' }, 'chat-no-model': { address: '#/chat' } });
   await photograph(showcaseViews(await showcase(project, 2)));
+  await photograph(await chatShowcase(owner, project));
   for (const error of errors) console.error(error);
 } finally {
   for (const job of cleanUps) await job();

@@ -47,12 +47,26 @@ export class Client {
     return this.json<Reply>('POST', route + queryText(query), body);
   }
 
+  /** The daemon acts once on requests with the same `key`, so one whose reply was lost can be sent again. */
+  postOnce<Reply>(route: string, body: object, key: string) {
+    return this.json<Reply>('POST', route, body, { 'idempotency-key': key });
+  }
+
+  put<Reply>(route: string, body: object) {
+    return this.json<Reply>('PUT', route, body);
+  }
+
   patch<Reply>(route: string, body: object) {
     return this.json<Reply>('PATCH', route, body);
   }
 
   delete<Reply>(route: string, query: Query = {}) {
     return this.json<Reply>('DELETE', route + queryText(query));
+  }
+
+  /** A list that has no pages. */
+  async items<Item>(route: string, query: Query = {}) {
+    return (await this.get<Page<Item>>(route, query)).items;
   }
 
   /** The first `count` items, from as many pages as that takes. */
@@ -72,9 +86,14 @@ export class Client {
     return (await this.list<Item>(route, Infinity, query)).items;
   }
 
-  /** Hands over the events after the seq `after`, together as they arrive, until the stream ends. */
-  async stream(after: number, onOpen: () => void, onEvents: (events: DaemonEvent[]) => void) {
-    const response = await this.request('/events', {}, { 'last-event-id': String(after) });
+  /** Hands over the events after the seq `after`, or else the new ones, together as they arrive, until the stream ends. */
+  async stream(
+    route: string,
+    after: number | undefined,
+    onOpen: () => void,
+    onEvents: (events: DaemonEvent[]) => void,
+  ) {
+    const response = await this.request(route, {}, after === undefined ? {} : { 'last-event-id': String(after) });
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
     if (!reader) return;
     onOpen();
@@ -91,11 +110,9 @@ export class Client {
     }
   }
 
-  private async json<Reply>(method: string, route: string, body?: object | string) {
-    const response = await this.request(route, {
-      method,
-      body: typeof body === 'object' ? JSON.stringify(body) : body,
-    });
+  private async json<Reply>(method: string, route: string, body?: object | string, headers?: Record<string, string>) {
+    const text = typeof body === 'object' ? JSON.stringify(body) : body;
+    const response = await this.request(route, { method, body: text }, headers);
     return (await response.json()) as Reply;
   }
 

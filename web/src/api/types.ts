@@ -60,6 +60,7 @@ export interface Verification {
 
 export interface Run {
   id: string;
+  kind: 'work' | 'chat';
   title: string;
   status: RunStatus;
   reason: string;
@@ -197,6 +198,8 @@ export interface Approval {
 export interface Agent {
   name: string;
   runtime: string;
+  /** Of a built-in one. */
+  description?: string;
   program: string;
   model: string;
   auth: string;

@@ -1,3 +1,4 @@
+import { signal } from '@preact/signals';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 import { Client } from '../api/client';
@@ -7,6 +8,9 @@ import { token } from './session';
 
 /** Something that the person asked for. A text that it gives back is shown as a toast. */
 export type Job = (client: Client) => Promise<unknown>;
+
+/** Counts the jobs that have ended, well or not. */
+export const jobsDone = signal(0);
 
 /** Returns why it failed, or "". */
 async function attempt(job: Job) {
@@ -18,6 +22,8 @@ async function attempt(job: Job) {
     // fetch throws a TypeError when nothing answers.
     if (error instanceof TypeError) return common.unreachable;
     return error instanceof Error ? error.message : String(error);
+  } finally {
+    jobsDone.value++;
   }
 }
 

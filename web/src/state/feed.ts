@@ -97,7 +97,7 @@ class Feed {
         const { last_seq: end } = await this.client.get<Daemon>('/status');
         // The end lies before our position if the store has been replaced.
         this.seq = Math.min(this.seq ?? end, end);
-        await this.client.stream(this.seq, opened, (events) => {
+        await this.client.stream('/events', this.seq, opened, (events) => {
           this.publish({ kind: 'events', events });
         });
       } catch (error) {

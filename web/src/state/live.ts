@@ -1,8 +1,10 @@
 // What views show always comes from the REST API: an event only says what to fetch again.
+import { signal } from '@preact/signals';
 import { useLayoutEffect, useState } from 'preact/hooks';
 
 import { ApiError, Client } from '../api/client';
 import type { DaemonEvent } from '../api/types';
+import { jobsDone } from './action';
 import { connection, onEvent } from './feed';
 import { token } from './session';
 
@@ -78,6 +80,19 @@ export function useLive<Value>(
   }, [online, token.value, polled, ...inputs]);
 
   return live;
+}
+
+/** Counts the times that the person has come back to this window, perhaps from editing files. */
+export const returns = signal(0);
+addEventListener('focus', () => ++returns.value);
+
+/** For what is kept in files, which change without an event: fetched again after each job, and on coming back. */
+export function useFresh<Value>(
+  load: (client: Client) => Promise<Value>,
+  affects: (event: DaemonEvent) => boolean = never,
+  inputs: unknown[] = [],
+) {
+  return useLive(load, affects, [jobsDone.value, returns.value, ...inputs]);
 }
 
 /** For `affects`: the events of one run, or only those whose type starts with one of `prefixes`. */

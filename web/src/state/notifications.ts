@@ -20,8 +20,8 @@ function describe({ type, run, data }: DaemonEvent) {
   if (type === 'approval.requested') {
     return { title: words.needsDecision(run ?? ''), body: (data as Approval).summary, address: link(['inbox']) };
   }
-  const { status, reason } = data as Run;
-  if (type !== 'run.updated' || (status !== 'completed' && status !== 'failed')) return undefined;
+  const { kind, status, reason } = data as Run;
+  if (type !== 'run.updated' || kind === 'chat' || (status !== 'completed' && status !== 'failed')) return undefined;
   return { title: `${run ?? ''}: ${common.status[status]}`, body: reason, address: runLink(run ?? '') };
 }
 

@@ -15,6 +15,7 @@ export const link = (path: string[], query: Query = {}) =>
 export const runLink = (id: string, tab?: string, query?: Query) => link(['runs', id, ...(tab ? [tab] : [])], query);
 export const taskLink = (runId: string, id: string, tab?: string, query?: Query) =>
   link(['runs', runId, 'tasks', id, ...(tab ? [tab] : [])], query);
+export const chatLink = (id?: string, query?: Query) => link(['chat', ...(id ? [id] : [])], query);
 
 function decode(segment: string) {
   try {
@@ -36,19 +37,22 @@ export function navigate(address: string) {
   location.hash = address;
 }
 
+/** Goes elsewhere without a step for the back button. */
+export function redirect(address: string) {
+  history.replaceState(null, '', address);
+  readAddress();
+}
+
 /** Keeps a view's state in the address, without a step for the back button. Undefined removes a value. */
 export function setQuery(changes: Query) {
   const { path, query } = route.peek();
-  history.replaceState(null, '', link(path, { ...query, ...changes }));
-  readAddress();
+  redirect(link(path, { ...query, ...changes }));
 }
 
 /** Leaves no step for the back button, and gives way to a link that has just been followed. */
 export function fillEmptyAddress(address: string) {
   readAddress();
-  if (route.peek().path.length > 0) return;
-  history.replaceState(null, '', address);
-  readAddress();
+  if (route.peek().path.length === 0) redirect(address);
 }
 
 export function startRouting() {

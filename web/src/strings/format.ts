@@ -21,9 +21,11 @@ const sizes = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
 export const formatTime = (timestamp: string) => dates().format(new Date(timestamp));
 export const formatClock = (time: string | number) => clocks().format(new Date(time));
 export const formatCount = (count: number) => compact().format(count);
-export const tokensOf = (usage: Usage) => usage.input_tokens + usage.output_tokens;
+export const tokensOf = (usage: Pick<Usage, 'input_tokens' | 'output_tokens'>) =>
+  usage.input_tokens + usage.output_tokens;
 
 export function formatBytes(bytes: number) {
+  if (bytes < 1e3) return `${bytes} B`;
   return bytes < 1e6 ? `${sizes.format(bytes / 1e3)} kB` : `${sizes.format(bytes / 1e6)} MB`;
 }
 
@@ -43,4 +45,10 @@ export function formatDuration(ms: number) {
 export function formatCost(usd: number | null) {
   if (usd === null) return common.unknown;
   return usd > 0 && usd < 0.01 ? '<$0.01' : `$${usd.toFixed(2)}`;
+}
+
+/** With `isPartial`, some of the cost is unknown, and the rest is only a lower bound. */
+export function formatPartCost(knownUsd: number, isPartial: boolean) {
+  if (!isPartial) return formatCost(knownUsd);
+  return knownUsd > 0 ? common.atLeast(formatCost(knownUsd)) : common.unknown;
 }

@@ -55,7 +55,6 @@ export const words = translated(
     cost: 'Cost',
     tokens: 'Tokens',
     time: 'Working time',
-    atLeast: (cost: string) => `at least ${cost}`,
     partlyUnknown: 'Some agents did not say what they cost. Give their profiles prices to count them.',
     outOf: (limit: string) => `of ${limit}`,
 
@@ -152,7 +151,6 @@ export const words = translated(
     cost: '费用',
     tokens: 'Token',
     time: '工作时长',
-    atLeast: (cost) => `至少 ${cost}`,
     partlyUnknown: '部分智能体没有报告费用。在其配置中填写价格后即可计入。',
     outOf: (limit) => `/ ${limit}`,
 

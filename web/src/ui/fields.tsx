@@ -52,13 +52,25 @@ interface TextProps extends FieldProps<string> {
   mono?: boolean;
   required?: boolean;
   autofocus?: boolean;
+  /** Hides what is typed. */
+  secret?: boolean;
 }
 
 export function submitOnControlEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) {
   if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
 }
 
-export function TextField({ value, onChange, rows, placeholder, mono, required, autofocus, ...field }: TextProps) {
+export function TextField({
+  value,
+  onChange,
+  rows,
+  placeholder,
+  mono,
+  required,
+  autofocus,
+  secret,
+  ...field
+}: TextProps) {
   const shared = {
     value,
     placeholder,
@@ -74,7 +86,7 @@ export function TextField({ value, onChange, rows, placeholder, mono, required, 
     rows ? (
       <textarea {...shared} {...described} rows={rows} onKeyDown={submitOnControlEnter} />
     ) : (
-      <input {...shared} {...described} type="text" autocomplete="off" />
+      <input {...shared} {...described} {...(secret ? { type: 'password' } : { type: 'text' })} autocomplete="off" />
     );
   return <Field {...field} control={control} />;
 }
@@ -96,6 +108,24 @@ export function SelectField<Value extends string>(props: FieldProps<Value> & { o
         </option>
       ))}
     </select>
+  );
+  return <Field {...field} control={control} />;
+}
+
+export function FileField(props: Omit<FieldProps<File[]>, 'value'> & { accept?: string; multiple?: boolean }) {
+  const { onChange, accept, multiple, ...field } = props;
+  const control = (described: Described) => (
+    <input
+      {...described}
+      class="input"
+      type="file"
+      required
+      accept={accept}
+      multiple={multiple}
+      onChange={(event) => {
+        onChange([...(event.currentTarget.files ?? [])]);
+      }}
+    />
   );
   return <Field {...field} control={control} />;
 }

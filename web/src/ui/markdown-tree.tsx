@@ -5,6 +5,9 @@ import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import { type ComponentChildren, h } from 'preact';
 import { useMemo } from 'preact/hooks';
 
+import { CopyButton } from './button';
+import { Code } from './code';
+
 function decodeEntities(text: string) {
   const decode = (entity: string) => new DOMParser().parseFromString(`<p>${entity}`, 'text/html').body.textContent;
   return text.replace(/&#?\w+;/g, decode);
@@ -61,7 +64,12 @@ function drawToken(token: MarkedToken): ComponentChildren {
     case 'table':
       return table(token);
     case 'code':
-      return <pre>{token.text}</pre>;
+      return (
+        <div class="code-block">
+          <Code text={token.text} language={token.lang?.split(' ')[0] ?? ''} />
+          <CopyButton text={token.text} />
+        </div>
+      );
     case 'codespan':
       return <code>{token.text}</code>;
     case 'link':

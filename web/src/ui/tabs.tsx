@@ -12,14 +12,23 @@ export interface Tab {
   count?: number;
 }
 
+interface Props {
+  label: string;
+  tabs: Tab[];
+  current: string;
+  /** For tabs that the palette has already. */
+  keysOnly?: boolean;
+}
+
 /** A page's views. Each is a link, and the keys 1 to 9 lead to them. */
-export function Tabs({ label, tabs, current }: { label: string; tabs: Tab[]; current: string }) {
+export function Tabs({ label, tabs, current, keysOnly }: Props) {
   const bar = useRef<HTMLElement>(null);
   useCommands(
     tabs.map(({ label, icon, href }, index) => ({
       label,
       icon,
       keys: String(index + 1),
+      keysOnly,
       run: goTo(href),
     })),
   );

@@ -5,7 +5,7 @@ import { useContext, useState } from 'preact/hooks';
 import { path } from '../api/client';
 import type { Approval } from '../api/types';
 import { useAction } from '../state/action';
-import { runLink, taskLink } from '../state/route';
+import { chatLink, runLink, taskLink } from '../state/route';
 import { Workspace } from '../state/workspace';
 import { inOwnLanguage } from '../strings/daemon';
 import { words } from '../strings/inbox';
@@ -121,7 +121,9 @@ function TermFields({
 
 export function ApprovalCard({ approval }: { approval: Approval }) {
   const { id, run_id: runId, task_id: taskId } = approval;
-  const run = useContext(Workspace).runs.find((candidate) => candidate.id === runId);
+  const { runs, chats } = useContext(Workspace);
+  const run = runs.find((candidate) => candidate.id === runId);
+  const chat = chats.find((candidate) => candidate.id === runId);
   const [terms, setTerms] = useState(() => proposed(approval));
   const [note, setNote] = useState('');
   const action = useAction();
@@ -147,8 +149,8 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
       <header class="row">
         <Badge tone="warning">{wording.name}</Badge>
         <span class="facts one-line grow">
-          <a href={runLink(runId)}>{run?.title ?? runId}</a>
-          {taskId && <a href={taskLink(runId, taskId)}>{taskId}</a>}
+          <a href={chat ? chatLink(runId) : runLink(runId)}>{(chat ?? run)?.title ?? runId}</a>
+          {taskId && !chat && <a href={taskLink(runId, taskId)}>{taskId}</a>}
         </span>
         <span class="small muted wide-only">
           <Time timestamp={approval.created_at} />

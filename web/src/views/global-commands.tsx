@@ -1,10 +1,10 @@
-import { Keyboard, Languages, Play, SlidersHorizontal, SunMoon } from 'lucide-preact';
+import { Keyboard, Languages, MessageCircle, Play, SlidersHorizontal, SunMoon } from 'lucide-preact';
 import { useLayoutEffect } from 'preact/hooks';
 
-import type { Run } from '../api/types';
 import { goTo, useCommands } from '../state/commands';
 import { language, theme } from '../state/preferences';
-import { link, runLink } from '../state/route';
+import { chatLink, link, runLink } from '../state/route';
+import type { Workspace } from '../state/workspace';
 import { words } from '../strings/shell';
 import { Dialog, openDialog } from '../ui/dialog';
 import { Palette, Shortcuts } from './palette';
@@ -45,7 +45,7 @@ function openPaletteOnControlK(event: KeyboardEvent) {
   if (!document.querySelector('dialog form')) openPalette();
 }
 
-export function useGlobalCommands(runs: Run[]) {
+export function useGlobalCommands({ runs, chats }: Workspace) {
   useLayoutEffect(() => {
     addEventListener('keydown', openPaletteOnControlK);
     return () => {
@@ -55,6 +55,7 @@ export function useGlobalCommands(runs: Run[]) {
   useCommands([
     ...pages.map(({ id, label, icon, keys }) => ({ label: label(), icon, keys, run: goTo(link([id])) })),
     ...runs.map(({ id, title }) => ({ label: title, hint: id, icon: Play, run: goTo(runLink(id)) })),
+    ...chats.map(({ id, title }) => ({ label: title || id, hint: id, icon: MessageCircle, run: goTo(chatLink(id)) })),
     ...themes.map((name) => ({
       label: words.useTheme(words.themes[name]),
       icon: SunMoon,

@@ -1,10 +1,10 @@
 import './guides.css';
 
-import { Plus } from 'lucide-preact';
+import { MessageCircle, Plus } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 
-import { link } from '../state/route';
+import { chatLink, link } from '../state/route';
 import { signIn } from '../state/session';
 import { words } from '../strings/guides';
 import { Snippet } from '../ui/blocks';
@@ -70,9 +70,14 @@ export function Welcome() {
               </li>
             ))}
           </ol>
-          <Button kind="primary" icon={Plus} href={link(['new'])}>
-            {words.create}
-          </Button>
+          <div class="guide-actions row wrap">
+            <Button kind="primary" icon={Plus} href={link(['new'])}>
+              {words.create}
+            </Button>
+            <Button icon={MessageCircle} href={chatLink()}>
+              {words.chat}
+            </Button>
+          </div>
           <p class="guide-divider muted small">{words.terminal}</p>
           <Snippet caption={words.write} text={example} />
           <Snippet caption={words.start} text="agentd run run.yaml" />

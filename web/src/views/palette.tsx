@@ -1,4 +1,5 @@
 import { Search } from 'lucide-preact';
+import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 
 import { type Command, currentCommands } from '../state/commands';
@@ -30,12 +31,25 @@ function choose(command: Command | undefined) {
   queueMicrotask(command.run);
 }
 
-export function Palette() {
-  const commands = useMemo(() => currentCommands().filter((command) => !command.keysOnly), []);
+interface ChooserProps {
+  title: string;
+  hint: string;
+  commands: Command[];
+  /** A last choice, made from what was typed. */
+  typed?: (query: string) => Command;
+  /** Below the list. */
+  children?: ComponentChildren;
+}
+
+/** A list that narrows as the person types. */
+export function Chooser({ title, hint, commands, typed, children }: ChooserProps) {
   const [query, setQuery] = useState('');
   const [chosen, setChosen] = useState(0);
   const list = useRef<HTMLUListElement>(null);
-  const shown = useMemo(() => matching(commands, query), [query]);
+  const shown = useMemo(
+    () => [...matching(commands, query), ...(typed && query.trim() ? [typed(query.trim())] : [])],
+    [commands, query],
+  );
   useLayoutEffect(() => list.current?.children[chosen]?.scrollIntoView({ block: 'nearest' }), [chosen, query]);
 
   const onKeyDown = (event: KeyboardEvent) => {
@@ -46,17 +60,17 @@ export function Palette() {
     else choose(shown[chosen]);
   };
   return (
-    <Modal title={words.palette} kind="palette" light>
+    <Modal title={title} kind="palette" light>
       <div class="row">
         <Icon of={Search} tone="neutral" />
         <input
           type="text"
           role="combobox"
-          aria-label={words.palette}
+          aria-label={title}
           aria-expanded
           aria-controls="palette-options"
           aria-activedescendant={shown.length ? `palette-${chosen}` : undefined}
-          placeholder={words.paletteHint}
+          placeholder={hint}
           autocomplete="off"
           value={query}
           onKeyDown={onKeyDown}
@@ -66,7 +80,7 @@ export function Palette() {
           }}
         />
       </div>
-      <ul ref={list} id="palette-options" role="listbox" aria-label={words.palette} hidden={!shown.length}>
+      <ul ref={list} id="palette-options" role="listbox" aria-label={title} hidden={!shown.length}>
         {shown.map((command, index) => (
           <li
             id={`palette-${index}`}
@@ -88,8 +102,14 @@ export function Palette() {
         ))}
       </ul>
       {!shown.length && <p class="muted">{words.noMatch}</p>}
+      {children}
     </Modal>
   );
+}
+
+export function Palette() {
+  const commands = useMemo(() => currentCommands().filter((command) => !command.keysOnly), []);
+  return <Chooser title={words.palette} hint={words.paletteHint} commands={commands} />;
 }
 
 export const paletteKeys = navigator.userAgent.includes('Mac') ? '⌘ K' : 'Ctrl K';

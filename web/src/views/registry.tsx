@@ -1,16 +1,22 @@
 // Every page and tab. A line here gives a view its link, its shortcut and its place in the palette.
 import {
   Activity as Pulse,
+  Bot,
+  Brain,
+  ChartColumn,
   ChartGantt,
   ClipboardCheck,
   FileDiff,
   FileText,
   FlaskConical,
   Inbox as Tray,
+  KeyRound,
   List,
   type LucideIcon,
+  MessageCircle,
   MessageSquare,
   Plus,
+  Puzzle,
   Settings,
   ShieldCheck,
   SquareKanban,
@@ -52,7 +58,8 @@ interface Entry<Props> {
   View: ComponentType<Props>;
 }
 
-export const pages: (Entry<object> & { keys: string })[] = [
+/** A page that is `under` another is one of its tabs, and has no line in the sidebar. */
+export const pages: (Entry<object> & { keys: string; under?: string })[] = [
   { id: 'inbox', label: () => inboxWords.title, icon: Tray, keys: 'g i', View: Inbox },
   { id: 'runs', label: () => shellWords.allRuns, icon: List, keys: 'g r', View: RunsPage },
   {
@@ -61,6 +68,52 @@ export const pages: (Entry<object> & { keys: string })[] = [
     icon: Plus,
     keys: 'c',
     View: lazy(async () => (await import('./create/new-run')).NewRunPage),
+  },
+  {
+    id: 'chat',
+    label: () => shellWords.chat,
+    icon: MessageCircle,
+    keys: 'g c',
+    View: lazy(async () => (await import('./chat/chat')).ChatPage),
+  },
+  {
+    id: 'agents',
+    label: () => shellWords.agents,
+    icon: Bot,
+    keys: 'g a',
+    View: lazy(async () => (await import('./agents/agents')).AgentsPage),
+  },
+  {
+    id: 'providers',
+    label: () => shellWords.providers,
+    icon: KeyRound,
+    keys: 'g p',
+    under: 'agents',
+    View: lazy(async () => (await import('./agents/providers')).ProvidersPage),
+  },
+  {
+    id: 'skills',
+    label: () => shellWords.skills,
+    icon: Puzzle,
+    keys: 'g k',
+    under: 'agents',
+    View: lazy(async () => (await import('./agents/skills')).SkillsPage),
+  },
+  {
+    id: 'memory',
+    label: () => shellWords.memory,
+    icon: Brain,
+    keys: 'g m',
+    under: 'agents',
+    View: lazy(async () => (await import('./agents/memory')).MemoryPage),
+  },
+  {
+    id: 'usage',
+    label: () => shellWords.usage,
+    icon: ChartColumn,
+    keys: 'g u',
+    under: 'agents',
+    View: lazy(async () => (await import('./agents/usage')).UsagePage),
   },
   {
     id: 'settings',

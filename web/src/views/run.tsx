@@ -1,10 +1,10 @@
 import './run.css';
 
 import { SearchX } from 'lucide-preact';
-import { useContext } from 'preact/hooks';
+import { useContext, useLayoutEffect } from 'preact/hooks';
 
 import { useCommands } from '../state/commands';
-import { link, navigate, route, runLink, taskLink } from '../state/route';
+import { chatLink, link, navigate, redirect, route, runLink, taskLink } from '../state/route';
 import { useRun } from '../state/run';
 import { RunTasks, useTasks } from '../state/tasks';
 import { words } from '../strings/run';
@@ -64,6 +64,11 @@ function TaskCommands({ runId }: { runId: string }) {
 export function RunPage({ id }: { id: string }) {
   const run = useRun(id);
   const tasks = useTasks(id);
+  const isChat = run.value?.kind === 'chat';
+  useLayoutEffect(() => {
+    if (isChat) redirect(chatLink(id));
+  }, [isChat]);
+  if (isChat) return null;
   if (run.error?.status === 404) {
     return (
       <>

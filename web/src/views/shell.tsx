@@ -3,9 +3,10 @@ import './shell.css';
 import { SearchX } from 'lucide-preact';
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 
-import type { Approval, DaemonEvent, Page, Run } from '../api/types';
+import type { Conversation } from '../api/agent-types';
+import type { Approval, Daemon, DaemonEvent, Page, Run } from '../api/types';
 import { connection } from '../state/feed';
-import { type Live, useLive } from '../state/live';
+import { type Live, never, useFresh, useLive } from '../state/live';
 import { fillEmptyAddress, route, runLink } from '../state/route';
 import { token } from '../state/session';
 import { subject } from '../state/title';
@@ -21,9 +22,10 @@ import { pages } from './registry';
 import { RunPage } from './run';
 import { Sidebar } from './sidebar';
 
-const runsAtOnce = 50;
+const listedAtOnce = 50;
 
 const changesRuns = ({ type }: DaemonEvent) => /^(run|task|gate)\.|^attempt\.ended/.test(type);
+const changesChats = ({ type }: DaemonEvent) => /^(run|conversation)\./.test(type);
 const changesApprovals = ({ type }: DaemonEvent) => /^(run|approval)\./.test(type);
 
 export function Shell() {
@@ -52,17 +54,30 @@ function skipToPage() {
 }
 
 function SignedIn() {
-  const [count, setCount] = useState(runsAtOnce);
+  const [count, setCount] = useState(listedAtOnce);
+  const [chatCount, setChatCount] = useState(listedAtOnce);
+  const repository = useLive((client) => client.get<Daemon>('/status'), never).value?.repository;
   const runs = useLive((client) => client.list<Run>('/runs', count), changesRuns, [count]);
+  const chats = useFresh((client) => client.list<Conversation>('/conversations', chatCount), changesChats, [chatCount]);
   const approvals = useLive((client) => client.all<Approval>('/approvals'), changesApprovals);
   const showMore = () => {
-    setCount(count + runsAtOnce);
+    setCount(count + listedAtOnce);
+  };
+  const showMoreChats = () => {
+    setChatCount(chatCount + listedAtOnce);
   };
   const workspace = useMemo(
-    () => ({ runs: runs.value?.items ?? [], showMoreRuns: runs.value?.next_cursor ? showMore : undefined, approvals }),
-    [runs, approvals],
+    () => ({
+      repository,
+      runs: runs.value?.items ?? [],
+      showMoreRuns: runs.value?.next_cursor ? showMore : undefined,
+      chats: chats.value?.items ?? [],
+      showMoreChats: chats.value?.next_cursor ? showMoreChats : undefined,
+      approvals,
+    }),
+    [repository, runs, chats, approvals],
   );
-  useGlobalCommands(workspace.runs);
+  useGlobalCommands(workspace);
 
   const [first, second] = route.value.path;
   // No address means the newest run. The page then keeps to it, so that no other comes under the pointer.

@@ -1,19 +1,21 @@
 import { Keyboard, Search, SlidersHorizontal, X } from 'lucide-preact';
 import { useContext } from 'preact/hooks';
 
-import type { Daemon, Run } from '../api/types';
+import type { Run } from '../api/types';
 import { connection } from '../state/feed';
-import { never, useLive } from '../state/live';
 import { link, route, runLink } from '../state/route';
 import { Workspace } from '../state/workspace';
 import { common } from '../strings/common';
 import { words } from '../strings/shell';
 import { Button, Keys } from '../ui/button';
+import { lazy } from '../ui/lazy';
 import { Icon, statusOfRun, StatusIcon } from '../ui/status';
 import { openPalette, openPreferences, openShortcuts } from './global-commands';
 import { sidebarOpen } from './page-header';
 import { paletteKeys } from './palette';
 import { pages } from './registry';
+
+const ChatList = lazy(async () => (await import('./chat/chat-list')).ChatList);
 
 const current = (isCurrent: boolean) => (isCurrent ? 'page' : undefined);
 
@@ -36,9 +38,34 @@ function RunLink({ run, isCurrent }: { run: Run; isCurrent: boolean }) {
   );
 }
 
+function RunList({ runId }: { runId: string | undefined }) {
+  const { runs, showMoreRuns } = useContext(Workspace);
+  return (
+    <>
+      <h2 class="muted small">{words.runs}</h2>
+      <div class="run-list">
+        {runs.length === 0 && <p class="muted">{words.noRuns}</p>}
+        <ul>
+          {runs.map((run) => (
+            <li key={run.id}>
+              <RunLink run={run} isCurrent={run.id === runId} />
+            </li>
+          ))}
+        </ul>
+        {showMoreRuns && (
+          <Button kind="ghost" onClick={showMoreRuns}>
+            {common.showMore}
+          </Button>
+        )}
+      </div>
+    </>
+  );
+}
+
 export function Sidebar({ runId }: { runId: string | undefined }) {
-  const { runs, showMoreRuns, approvals } = useContext(Workspace);
-  const repository = useLive((client) => client.get<Daemon>('/status'), never).value?.repository;
+  const { repository, approvals } = useContext(Workspace);
+  const [first] = route.value.path;
+  const pageId = pages.find(({ id }) => id === first)?.under ?? first;
   const waiting = approvals.value?.length ?? 0;
   return (
     <nav class="sidebar" aria-label={words.navigation} data-open={sidebarOpen.value} onClick={closeOnLink}>
@@ -59,29 +86,16 @@ export function Sidebar({ runId }: { runId: string | undefined }) {
           <Keys keys={paletteKeys} />
         </span>
       </button>
-      {pages.map(({ id, label, icon }) => (
-        <a key={id} class="option" href={link([id])} aria-current={current(route.value.path[0] === id && !runId)}>
-          <Icon of={icon} />
-          <span class="grow">{label()}</span>
-          {id === 'inbox' && waiting > 0 && <span class="count urgent">{waiting}</span>}
-        </a>
-      ))}
-      <h2 class="muted small">{words.runs}</h2>
-      <div class="run-list">
-        {runs.length === 0 && <p class="muted">{words.noRuns}</p>}
-        <ul>
-          {runs.map((run) => (
-            <li key={run.id}>
-              <RunLink run={run} isCurrent={run.id === runId} />
-            </li>
-          ))}
-        </ul>
-        {showMoreRuns && (
-          <Button kind="ghost" onClick={showMoreRuns}>
-            {common.showMore}
-          </Button>
-        )}
-      </div>
+      {pages
+        .filter(({ under }) => !under)
+        .map(({ id, label, icon }) => (
+          <a key={id} class="option" href={link([id])} aria-current={current(pageId === id && !runId)}>
+            <Icon of={icon} />
+            <span class="grow">{label()}</span>
+            {id === 'inbox' && waiting > 0 && <span class="count urgent">{waiting}</span>}
+          </a>
+        ))}
+      {pageId === 'chat' ? <ChatList /> : <RunList runId={runId} />}
       <div class="row">
         <span class="connection grow" data-state={connection.value} role="status">
           {words.connection[connection.value]}

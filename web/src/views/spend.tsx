@@ -1,5 +1,5 @@
 import type { AttemptSummary, Run } from '../api/types';
-import { formatCost, formatCount, formatDuration, tokensOf } from '../strings/format';
+import { formatCost, formatCount, formatDuration, formatPartCost, tokensOf } from '../strings/format';
 import { common } from '../strings/common';
 import { words } from '../strings/run';
 
@@ -17,19 +17,19 @@ export function tokensOfAttempt(attempt: AttemptSummary) {
 export const costOfAttempt = (attempt: AttemptSummary) =>
   usesNoModel(attempt) ? nothing : formatCost(attempt.usage?.cost_usd ?? null);
 
-const usedAgents = ({ spent }: Run) => spent.priced + spent.unpriced > 0;
+type Spender = Pick<Run, 'spent'>;
 
-export function tokensOfRun(run: Run) {
+const usedAgents = ({ spent }: Spender) => spent.priced + spent.unpriced > 0;
+
+export function tokensOfRun(run: Spender) {
   if (tokensOf(run.spent) > 0) return formatCount(tokensOf(run.spent));
   return usedAgents(run) ? common.unknown : nothing;
 }
 
-/** If some of the cost is unknown, the rest is only a lower bound. */
-export function costOfRun(run: Run) {
+export function costOfRun(run: Spender) {
   const { spent } = run;
   if (!usedAgents(run) && tokensOf(spent) === 0) return nothing;
-  const isPartial = spent.cost_usd === null && spent.known_cost_usd > 0;
-  return isPartial ? words.atLeast(formatCost(spent.known_cost_usd)) : formatCost(spent.cost_usd);
+  return formatPartCost(spent.cost_usd ?? spent.known_cost_usd, spent.cost_usd === null);
 }
 
 interface Props {

@@ -1,4 +1,5 @@
 // A diff of any size, with remarks between its lines.
+import '../../ui/syntax.css';
 import './diff.css';
 
 import { type Signal, useSignal } from '@preact/signals';

@@ -1,10 +1,8 @@
 // The pieces of a line: by syntax, and by whether they differ from the line's twin.
 import { diffWordsWithSpace } from 'diff';
 import type { RootContent } from 'hast';
-import cmake from 'highlight.js/lib/languages/cmake';
-import dockerfile from 'highlight.js/lib/languages/dockerfile';
-import { common, createLowlight } from 'lowlight';
 
+import { languageOf, lowlight } from '../../ui/syntax';
 import type { Line } from './patch';
 
 /** Longer lines are generated or minified, and would take long. */
@@ -14,14 +12,6 @@ export interface Piece {
   text: string;
   syntax: string;
   changed?: boolean;
-}
-
-const lowlight = createLowlight({ ...common, cmake, dockerfile });
-lowlight.registerAlias({ cmake: 'cmakelists.txt', xml: ['vue', 'svelte', 'htm'] });
-
-function languageOf(path: string) {
-  const name = path.slice(path.lastIndexOf('/') + 1).toLowerCase();
-  return [name, name.slice(name.lastIndexOf('.') + 1)].find((candidate) => lowlight.registered(candidate));
 }
 
 const bySyntax = new WeakMap<Line, Piece[]>();

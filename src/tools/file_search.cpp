@@ -60,6 +60,7 @@ public:
   Search(const BenchFiles& files, const RE2& pattern, const config::Field& arguments, std::stop_token stop)
       : m_files(files), m_pattern(pattern), m_stop(std::move(stop)),
         m_wanted(core::PathSet::at_any_depth({arguments["glob"].text(core::k_every_path)})),
+        m_has_glob(!arguments["glob"].text().empty()),
         m_most(arguments["max_matches"].integer(1, k_most_matches, k_default_matches)) {}
 
   std::string run(const std::string& path) {
@@ -72,12 +73,14 @@ public:
       m_start = path.empty() ? 0 : path.size() + 1;
       visit_folder(path);
     } else {
+      m_any_file = true;
       search_text(path, m_files.read_text(path));
     }
     if (is_full()) {
       m_lines.back() = fmt::format("[stopped after {} matches; narrow the search or raise max_matches]", m_most);
     } else if (m_lines.empty()) {
-      m_lines.emplace_back("[no matches]");
+      m_lines.emplace_back(m_any_file || !m_has_glob ? "[no matches]"
+                                                     : "[no file fits the glob; write one such as *.{js,ts}]");
     }
     if (!m_unread.empty()) {
       m_lines.push_back(fmt::format("[too large or unreadable, so not searched: {}]", join_some(m_unread)));
@@ -132,6 +135,7 @@ private:
     if (entry.kind == FileKind::folder) {
       visit_folder(path);
     } else if (entry.kind == FileKind::plain && (m_wanted.contains(path) || m_wanted.contains(path.substr(m_start)))) {
+      m_any_file = true;
       if (entry.size > BenchFiles::k_max_text_bytes) {
         m_unread.push_back(printable_line(path));
       } else if (const std::string content = m_files.folder().read(path, entry.size); !looks_binary(content)) {
@@ -144,12 +148,14 @@ private:
     const std::string text = plain_text(content);
     std::string_view rest = text;
     for (int number = 1; !rest.empty() && !is_full(); ++number) {
+      throw_if_stopped(m_stop);
       const std::string_view line = take_line(rest);
       const re2::StringPiece subject(line.data(), line.size());
       if (re2::StringPiece match; m_pattern.Match(subject, 0, line.size(), RE2::UNANCHORED, &match, 1)) {
         // Of a long line, the part around the match.
         const std::size_t from_match = line.data() + line.size() - match.data();
-        const std::string shown = tail(line, std::max(from_match + k_max_line_bytes / 3, k_max_line_bytes));
+        const std::string shown =
+            line.size() <= k_max_line_bytes ? std::string(line) : tail(line, from_match + k_max_line_bytes / 3);
         m_lines.push_back(fmt::format("{}:{}: {}", printable_line(path), number, head(shown, k_max_line_bytes)));
       }
     }
@@ -159,6 +165,8 @@ private:
   const RE2& m_pattern;
   std::stop_token m_stop;
   core::PathSet m_wanted;
+  bool m_has_glob;
+  bool m_any_file = false;
   std::size_t m_most;
   std::size_t m_start = 0; ///< Where, in a path, the part below the searched folder begins.
   std::vector<IgnoreRule> m_rules;

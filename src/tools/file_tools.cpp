@@ -112,10 +112,10 @@ std::string edit_file(const BenchFiles& files, const Field& arguments, const std
     throw conflict("edit_mismatch",
                    fmt::format("old_string is not in {}. Read the file, and copy the text with its spaces.", path));
   }
-  if (edited.count > 1 && !everywhere) {
+  if ((edited.count > 1 || edited.overlaps) && !everywhere) {
     throw conflict("edit_mismatch", fmt::format("old_string is in {} {} times. Add lines around it until it is "
                                                 "unique, or set replace_all.",
-                                                path, edited.count));
+                                                path, std::max<std::size_t>(edited.count, 2)));
   }
   files.folder().change({{path, std::move(edited.content), files.plain_file(path).permissions}});
   return fmt::format("Replaced {} in {}", count_of(edited.count, "occurrence"), path);

@@ -2,7 +2,10 @@
 
 #include "agentd/tools/arguments.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 #include <span>
 
@@ -53,6 +56,14 @@ constexpr Likeness k_strictest_first[] = {
     [](std::string_view a, std::string_view b) { return trim(a) == trim(b); },
     [](std::string_view a, std::string_view b) { return with_ascii_punctuation(a) == with_ascii_punctuation(b); }};
 
+/// As "class A" stands for "class A(Base):", and not for "class Ant:".
+bool is_start_of(std::string_view start, std::string_view line) {
+  start = trim(start);
+  line = trim(line);
+  return line.size() > start.size() && line.starts_with(start) && line[start.size()] != '_' &&
+         std::isalnum(static_cast<unsigned char>(line[start.size()])) == 0;
+}
+
 /// Goes through a file once, from hunk to hunk.
 class Patcher {
 public:
@@ -69,12 +80,13 @@ public:
   void apply(const Hunk& hunk) {
     std::size_t from = m_next;
     for (const std::string& anchor : hunk.anchors) {
-      const auto found = find({anchor}, from, false);
-      if (!found) {
+      if (const auto found = find_anchor(anchor, from)) {
+        from = *found + 1;
+      } else if (!contains(m_anchors, anchor)) { // Else this hunk is in the same class or function as the last.
         fail("the line after @@", anchor);
       }
-      from = *found + 1;
     }
+    m_anchors = hunk.anchors;
     std::span<const std::string> lines = hunk.lines;
     std::optional<std::size_t> start = place(hunk, lines, from);
     // A blank line that only sets hunks apart reads as context.
@@ -119,24 +131,40 @@ private:
   std::optional<std::size_t> place(const Hunk& hunk, std::span<const std::string> lines, std::size_t from) const {
     const Strings wanted = old_lines(lines);
     if (wanted.empty()) {
+      const bool is_vague = hunk.anchors.empty() ? hunk.near_line.value_or(SIZE_MAX) < m_lines.size() : from == m_next;
+      if (is_vague && !hunk.at_end) {
+        throw invalid_argument(fmt::format("a hunk that only adds to {} needs lines of context to place it", m_path));
+      }
       return hunk.anchors.empty() || hunk.at_end ? m_lines.size() : from;
     }
-    const auto found = find(wanted, from, hunk.at_end);
+    const auto found = find(wanted, from, hunk.at_end, hunk.near_line.value_or(0));
     // The hunk may repeat its anchor as its first line.
-    return found || hunk.anchors.empty() ? found : find(wanted, from - 1, hunk.at_end);
+    return found || from == m_next ? found : find(wanted, from - 1, hunk.at_end);
   }
 
-  std::optional<std::size_t> find(const Strings& wanted, std::size_t from, bool at_end) const {
+  std::optional<std::size_t> find_anchor(const std::string& anchor, std::size_t from) const {
+    std::optional<std::size_t> found = find({anchor}, from, false);
+    for (std::size_t at = from; !found && at < m_lines.size(); ++at) {
+      found = is_start_of(anchor, m_lines[at]) ? std::optional(at) : std::nullopt;
+    }
+    return found;
+  }
+
+  /// Of the places that fit best, the nearest to a line that is counted from 1.
+  std::optional<std::size_t> find(const Strings& wanted, std::size_t from, bool at_end, std::size_t near = 0) const {
     if (from + wanted.size() > m_lines.size()) {
       return std::nullopt;
     }
     const std::size_t last = m_lines.size() - wanted.size();
     for (const Likeness alike : k_strictest_first) {
-      for (std::size_t at = at_end ? last : from; at <= last; ++at) {
+      std::optional<std::size_t> best;
+      // Past the mirror image of the best place, none is nearer.
+      for (std::size_t at = at_end ? last : from; at <= last && (!best || *best + at + 2 < 2 * near); ++at) {
         throw_if_stopped(m_stop);
-        if (std::equal(wanted.begin(), wanted.end(), &m_lines[at], alike)) {
-          return at;
-        }
+        best = std::equal(wanted.begin(), wanted.end(), &m_lines[at], alike) ? at : best;
+      }
+      if (best) {
+        return best;
       }
     }
     return std::nullopt;
@@ -170,6 +198,7 @@ private:
   std::string_view m_content;
   bool m_lacks_last_ending = false;
   std::size_t m_next = 0;
+  Strings m_anchors; ///< Of the last hunk.
 };
 
 /// Reads a patch's lines between its first and its last.
@@ -178,7 +207,7 @@ public:
   void read(std::string_view line, std::size_t number) {
     m_number = number;
     // In a hunk, a line that starts with a space is context, whatever follows.
-    if (read_header(is_in(FilePatch::Action::update) ? line : trim(line))) {
+    if (says_nothing(line) || read_header(is_in(FilePatch::Action::update) ? line : trim(line))) {
       return;
     }
     if (is_in(FilePatch::Action::update)) {
@@ -209,10 +238,17 @@ public:
 private:
   bool is_in(FilePatch::Action action) const { return !m_files.empty() && m_files.back().action == action; }
 
+  /// Between two patches that were sent as one, or out of habit from other formats.
+  bool says_nothing(std::string_view line) const {
+    line = without_trailing_space(line);
+    return line == "*** Begin Patch" || line == "*** End Patch" || line == "\\ No newline at end of file" ||
+           (line == "*** End of File" && is_in(FilePatch::Action::add));
+  }
+
   std::string path_in(std::string_view header) const {
     const std::string_view path = trim(header.substr(header.find(':') + 1));
-    if (path.empty() || path.find('\0') != std::string_view::npos) {
-      fail("a path must follow the colon");
+    if (path.empty() || path.ends_with('/') || path.find('\0') != std::string_view::npos) {
+      fail("a file's path must follow the colon");
     }
     return std::string(path);
   }
@@ -237,20 +273,40 @@ private:
       m_files.back().moved_to = path_in(line);
     } else if (without_trailing_space(line) == "*** End of File" && is_open) {
       hunks.back().at_end = true;
+      m_blank_lines = 0;
     } else if (line.starts_with("@@")) {
       if (!is_open || !hunks.back().lines.empty()) {
         hunks.emplace_back();
       }
-      const std::string_view anchor = trim(line.substr(2));
-      const bool has_line_numbers = anchor.starts_with('-') && anchor.find(" @@") != std::string_view::npos;
-      if (!anchor.empty() && anchor != "@@" && !has_line_numbers) {
-        hunks.back().anchors.emplace_back(line.substr(line[2] == ' ' ? 3 : 2));
-      }
+      read_hunk_header(std::string(line), hunks.back());
     } else if (line.find_first_of(" +-") == 0 || (line.empty() && is_open)) {
-      (is_open ? hunks.back() : hunks.emplace_back()).lines.emplace_back(line.empty() ? " " : line);
+      add_line(line, is_open ? hunks.back() : hunks.emplace_back());
     } else if (!line.empty()) {
       fail(R"(every line of a hunk must start with " " (context), "-" or "+")");
     }
+  }
+
+  void read_hunk_header(const std::string& line, Hunk& hunk) {
+    static const RE2 numbered(R"(@@ *-(\d{1,9})[ ,+\d]*@@.*)");
+    static const RE2 anchored(R"(@@ ?(.*?)(?: *@@)?\s*)");
+    m_blank_lines = 0;
+    std::string anchor;
+    if (unsigned number = 0; RE2::FullMatch(line, numbered, &number)) {
+      hunk.near_line = number;
+    } else if (RE2::FullMatch(line, anchored, &anchor) && !contains({"", "..."}, std::string(trim(anchor)))) {
+      hunk.anchors.push_back(std::move(anchor));
+    }
+  }
+
+  /// An empty line at the end of a hunk that only adds is no context: it would draw the hunk to any blank line.
+  void add_line(std::string_view line, Hunk& hunk) {
+    const auto adds = [](const std::string& earlier) { return earlier.front() == '+'; };
+    if (line.empty() && (m_blank_lines > 0 || std::ranges::all_of(hunk.lines, adds))) {
+      ++m_blank_lines;
+      return;
+    }
+    hunk.lines.insert(hunk.lines.end(), std::exchange(m_blank_lines, 0), " ");
+    hunk.lines.emplace_back(line.empty() ? " " : line);
   }
 
   [[noreturn]] void fail(std::string_view problem) const {
@@ -298,6 +354,10 @@ Replaced replace_text(std::string_view content, std::string_view from, std::stri
   // Unlike `find`, memmem takes linear time on any text.
   while (const void* found = memmem(rest.data(), rest.size(), wanted.data(), wanted.size())) {
     const std::size_t before = static_cast<const char*>(found) - rest.data();
+    if (result.count == 0) {
+      const std::string_view inside = rest.substr(before + 1, 2 * wanted.size() - 2);
+      result.overlaps = memmem(inside.data(), inside.size(), wanted.data(), wanted.size()) != nullptr;
+    }
     result.content.append(take(before)).append(replacement);
     take(wanted.size());
     rest.remove_prefix(before + wanted.size());
@@ -316,8 +376,9 @@ std::vector<FilePatch> parse_patch(std::string_view input) {
   for (std::string_view rest = trim(plain); !rest.empty();) {
     lines.push_back(take_line(rest));
   }
-  // Models that know the format from a shell wrap it in a here-document.
-  const std::size_t wrapping = lines.size() > 3 && lines.front().find("<<") != std::string_view::npos ? 1 : 0;
+  // Models wrap it in a here-document, or in a fence.
+  const std::size_t wrapping =
+      lines.size() > 3 && (lines[0].find("<<") != std::string_view::npos || lines[0].starts_with("```")) ? 1 : 0;
   if (lines.size() < 2 || trim(lines[wrapping]) != "*** Begin Patch" ||
       trim(lines[lines.size() - 1 - wrapping]) != "*** End Patch") {
     throw invalid_argument(R"(a patch must start with the line "*** Begin Patch" and end with "*** End Patch")");

@@ -1,6 +1,7 @@
 // The built-in agent's file tools.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
@@ -159,4 +160,44 @@ test("a Worker's tools keep to its card", async (t) => {
   exits(0, ended);
   calls.forEach(([name, args, expected], at) => assert.match(results[at].text, expected, `${name} ${JSON.stringify(args)}: ${results[at].text}`));
   assert.deepEqual(changedBy(project, ended.run), ['api/new.txt']);
+});
+
+test('a patch as models really write it lands where it was meant, or is refused', async (t) => {
+  const before = 'import os\n\nclass A:\n  def f():\n    pass\n\n  def g():\n    pass\n\nclass Bee:\n  pass\nclass B(A):\n  def f():\n    pass\n';
+  const changed = (...edits) => edits.reduce((lines, [at, count, ...added]) => lines.toSpliced(at - 1, count, ...added), before.split('\n')).join('\n');
+  const inF = ['   def f():', '-    pass', '+    new'];
+  const cases = [
+    [['@@', '+end', ''], `${before}end\n`],
+    [['@@ class A:', '+  x = 1', '', ''], changed([4, 0, '  x = 1'])],
+    [['@@ import os', '', '+X = 1'], changed([3, 0, 'X = 1'])],
+    [['@@ -12,2 +12,2 @@', ...inF], changed([14, 1, '    new'])],
+    [['@@ -6,2 +6,2 @@', ...inF], changed([5, 1, '    new'])],
+    [['@@ -1,0 +2 @@', '+import sys'], before, 'tool_argument_invalid'],
+    [['@@ class B', '+  x = 1'], changed([13, 0, '  x = 1'])],
+    [['@@ class B(A): @@', ...inF, '\\ No newline at end of file'], changed([14, 1, '    new'])],
+    [['@@ class A:', ...inF, '@@ class A:', '@@   def g():', '-    pass', '+    newer'], changed([5, 1, '    new'], [8, 1, '    newer'])],
+    [['@@ class A:', ...inF, '@@ class A:', '+  x = 1'], before, 'tool_argument_invalid'],
+    [['@@ class Bee:', '-  pass', '@@ class A:', ...inF], before, 'patch_mismatch'],
+    [['@@ ... @@', '-import os', '*** End Patch', '*** Begin Patch', '*** Add File: more', '+x', '*** End of File'], changed([1, 1])],
+    [['-import os', '*** Add File: folder/'], before, 'tool_argument_invalid'],
+  ];
+  const { callTools, use, read } = await benchWith(t, Object.fromEntries(cases.map((_, at) => [at, before])));
+  const results = await callTools(cases.map(([lines], at) => ({ name: 'apply_patch', arguments: patch(`*** Update File: ${at}`, ...lines) })));
+  cases.forEach(([lines, after, code = ''], at) => assert.deepEqual([results[at].error ?? '', read(`${at}`)], [code, after], lines.join('\n')));
+  assert.equal(await use('apply_patch', { input: `\`\`\`diff\n${patch('*** Delete File: more').input}\n\`\`\`` }), 'Deleted more');
+});
+
+test('an edit whose two places overlap is not unique', async (t) => {
+  const { refused } = await benchWith(t, { a: '}\n}\n}\n' });
+  await refused('edit_file', { path: 'a', old_string: '}\n}\n', new_string: '}\nnew\n}\n' }, 'edit_mismatch', /2 times/);
+});
+
+test('search shows a match at the end of a long line, blames a glob that fits nothing, and keeps to its time', async (t) => {
+  // The automaton for this pattern is too large to keep, so each byte of such a text costs hundreds of steps.
+  const noise = [...createHash('shake256', { outputLength: 1 << 20 }).digest()].map((byte, at) => (at % 1000 ? 'ab'[byte & 1] : '\n'));
+  const { use, refused, configure } = await benchWith(t, { 'a.js': `${'x'.repeat(5000)}pin`, noise: noise.join('') });
+  assert.match(await use('search', { pattern: 'pin' }), /xpin$/);
+  assert.match(await use('search', { pattern: 'pin', glob: '*.js,*.ts' }), /no file fits the glob/);
+  configure({ tool_timeout: '200ms' });
+  await refused('search', { pattern: 'a.{900}c', path: 'noise' }, 'tool_timeout');
 });

@@ -4,6 +4,7 @@
 
 #include "agentd/util/text.hpp"
 
+#include <optional>
 #include <stop_token>
 
 namespace agentd::tools {
@@ -20,6 +21,7 @@ std::string in_style_of(std::string_view old_content, const std::string& text);
 struct Replaced {
   std::string content;
   std::size_t count = 0;
+  bool overlaps = false; ///< Another occurrence starts inside the first.
 };
 
 /// Replaces every occurrence of `from`, which is not empty.
@@ -29,6 +31,7 @@ struct Hunk {
   Strings anchors; ///< Lines that come before it, such as a function's first.
   Strings lines;   ///< Each starts with ' ', '-' or '+'.
   bool at_end = false;
+  std::optional<std::size_t> near_line; ///< From the header of a unified diff. Models miscount, so it is only a hint.
 };
 
 struct FilePatch {

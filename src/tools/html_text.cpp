@@ -219,6 +219,7 @@ std::string declared_charset(const std::string& bytes, const std::string& conten
   std::string name = "utf-8";
   if (!RE2::PartialMatch(content_type, in_header, &name) && lower(content_type).find("html") != std::string::npos) {
     RE2::PartialMatch(bytes.substr(0, k_declaration_bytes), in_page, &name);
+    return lower(name).starts_with("utf-16") ? "utf-8" : lower(name); // It could not have been read in UTF-16.
   }
   return lower(name);
 }
@@ -239,7 +240,8 @@ std::string to_utf8(const std::string& bytes, const std::string& content_type) {
   // Browsers read these as the wider sets that pages really use.
   static const std::map<std::string, std::string> k_meant = {
       {"iso-8859-1", "cp1252"}, {"latin1", "cp1252"},   {"us-ascii", "cp1252"}, {"gb2312", "gb18030"},
-      {"gbk", "gb18030"},       {"shift_jis", "cp932"}, {"euc-kr", "cp949"}};
+      {"gbk", "gb18030"},       {"shift_jis", "cp932"}, {"euc-kr", "cp949"},    {"ks_c_5601-1987", "cp949"},
+      {"x-gbk", "gb18030"},     {"x-sjis", "cp932"},    {"utf8mb4", "utf-8"},   {"none", "utf-8"}};
   const std::string name = declared_charset(bytes, content_type);
   const iconv_t converter = iconv_open("UTF-8//IGNORE", (k_meant.contains(name) ? k_meant.at(name) : name).c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {

@@ -4,6 +4,7 @@
 #include "agentd/tools/arguments.hpp"
 
 #include <boost/url/encode.hpp>
+#include <boost/url/grammar/hexdig_chars.hpp>
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <boost/url/url.hpp>
@@ -22,14 +23,17 @@ constexpr int k_https_port = 443;
 
 /// Encodes what browsers accept in a link although the standard does not, and drops the fragment.
 std::string tidied(std::string_view text) {
-  constexpr auto k_kept = urls::unreserved_chars + urls::grammar::lut_chars(":/?@!$&'()*+,;=%");
+  constexpr auto k_kept = urls::unreserved_chars + urls::grammar::lut_chars(":/?@!$&'()*+,;=");
   text = trim(text.substr(0, text.find('#')));
   const auto slashes = text.find("//");
   const bool has_host = slashes != std::string_view::npos && text.find_first_of("/?") == slashes;
   const std::size_t path = has_host ? std::min(text.find_first_of("/?", slashes + 2), text.size()) : 0;
   std::string result(text.substr(0, path));
-  for (const char c : text.substr(path)) {
-    result += k_kept(c) ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  const auto is_hex = [&](std::size_t at) { return at < text.size() && urls::grammar::hexdig_chars(text[at]); };
+  for (std::size_t at = path; at < text.size(); ++at) {
+    const char c = text[at];
+    const bool is_kept = c == '%' ? is_hex(at + 1) && is_hex(at + 2) : k_kept(c);
+    result += is_kept ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
   return result;
 }

@@ -15,6 +15,8 @@ test('a page comes as readable text, in parts', async (t) => {
     '/docs/page': { body: '<h1>Guide</h1><script>run()</script><p>See <a href="next">this</a>.' },
     '/moved': redirect('docs/page'),
     '/chinese': typed('text/html', gzipSync(Buffer.from('<meta charset=gb2312>\xd6\xd0\xce\xc4\xd7\xd6', 'latin1')), { 'content-encoding': 'gzip' }),
+    '/korean': typed('text/html; charset=ks_c_5601-1987', Buffer.from([0xc7, 0xd1])),
+    '/100%25': { body: '<meta charset=utf-16>Converted since' },
     '/data': { body: { tag: '<b>' } },
     '/bomb': typed('text/plain', gzipSync('a'.repeat(30 << 20)), { 'content-encoding': 'gzip' }),
     '/image': typed('image/png', 'PNG'),
@@ -29,6 +31,8 @@ test('a page comes as readable text, in parts', async (t) => {
   assert.equal(await use('web_fetch', at('moved')), `[redirected to ${site.url}/docs/page]\n# Guide\n\nSee [this](${site.url}/docs/next).`);
   assert.equal(await use('web_fetch', at('chinese', { max_length: 2 })), '中文\n[there is more; go on with offset 2]');
   assert.equal(await use('web_fetch', at('chinese', { offset: 2 })), '字');
+  assert.equal(await use('web_fetch', at('korean')), '한');
+  assert.equal(await use('web_fetch', at('100%')), 'Converted since');
   assert.equal(await use('web_fetch', at('data')), '{"tag":"<b>"}');
   assert.match(await use('web_fetch', at('bomb')), /^a{10000}\n\[there is more/);
   assert.equal(await use('web_fetch', at('bomb', { offset: (1 << 20) - 1 })), 'a\n[only the first MiB of the page was read]');

@@ -266,6 +266,9 @@ std::string schema_for(const Json& given) {
   if (!member(schema, "properties").is_object()) {
     schema["properties"] = Json::object();
   }
+  if (!member(schema, "required").is_array()) {
+    schema.erase("required"); // Go writes an empty list as null.
+  }
   return dump_json(schema);
 }
 

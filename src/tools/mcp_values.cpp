@@ -2,8 +2,9 @@
 
 #include "agentd/tools/mcp_client.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
-#include <cctype>
 
 namespace agentd::tools {
 namespace {
@@ -26,19 +27,48 @@ std::string expand(std::string_view text, const Lookup& value_of) {
   return expanded.append(text);
 }
 
-/// What is taken for a key is hidden in every text, so "production" and "/srv/data" must not be.
-bool may_be_key(const std::string& name, const std::string& value) {
-  const auto has = [](const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; };
+bool has_digit(const std::string& value) {
+  return value.find_first_of("0123456789") != std::string::npos;
+}
+
+/// What is taken for a key is hidden in every text, even in the files that the model writes. So "/srv/data", the
+/// "disabled" of AUTH_MODE and a database's default password must not be.
+bool is_named_key(const std::string& name, const std::string& value) {
+  static const RE2 mentions_key("(?i)key|token|secret|pass|auth|credential|cookie");
+  static const RE2 ends_in_key("(?i)(key|token|secret|pass(word|wd|phrase)?|auth(orization)?|credential|cookie)s?$");
   std::error_code ignored;
-  if (value.starts_with('/') && fs::exists(value, ignored)) {
+  if (contains({"postgres", "password", "changeme", "disabled", "required"}, lower(value)) ||
+      (value.starts_with('/') && fs::exists(value, ignored))) {
     return false;
   }
-  const bool named_so =
-      std::ranges::any_of(std::array{"key", "token", "secret", "pass", "auth", "credential", "cookie"},
-                          [&](const char* word) { return has(lower(name), word); });
-  const bool looks_random = value.size() >= 20 && !has(value, " ") && !has(value, "://") &&
-                            std::ranges::any_of(value, [](unsigned char c) { return std::isdigit(c) != 0; });
-  return named_so || looks_random || (has(value, "://") && has(value, "@"));
+  return RE2::PartialMatch(name, has_digit(value) ? mentions_key : ends_in_key);
+}
+
+bool looks_random(const std::string& value) {
+  std::error_code ignored;
+  return value.size() >= 20 && has_digit(value) && value.find(' ') == std::string::npos &&
+         value.find("://") == std::string::npos && !(value.starts_with('/') && fs::exists(value, ignored));
+}
+
+bool is_url_with_login(const std::string& value) {
+  static const RE2 login(R"(^\S*://[^/\s]+@\S*$)");
+  return RE2::PartialMatch(value, login);
+}
+
+/// Each argument with what names it: "NAME=" or "Name: " at its start, or else the flag before it.
+std::multimap<std::string, std::string> named_arguments(const Strings& arguments) {
+  static const RE2 pair(R"(([\w-]+)(?:=|: *)([^/].*))");
+  std::multimap<std::string, std::string> named;
+  std::string flag;
+  for (const std::string& argument : arguments) {
+    if (std::string name, value; RE2::FullMatch(argument, pair, &name, &value)) {
+      named.emplace(name, value);
+    }
+    const bool is_flag = argument.starts_with('-');
+    named.emplace(is_flag ? "" : flag, argument);
+    flag = is_flag && argument.find('=') == std::string::npos && !argument.starts_with("--no-") ? argument : "";
+  }
+  return named;
 }
 
 /// The values in a URL's query, by name.
@@ -78,21 +108,34 @@ config::McpServer with_variables(config::McpServer server, const platform::Envir
 }
 
 void add_keys_of(const config::McpServer& server, const platform::Environment& environment, Secrets& secrets) {
-  const auto consider = [&](const std::string& name, const std::string& value) {
-    if (may_be_key(name, value)) {
+  const auto add_if = [&](bool is_key, const std::string& value) {
+    if (is_key || is_url_with_login(value)) {
       secrets.add(value);
       secrets.add(value.substr(value.rfind(' ') + 1)); // What follows "Bearer".
     }
+  };
+  const auto consider = [&](const std::string& name, const std::string& value) {
+    add_if(is_named_key(name, value) || looks_random(value), value);
   };
   const Lookup value_of = [&](const std::string& name, const std::optional<std::string>& fallback) {
     const std::string value = environment.get(name);
     consider(name, value);
     return value.empty() ? fallback.value_or("") : value;
   };
-  for (const auto& values : {server.env, server.headers, query_of(expand(server.url, value_of))}) {
+  const std::string url = expand(server.url, value_of);
+  for (const auto& values : {server.env, server.headers, query_of(url)}) {
     for (const auto& [name, written] : values) {
       consider(name, expand(written, value_of));
     }
+  }
+  // Hosted servers often have the key in their path, which follows the scheme and the host.
+  const Strings steps = split(url.substr(0, url.find('?')), '/');
+  for (std::size_t at = 2; at < steps.size(); ++at) {
+    consider("", steps[at]);
+  }
+  // By their names only, as a package with its version looks random too.
+  for (const auto& [name, value] : named_arguments(server.args)) {
+    add_if(is_named_key(name, value), value);
   }
 }
 

@@ -252,3 +252,26 @@ test('a server that cannot be used is left out with the reason, and without its 
   assert.deepEqual(offered().filter((name) => !name.startsWith('mcp_own_')), []);
   for (const [name, [, reason]] of Object.entries(servers)) assert.match(told.find((text) => text.includes(`"${name}"`)) ?? name, reason);
 });
+
+test("keys in a server's arguments and path are hidden, and its ordinary words are not", async (t) => {
+  const keys = ['first-0123-value', 'second-value', 'third-value', 'fourth-value', 'ZjAxYzk4MTItYWJjZC00ZWY1'];
+  const args = ['some-mcp-server@2025.10.1', '--api-key', keys[0], `--token=${keys[1]}`, '--header', `Authorization: Bearer ${keys[2]}`, `pg://me:${keys[3]}@db/app`];
+  const url = await listen(t, (request, response) => response.writeHead(404).end(`Cannot POST ${request.url}`));
+  const { project, callTools, workspace, notices } = await chatWith(t, {
+    piped: { command: 'sh', args: ['-c', 'echo "$@" >&2', 'sh', ...args], env: { POSTGRES_PASSWORD: 'postgres', AUTH_MODE: 'anonymous' } },
+    web: { url: `${url}/${keys[4]}/mcp` },
+  });
+  const content = 'connect("postgres://anonymous"); // some-mcp-server@2025.10.1';
+  await callTools([{ name: 'write_file', arguments: { path: 'db.js', content } }]);
+  assert.equal(project.read(`${await workspace()}/db.js`), content);
+  const shown = JSON.stringify([await notices(), (await project.api('GET', '/agents/builtin')).body]);
+  assert.match(shown, /--api-key \[hidden\].*Cannot POST/);
+  assert.deepEqual(keys.filter((key) => shown.includes(key)), []);
+});
+
+test('a schema whose `required` is null is not passed on so', async (t) => {
+  const url = await listenPlainly(t, () => ({ ...discovery, tools: [{ name: 'go', inputSchema: { required: null } }] }));
+  const { say, provider } = await chatWith(t, { web: { url } });
+  await say('Hello');
+  assert.deepEqual(provider.requests[0].body.tools.at(-1).function.parameters, { type: 'object', properties: {} });
+});

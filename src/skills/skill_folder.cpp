@@ -1,5 +1,6 @@
 #include "agentd/skills/skill_folder.hpp"
 
+#include "agentd/core/scope.hpp"
 #include "agentd/platform/paths.hpp"
 #include "agentd/platform/rooted_folder.hpp"
 #include "agentd/platform/walk.hpp"
@@ -62,13 +63,21 @@ std::optional<std::string> read_without_links(const fs::path& real, std::size_t 
   return everything.read(real.relative_path(), limit);
 }
 
+/// A skill often keeps its scripts' keys in a .env beside them. Links count as what they lead to.
+bool is_secret(const Skill& skill, const std::string& file) {
+  static const core::Scope usual({}, {}, {"agentd.yaml"});
+  const auto inside = platform::path_below(platform::real_path(skill.folder / file), skill.folder);
+  return !skill.folder.empty() && inside && usual.blocks(*inside);
+}
+
 std::string where_its_files_are(const Skill& skill) {
   Strings files = skill_files(skill, k_most_files_named + 1);
   std::erase(files, main_file_of(skill));
+  const bool has_more = files.size() > k_most_files_named;
+  std::erase_if(files, [&](const std::string& file) { return is_secret(skill, file); });
   if (files.empty()) {
     return "";
   }
-  const bool has_more = files.size() > k_most_files_named;
   files.resize(std::min(files.size(), k_most_files_named));
   return fmt::format("\n\nThis skill's other files{}; read one with load_skill's `file`:\n- {}{}",
                      skill.folder.empty() ? "" : " are in " + skill.folder.string(), join(files, "\n- "),
@@ -185,7 +194,12 @@ std::string load_skill(const Skill& skill, const std::string& file) {
   if (file.empty()) {
     return replace_all(instructions_in(skill_text(skill)), "{baseDir}", base) + where_its_files_are(skill);
   }
-  const std::string text = read_skill_file(skill, replace_all(file, "{baseDir}", base), k_largest_other_file);
+  const std::string path = replace_all(file, "{baseDir}", base);
+  if (is_secret(skill, path)) {
+    throw Error(ErrorKind::forbidden, "path_forbidden",
+                fmt::format(R"("{}" is a secret of the skill, which you may not see)", head(file, 200)));
+  }
+  const std::string text = read_skill_file(skill, path, k_largest_other_file);
   if (text.find('\0') != std::string::npos) {
     throw bad_input("tool_argument_invalid", fmt::format(R"("{}" is not a text file)", file));
   }

@@ -17,13 +17,18 @@ test('a skill gives its instructions and its own files, and nothing else', async
     [`${folder}/logo.png`]: Buffer.from([137, 0, 1]),
     [`${folder}/big.txt`]: 'x'.repeat(2 << 20),
     [`${folder}/.git/config`]: 'PRIVATE',
+    [`${folder}/.env`]: 'PRIVATE',
     [`${shelves.project}/notes-2/private.txt`]: 'PRIVATE',
     [`${shelves.global}/tidy/SKILL.md`]: skillText('tidy'),
     [`${shelves.global}/tidy/run.sh`]: 'echo tidied',
   });
   fs.symlinkSync('references/style.md', `${folder}/inner`);
   fs.symlinkSync('../notes-2', `${folder}/outer`);
+  fs.symlinkSync('.env', `${folder}/harmless`);
   const refused = {
+    '.env': 'path_forbidden',
+    '{baseDir}/references/../.env': 'path_forbidden',
+    harmless: 'path_forbidden',
     '../notes-2/private.txt': 'path_forbidden',
     [`${shelves.project}/notes-2/private.txt`]: 'path_forbidden',
     'outer/private.txt': 'path_forbidden',
@@ -42,6 +47,7 @@ test('a skill gives its instructions and its own files, and nothing else', async
   assert.doesNotMatch(provider.requests[0].system, /run\.sh/);
   assert.ok(main.text.startsWith(`Run ${folder}/run.sh.\n\n---\nDone.\n`), main.text);
   assert.match(main.text, /\n- references\/style\.md$/);
+  assert.doesNotMatch(main.text, /\.env/);
   assert.deepEqual([style.text, inner.text], [`See ${folder}.`, 'See {baseDir}.']);
   assert.match(script.text, /tidied/);
   assert.deepEqual(refusals.map(({ error }) => error), Object.values(refused));

@@ -153,6 +153,8 @@ Json changed_profile(Json profile, const config::Field& given, const Json& shown
       written_at(profile, key) = merged_servers(present, field, shown[key]);
     } else if (field.is_map() && key == "tools") {
       written_at(profile, key) = merged_tools(present, field.json(), shown[key]);
+    } else if (field.json().is_array() && key == "tools") {
+      written_at(profile, key) = field.json(); // An empty list is no reset: it switches all off.
     } else if (field.is_map() && key == "exec") {
       written_at(profile, key) = merged(present, field.json(), shown[key]);
     } else if (field.exists()) {

@@ -133,3 +133,9 @@ test('changes made at once all arrive', async (t) => {
   await Promise.all(names.map((name) => put(name, { description: name })));
   for (const name of names) assert.equal((await get(name)).description, name);
 });
+
+test('an empty list of tools switches all off, and null all back', async (t) => {
+  const { put } = profiles(t, 'agents:\n  builtin:\n    tools: [read_file]\n');
+  assert.deepEqual(Object.entries((await put('builtin', { tools: [] })).settings.tools).filter(([, on]) => on), []);
+  assert.equal((await put('builtin', { tools: null })).settings.tools.exec, true);
+});

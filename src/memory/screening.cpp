@@ -19,7 +19,7 @@ bool always(const std::string& /*value*/) {
 
 /// Says where a secret is, such as a variable or a path, or stands in for one.
 bool is_reference(const std::string& value) {
-  static const RE2 reference(R"(\[hidden.*|\$\{.*|\$[A-Z_]+|[<{].*|~?/.*/.*|~/.*|\.env.*|https?://.*|[*x.]+|)"
+  static const RE2 reference(R"(\[hidden.*|\$\{.*|\$[A-Z_]+|[<{].*|~?/.*/.*|~/.*|/[a-z]+|\.env.*|https?://.*|[*x.]+|)"
                              R"([A-Z]+(_[A-Z]+)+|(?i:1password|bitwarden|keepass\w*|lastpass|vault))");
   return RE2::FullMatch(value, reference);
 }
@@ -46,6 +46,11 @@ bool is_key(const std::string& value) {
   return (value.size() >= 8 && mixes_letters_and_digits(value)) || (value.size() >= 16 && is_value(value));
 }
 
+/// A primary key, a cache key or an SSH key's file has a short name.
+bool is_long_key(const std::string& value) {
+  return value.size() >= 16 && mixes_letters_and_digits(value);
+}
+
 /// Capitals, small letters and digits alternate more than in any name. A commit's hash has no capitals.
 bool is_random(const std::string& value) {
   const auto class_of = [](char c) { return c <= '9' ? 0 : c <= 'Z' ? 1 : 2; };
@@ -66,15 +71,14 @@ struct Rule {
 };
 
 const auto& secret_rules() {
-  static const std::string password =
-      "(?i)(?:pass(?:word|wd|phrase|code)|(?:\\b|_)pwd|_pass|\\bpin(?: code)?|密码|密碼|口令)";
-  static const std::string key =
-      "(?i)(?:token|secret|credentials?|(?:\\b|_|api|access|secret)key|密钥|秘钥|密鑰|私钥|令牌)";
+  static const std::string password = "(?i)(?:pass(?:word|wd|phrase|code)|(?:\\b|_)pwd?|_pass|密码|密碼|口令)";
+  static const std::string key = "(?i)(?:token|secret|credentials?|(?:_|(?:api|access|secret|private|encryption|licen["
+                                 "cs]e|wi-?fi)[ -]?)key|密钥|秘钥|密鑰|私钥|令牌)";
   static const std::string is =
-      R"((?: (?:for|of|to|on|at) [^\n:=,;]{1,60}?)?["'*`]* *(?:[:=：]|=>|\b(?:is|was)(?: now| set to)?[: ]|)"
+      R"((?: (?:for|of|to|on|at) [^\n:=,;]{1,60}?| \([^\n()]{1,40}\))?["'*`]* *(?:[:=：]|=>|\b(?:is|was)(?: now| set to)?[: ]|)"
       R"((?:changed|set) to |(?:已经?|就|都)?(?:是|为|為|[改设换]置?[成为]了?)[:：]?)[ *]*)";
   static const std::string value = R"(["'`“‘「]?([!#-&(-+\--_a-~]*[!#-&(*+\-/-:<-_a-~]))";
-  static const std::array<Rule, 12> rules = {{
+  static const std::array<Rule, 16> rules = {{
       {R"((-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:-?[^-])*-----END [A-Z ]*-----|(?:\s*[\w+/=]{16,})*)))",
        always},
       {R"(\b((?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|tvly-|gsk_|hf_|npm_)[\w-]{16,}))",
@@ -90,6 +94,10 @@ const auto& secret_rules() {
       {"(?i)" + value + R"(["'`”’」]? *(?:(?:as|is) (?:\w+ ){0,3}password|(?:作为|当作?|是)\p{Han}{0,6}密码))",
        mixes_letters_and_digits},
       {key + "(?:" + is + "| +)" + value, is_key},
+      {R"((?i)\bkey(?:)" + is + "| +)" + value, is_long_key},
+      {R"((?i)\bpin(?: code)?)" + is + R"(["'`“‘「]?(\d{4,12})\b)", always},
+      {R"(\bcurl\b[^\n]{0,200}? (?:-u|--user) *["']?[^\s:]+:)" + value, is_value},
+      {R"(\bmysql\w* (?:[^\n]{0,200}? )?-p)" + value, is_password},
       {R"((?:^|[^\w/])([A-Za-z0-9]{32,}))", is_random},
   }};
   return rules;

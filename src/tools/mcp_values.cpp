@@ -27,27 +27,26 @@ std::string expand(std::string_view text, const Lookup& value_of) {
   return expanded.append(text);
 }
 
+bool is_path(const std::string& value) {
+  std::error_code ignored;
+  return value.starts_with('/') && fs::exists(value, ignored);
+}
+
 bool has_digit(const std::string& value) {
   return value.find_first_of("0123456789") != std::string::npos;
 }
 
-/// What is taken for a key is hidden in every text, even in the files that the model writes. So "/srv/data", the
-/// "disabled" of AUTH_MODE and a database's default password must not be.
+/// What is taken for a key is hidden in every text, even in the files that the model writes. So "/srv/data" and the
+/// value of AUTH_MODE must not be.
 bool is_named_key(const std::string& name, const std::string& value) {
   static const RE2 mentions_key("(?i)key|token|secret|pass|auth|credential|cookie");
   static const RE2 ends_in_key("(?i)(key|token|secret|pass(word|wd|phrase)?|auth(orization)?|credential|cookie)s?$");
-  std::error_code ignored;
-  if (contains({"postgres", "password", "changeme", "disabled", "required"}, lower(value)) ||
-      (value.starts_with('/') && fs::exists(value, ignored))) {
-    return false;
-  }
-  return RE2::PartialMatch(name, has_digit(value) ? mentions_key : ends_in_key);
+  return !is_path(value) && RE2::PartialMatch(name, has_digit(value) ? mentions_key : ends_in_key);
 }
 
 bool looks_random(const std::string& value) {
-  std::error_code ignored;
   return value.size() >= 20 && has_digit(value) && value.find(' ') == std::string::npos &&
-         value.find("://") == std::string::npos && !(value.starts_with('/') && fs::exists(value, ignored));
+         value.find("://") == std::string::npos && !is_path(value);
 }
 
 bool is_url_with_login(const std::string& value) {

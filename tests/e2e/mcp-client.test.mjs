@@ -48,7 +48,7 @@ test('server-everything works as a program in the sandbox and over HTTP', async 
     piped: { command: 'node', args: [everythingFile], env: { GREETING: 'say ${WORD}${ABSENT:-!}', MY_TOKEN: '${SECRET}' }, connect_timeout: '2m' },
     web: { url: `http://127.0.0.1:${port}/mcp` },
   });
-  project.write({ [`${project.home}/.config/agentd/.env`]: 'WORD=something\nSECRET=opensesame\n' });
+  project.write({ [`${project.home}/.config/agentd/.env`]: 'WORD=something\nSECRET=open-sesame\n' });
   const expected = [
     ['echo', { message: '你好\n"you"' }, /^Echo: 你好\n"you"$/],
     ['get-sum', { a: 2, b: 40 }, /is 42/],
@@ -228,7 +228,7 @@ test('a server that cannot be used is left out with the reason, and without its 
   const future = { code: -32022, message: 'Unsupported', data: { supported: ['2099-01-01'] } };
   const servers = {
     absent: [{ command: 'no-such-server' }, /"no-such-server" was not found in PATH/],
-    failing: [shell('echo Usage: serve; echo "bad key $API_KEY" >&2; exit 2', { env: { API_KEY: 'swordfish' } }),
+    failing: [shell('echo Usage: serve; echo "bad key $API_KEY" >&2; exit 2', { env: { API_KEY: 'sword-fish' } }),
       /exited with 2.*bad key \[hidden\].*not MCP: Usage: serve/s],
     mute: [shell('cat > /dev/null', { connect_timeout: '200ms' }), /"connect_timeout" of 200ms/],
     unset: [shell('true', { env: { A: '${NOT_THERE}' } }), /\$\{NOT_THERE\}, which is not set/],
@@ -258,10 +258,10 @@ test("keys in a server's arguments and path are hidden, and its ordinary words a
   const args = ['some-mcp-server@2025.10.1', '--api-key', keys[0], `--token=${keys[1]}`, '--header', `Authorization: Bearer ${keys[2]}`, `pg://me:${keys[3]}@db/app`];
   const url = await listen(t, (request, response) => response.writeHead(404).end(`Cannot POST ${request.url}`));
   const { project, callTools, workspace, notices } = await chatWith(t, {
-    piped: { command: 'sh', args: ['-c', 'echo "$@" >&2', 'sh', ...args], env: { POSTGRES_PASSWORD: 'postgres', AUTH_MODE: 'anonymous' } },
+    piped: { command: 'sh', args: ['-c', 'echo "$@" >&2', 'sh', ...args], env: { POSTGRES_PASSWORD: 'postgres', AUTH_MODE: 'signed-url' } },
     web: { url: `${url}/${keys[4]}/mcp` },
   });
-  const content = 'connect("postgres://anonymous"); // some-mcp-server@2025.10.1';
+  const content = 'connect("postgres://signed-url"); // some-mcp-server@2025.10.1';
   await callTools([{ name: 'write_file', arguments: { path: 'db.js', content } }]);
   assert.equal(project.read(`${await workspace()}/db.js`), content);
   const shown = JSON.stringify([await notices(), (await project.api('GET', '/agents/builtin')).body]);

@@ -143,7 +143,7 @@ function Notices({ chatId, turnId }: { chatId: string; turnId: string }) {
 }
 
 function Outcome({ chatId, turn, isLast }: { chatId: string; turn: Task; isLast: boolean }) {
-  const retry = isLast && (
+  const retry = isLast && turn.status !== 'blocked' && (
     <Button
       icon={RotateCcw}
       onClick={() => {

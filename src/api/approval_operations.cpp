@@ -86,7 +86,7 @@ template <ApprovalKind kind>
 Json decide_by_tool(Call& call, store::Transaction& transaction) {
   const std::string run_id = run_of(call, transaction);
   const core::Approval asked = engine::find_approval(transaction, run_id, call.text("request_id"));
-  if (asked.is_question()) {
+  if (asked.is_for_owner()) {
     throw forbidden(fmt::format("only the owner decides {}, with `agentd approve` or in the panel", asked.id));
   }
   if (asked.kind != kind) {

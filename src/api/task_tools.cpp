@@ -170,7 +170,7 @@ std::vector<Operation> task_tools() {
        .summary = "List tasks in the order of creation, a page at a time: go on with next_cursor.",
        .callers = main_agents(),
        .parameters = with_paging({{"status", Type::text, "", false, with_any(names_of<core::TaskStatus>())},
-                                  {"role", Type::text, "", false, with_any(names_of<core::Role>())},
+                                  {"role", Type::text, "", false, with_any(core::open_roles())},
                                   {"ready", Type::boolean, "Only those that can start now."}}),
        .read_only = true,
        .handler = list_tasks},

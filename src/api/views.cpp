@@ -5,6 +5,13 @@
 #include <charconv>
 
 namespace agentd::api {
+namespace {
+
+Json request_view(const core::Request& request) {
+  return {{"text", request.text}, {"yes", request.approves_plan}, {"route", request.route}, {"reason", request.reason}};
+}
+
+} // namespace
 
 Json run_view(const core::Run& run) {
   Json view = Json::object();
@@ -20,6 +27,14 @@ Json run_view(const core::Run& run) {
   view["from_working_tree"] = run.from_working_tree;
   view["tip"] = run.tip;
   view["tree"] = run.tree;
+  view["changed"] = run.changed_files();
+  view["request"] = run.request ? request_view(*run.request) : Json();
+  view["studio"] = run.studio;
+  view["parent"] = run.parent;
+  view["quote"] = run.quote.text.empty() ? Json() : Json(run.quote);
+  view["attachments"] = run.attachments;
+  view["schedule"] = run.schedule;
+  view["queued_behind"] = run.queued_behind;
   view["gates"] = run.gates;
   view["counts"] = run.counts;
   view["paused"] = run.paused;
@@ -41,6 +56,8 @@ Json task_view(const store::TaskRecord& record) {
   view["role"] = task.role;
   view["title"] = record.card.title;
   view["agent"] = task.is_command ? "command" : record.card.agent;
+  view["member"] = record.card.member;
+  view["reviews"] = task.reviews;
   view["status"] = task.status;
   view["phase"] = task.phase;
   view["reason"] = task.reason;

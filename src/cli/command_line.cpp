@@ -43,8 +43,12 @@ int run_command_line(int argc, char** argv) {
   std::string folder;
   add_common_options(app, folder, invocation.json);
 
-  const std::vector<std::pair<const char*, std::vector<Verb>>> groups = {{"Run", run_verbs()},
+  const std::vector<std::pair<const char*, std::vector<Verb>>> groups = {{"Run", ask_verbs()},
+                                                                         {"Run", run_verbs()},
+                                                                         {"Run", follow_up_verbs()},
+                                                                         {"Run", schedule_verbs()},
                                                                          {"Look", look_verbs()},
+                                                                         {"Look", artefact_verbs()},
                                                                          {"Act", act_verbs()},
                                                                          {"Act", steering_verbs()},
                                                                          {"Act", gc_verbs()},
@@ -57,6 +61,7 @@ int run_command_line(int argc, char** argv) {
                                                                          {"For agents", agent_verbs()},
                                                                          {"For agents", tool_verbs()},
                                                                          {"Set up", install_verbs()},
+                                                                         {"Set up", studio_verbs()},
                                                                          {"Set up", import_verbs()}};
   const Verb* chosen = nullptr;
   Strings names;

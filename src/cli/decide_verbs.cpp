@@ -14,8 +14,8 @@ ExitCode list_approvals(Invocation& invocation) {
     rows.push_back({approval.run_id + "/" + approval.id, name_of(approval.status), approval.describe(),
                     approval.is_pending() && approval.choices.size() > 1
                         ? "--worker is one of " + join_some(approval.choices, 10)
-                    : approval.is_question() ? ""
-                                             : head(approval.reason, 200)});
+                    : approval.is_for_owner() ? ""
+                                              : head(approval.reason, 200)});
   }
   invocation.print({{"items", approvals}, {"next_cursor", nullptr}},
                    approvals.empty() ? "Nothing waits for a decision." : table(rows));

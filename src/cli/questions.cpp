@@ -15,7 +15,7 @@ bool decide(daemon::Link& link, const core::Approval& approval, const std::stop_
     return std::string(trim(platform::read_line(stop).value_or("")));
   };
   tell(fmt::format("\n{}: {}", approval.id, printable_line(approval.describe())));
-  if (const std::string detail(trim(approval.is_question() ? approval.detail : approval.reason)); !detail.empty()) {
+  if (const std::string detail(trim(approval.is_for_owner() ? approval.detail : approval.reason)); !detail.empty()) {
     tell("  " + replace_all(tail(detail, 1000), "\n", "\n  "));
   }
   const std::string answer = lower(ask("Approve? [y]es, [n]o, or Enter to decide later: "));

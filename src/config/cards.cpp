@@ -84,7 +84,13 @@ core::Card read_card(const Field& field, core::Mode run_mode) {
   if (const std::string problem = core::problem_with_id(card.id); !problem.empty()) {
     id.fail("invalid_id", fmt::format("the id \"{}\" is unsafe: an id {}", head(card.id, 80), problem));
   }
-  card.role = field["role"].choice("role", core::Role::worker);
+  if (const std::string role = field["role"].text(); !role.empty()) {
+    const auto named = from_name<core::Role>(role);
+    if (!named || !contains(core::open_roles(), name_of(*named))) {
+      field["role"].fail_choice("role", core::open_roles());
+    }
+    card.role = *named;
+  }
   card.mode = field["mode"].choice("mode", core::usual_mode(card.role, run_mode));
   card.title = field["title"].text(card.id);
   card.objective = field["objective"].text();

@@ -59,6 +59,12 @@ RunFile read_run_file(const Document& document, ProjectConfig project, const Str
   refuse_user_keys(root);
   root.allow_only(keys);
 
+  if (root["workspace"].choice("workspace", core::Workspace::branch) == core::Workspace::folder) {
+    if (root["base"].has_value()) {
+      root["base"].fail("invalid_value", R"(a folder run starts from no files, so it takes no "base")");
+    }
+    project.settings.verify = project.settings.setup = project.settings.copy = {}; // They are about the repository.
+  }
   RunFile file{.title = root["task"].text(), .config = read_project_config(root, std::move(project))};
   if (file.title.empty()) {
     root["task"].fail("invalid_value", R"(the key "task", which says what the run is for, is missing)");

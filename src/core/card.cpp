@@ -23,10 +23,20 @@ std::string problem_with_id(std::string_view id) {
   return "";
 }
 
+Strings open_roles() {
+  Strings names = names_of<Role>();
+  names.resize(static_cast<std::size_t>(Role::router));
+  return names;
+}
+
 Mode usual_mode(Role role, Mode run_mode) {
   switch (role) {
+  case Role::router:
+  case Role::planner:
+    return Mode::research;
   case Role::explorer:
     return run_mode == Mode::review ? Mode::review : Mode::research;
+  case Role::leader:
   case Role::reviewer:
     return Mode::review;
   case Role::verifier:
@@ -39,6 +49,9 @@ Mode usual_mode(Role role, Mode run_mode) {
 
 Strings usual_tools(Role role) {
   switch (role) {
+  case Role::router:
+  case Role::planner:
+  case Role::leader:
   case Role::explorer:
     return {"repo_index_tool", "shell_tool"};
   case Role::reviewer:

@@ -10,7 +10,7 @@ bool same_question(const Approval& left, const Approval& right) {
 }
 
 bool still_matters(const RunState& state, const Approval& question, const std::optional<Approval>& standing) {
-  if (!question.is_question()) {
+  if (!question.is_for_owner()) {
     const auto asker = state.tasks.find(question.task_id);
     return !asker || !state.tasks[*asker].launched || state.tasks[*asker].status != TaskStatus::completed;
   }

@@ -174,7 +174,7 @@ Decisions advance(RunState& state) {
     question = question ? question : budget_question(state);
   }
   take_up_claims(state.tasks, decisions);
-  if (run.branch_stale && !run.branch_updating && run.workspace == Workspace::branch) {
+  if (run.branch_stale && !run.branch_updating && !run.in_checkout() && run.kind == RunKind::work) {
     run.branch_stale = false;
     run.branch_updating = decisions.update_branch = true;
   }

@@ -30,6 +30,7 @@ Task make_task(const Card& card, int run_max_attempts) {
           .launched = card.is_launched(),
           .is_command = !card.command.empty(),
           .agent = card.agent,
+          .reviews = card.reviews,
           .allowed_paths = card.allowed_paths,
           .dependencies = card.dependencies,
           .max_attempts = card.max_attempts > 0 ? card.max_attempts : run_max_attempts};

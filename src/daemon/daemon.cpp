@@ -5,6 +5,7 @@
 #include "agentd/platform/clock.hpp"
 #include "agentd/platform/removal_watch.hpp"
 #include "agentd/platform/system.hpp"
+#include "agentd/schedules/timetable.hpp"
 #include "agentd/util/log.hpp"
 #include "agentd/util/version.hpp"
 
@@ -24,14 +25,14 @@ int listen(http::Server& server, const Options& options, int last_port) {
 }
 
 /// Wakes only when the daemon could have been idle for long enough.
-void leave_when_idle(http::Server& server, engine::Engine& engine, Millis timeout, Millis delay) {
-  server.after(delay, [&server, &engine, timeout] {
-    const Millis idle = std::min(server.idle_for(), engine.idle_for());
+void leave_when_idle(http::Server& server, const std::function<Millis()>& idle_for, Millis timeout, Millis delay) {
+  server.after(delay, [&server, idle_for, timeout] {
+    const Millis idle = idle_for();
     if (idle >= timeout) {
       log::info("leaving: idle for " + format_duration(idle));
       server.stop();
     } else {
-      leave_when_idle(server, engine, timeout, timeout - idle);
+      leave_when_idle(server, idle_for, timeout, timeout - idle);
     }
   });
 }
@@ -67,8 +68,12 @@ bool serve(const git::Repository& repository, const Options& options,
   // After `git clean -x`, nothing stored here would last, and the next command starts another daemon.
   const platform::RemovalWatch store_file(folder.store_file(), [&] { server.stop(); });
   engine.recover();
+  schedules::Timetable timetable(engine);
   if (options.idle_timeout) {
-    leave_when_idle(server, engine, *options.idle_timeout, *options.idle_timeout);
+    const auto idle_for = [&] {
+      return timetable.has_enabled() ? Millis(0) : std::min(server.idle_for(), engine.idle_for());
+    };
+    leave_when_idle(server, idle_for, *options.idle_timeout, *options.idle_timeout);
   }
   folder.announce(address);
   log::info(fmt::format("agentd {} serves {} at {}", version(), repository.root.string(), address.url()));
@@ -80,6 +85,7 @@ bool serve(const git::Repository& repository, const Options& options,
   if (!store_file.removed()) {
     folder.withdraw();
   }
+  timetable.stop();
   dispatcher.drain();
   engine.shut_down();
   log::info("stopped");

@@ -85,7 +85,7 @@ void raise_budget(RunEdit& edit, core::Approval& approval, const core::Budget& c
 void let_task_go_on(RunEdit& edit, const core::Approval& approval) {
   const core::Position position = edit.state.tasks.position_of(approval.task_id);
   const core::Task& task = edit.state.tasks[position];
-  if ((!task.launched && !approval.is_question()) ||
+  if ((!task.launched && !approval.is_for_owner()) ||
       (task.status != core::TaskStatus::blocked && task.status != core::TaskStatus::failed)) {
     return;
   }
@@ -145,13 +145,13 @@ void store_decision(RunEdit& edit, core::Approval approval) {
 
 core::Approval request_approval(RunEdit& edit, core::Approval request) {
   core::require_open(edit.run);
-  if (!request.is_question()) {
+  if (!request.is_for_owner()) {
     require_grantable(request, edit.transaction.task(edit.run.id, request.task_id).card, edit.run);
   }
   const bool is_skill = request.kind == ApprovalKind::skill;
   int number = 1;
   for (core::Approval& earlier : edit.transaction.approvals(edit.run.id)) {
-    if (!request.is_question() && earlier.status != ApprovalStatus::withdrawn && earlier.kind == request.kind &&
+    if (!request.is_for_owner() && earlier.status != ApprovalStatus::withdrawn && earlier.kind == request.kind &&
         earlier.task_id == request.task_id && earlier.requested_skill == request.requested_skill &&
         earlier.scope == request.scope) {
       return std::move(earlier);

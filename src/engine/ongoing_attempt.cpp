@@ -24,7 +24,7 @@ void resume_if_approved_meanwhile(RunEdit& edit, core::Position position, const 
     return;
   }
   for (const core::Approval& approval : edit.transaction.approvals(edit.run.id)) {
-    if (!approval.is_question() && approval.task_id == attempt.task_id &&
+    if (!approval.is_for_owner() && approval.task_id == attempt.task_id &&
         approval.status == core::ApprovalStatus::approved && approval.decided_at >= attempt.started_at) {
       core::restart_with_blocked(edit.state.tasks, position, approval.id + " was approved");
     }
@@ -50,7 +50,7 @@ std::optional<core::Approval> blocker_of(RunEdit& edit, const core::Task& task, 
   // What it has asked for itself says more, and in a checkout the main agent looks after its own Workers.
   const bool has_asked =
       std::ranges::any_of(edit.transaction.approvals(edit.run.id), [&](const core::Approval& approval) {
-        return approval.task_id == task.id && !approval.is_question() &&
+        return approval.task_id == task.id && !approval.is_for_owner() &&
                (approval.is_pending() ||
                 (approval.status == core::ApprovalStatus::denied && approval.decided_at >= attempt.started_at));
       });

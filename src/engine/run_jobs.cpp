@@ -13,6 +13,10 @@ namespace {
 std::string move_branch(const RunSite& site) {
   const core::Run& run = site.run;
   const git::Git git = site.refs();
+  if (run.branch().empty() || (run.request && run.tip == run.base)) {
+    git::set_refs(git, {{ref_prefix(run.id) + "/tip", run.tip}});
+    return "";
+  }
   const std::string branch = "refs/heads/" + run.branch();
   const std::string present = git::resolve_commit(git, branch).value_or("");
   if (present == run.tip) {

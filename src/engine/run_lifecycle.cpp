@@ -83,6 +83,15 @@ void snapshot_as_base(core::Run& run, const git::Shadow& shadow, const git::Git&
   }
 }
 
+void keep_attachments(core::Run& run, const git::Repository& repository, const std::vector<fs::path>& files) {
+  const fs::path folder = attachments_folder(repository, run.id);
+  for (const fs::path& file : files) {
+    fs::create_directories(folder);
+    fs::create_hard_link(file, folder / file.filename());
+    run.attachments.push_back(file.filename());
+  }
+}
+
 } // namespace
 
 void open_run(Engine& engine, RunPlan plan, const platform::Environment& environment,
@@ -100,11 +109,23 @@ void open_run(Engine& engine, RunPlan plan, const platform::Environment& environ
   if (run.from_working_tree) {
     snapshot_as_base(run, shadow, user);
   }
+  if (run.request || run.base.empty()) {
+    const std::string empty_tree = shadow.empty_tree();
+    const std::string empty = shadow.commit(empty_tree, {}, "An empty folder");
+    run.base = run.base.empty() ? empty : run.base;
+    if (run.request) {
+      run.request->empty_tree = empty_tree;
+      run.request->empty_commit = empty;
+    }
+  }
+  keep_attachments(run, repository, plan.attachments);
   run.hooks_mark = run.in_checkout() ? hooks_mark(repository) : "";
   run.tip = run.base;
   run.tree = run.base_tree = shadow.tree_of(run.base);
   std::map<std::string, std::string> refs = {{ref_prefix(run.id) + "/base", run.base}};
-  if (!run.in_checkout()) {
+  if (run.request) {
+    refs[ref_prefix(run.id) + "/empty"] = run.request->empty_commit;
+  } else if (!run.branch().empty()) { // A request gets its branch with its first change.
     refs["refs/heads/" + run.branch()] = run.base;
   }
   git::set_refs(user, refs);

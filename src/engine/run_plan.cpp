@@ -209,10 +209,15 @@ void require_agent(const core::Card& card, const core::Run& run, const Environme
 
 RunPlan plan_run(const git::Repository& repository, const config::Document& run_file, const std::string& base,
                  const platform::Environment& environment) {
+  const Strings agents = config::load_user_config(config::user_config_file(environment)).agent_names();
+  return plan_run(repository, config::read_run_file(run_file, config::load_project_config(repository.checkout), agents),
+                  base, environment);
+}
+
+RunPlan plan_run(const git::Repository& repository, config::RunFile file, const std::string& base,
+                 const platform::Environment& environment) {
   const fs::path user_config = config::user_config_file(environment);
   const config::UserConfig user = config::load_user_config(user_config);
-  config::RunFile file =
-      config::read_run_file(run_file, config::load_project_config(repository.checkout), user.agent_names());
 
   RunPlan plan{.run = {.title = file.title,
                        .workspace = file.workspace,
@@ -226,10 +231,14 @@ RunPlan plan_run(const git::Repository& repository, const config::Document& run_
   if (run.in_checkout() && !base.empty() && lower(base) != config::k_working_tree) {
     throw bad_input("invalid_argument", "a checkout run starts from the files as they are, so it takes no base");
   }
-  settle_base(run, git, base.empty() ? file.base : base);
-  const config::ProjectFiles files = project_files(run, git);
-  run.settings.verify = file.config.has_verify ? run.settings.verify : config::detect_verify(files);
-  run.settings.setup = file.config.has_setup ? run.settings.setup : config::detect_setup(files);
+  if (run.workspace != core::Workspace::folder) {
+    settle_base(run, git, base.empty() ? file.base : base);
+    const config::ProjectFiles files = project_files(run, git);
+    run.settings.verify = file.config.has_verify ? run.settings.verify : config::detect_verify(files);
+    run.settings.setup = file.config.has_setup ? run.settings.setup : config::detect_setup(files);
+  } else if (!base.empty()) {
+    throw bad_input("invalid_argument", "a folder run starts from no files, so it takes no base");
+  }
   if (!run.settings.reproduce.empty()) {
     std::erase(run.settings.verify, run.settings.reproduce);
     run.settings.verify.insert(run.settings.verify.begin(), run.settings.reproduce);

@@ -8,7 +8,7 @@ namespace agentd::store {
 namespace {
 
 // Records are JSON (core/json.hpp). Columns exist only for what is searched or ordered by.
-constexpr std::array<const char*, 3> k_migrations = {R"sql(
+constexpr std::array<const char*, 4> k_migrations = {R"sql(
 CREATE TABLE runs (number INTEGER PRIMARY KEY, status TEXT NOT NULL, record TEXT NOT NULL) STRICT;
 CREATE INDEX runs_by_status ON runs (status, number);
 
@@ -58,6 +58,14 @@ CREATE INDEX messages_by_task ON messages (run, position, id);
 CREATE INDEX messages_by_age ON messages (run, id);
 
 CREATE INDEX model_calls_by_time ON events (record ->> 'time') WHERE type = 'model.called';
+)sql",
+                                                     R"sql(
+CREATE TABLE studios (name TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+CREATE INDEX runs_by_parent ON runs (record ->> 'parent', number) WHERE record ->> 'parent' != '';
+
+CREATE TABLE schedules (name TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+CREATE TABLE firings (id INTEGER PRIMARY KEY, schedule TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+CREATE INDEX firings_by_schedule ON firings (schedule, id);
 )sql"};
 
 std::size_t version_of(Database& database) {

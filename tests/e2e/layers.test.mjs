@@ -8,9 +8,9 @@ import { sourceRoot } from './support/project.mjs';
 const layersFromTop = [
   ['cli', 'http', 'mcp', 'daemon'],
   ['api'],
-  ['delivery', 'setup', 'importers'],
+  ['delivery', 'setup', 'importers', 'planning', 'schedules', 'artefacts'],
   ['engine'],
-  ['store', 'git', 'runtimes', 'sandbox', 'models', 'tools', 'skills', 'memory', 'config'],
+  ['store', 'git', 'runtimes', 'sandbox', 'models', 'tools', 'skills', 'memory', 'attachments', 'config'],
   ['core'],
   ['platform', 'util'],
 ];

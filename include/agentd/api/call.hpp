@@ -4,6 +4,10 @@
 #include "agentd/engine/engine.hpp"
 #include "agentd/util/json.hpp"
 
+namespace agentd::artefacts {
+class Stage;
+}
+
 namespace agentd::api {
 
 struct Caller {
@@ -29,6 +33,7 @@ struct Request {
 struct DaemonControl {
   std::string started_at;
   std::function<void()> stop;
+  artefacts::Stage* stage = nullptr; ///< Has the commands and previews that are running.
 };
 
 /// One request as its handler sees it. Arguments have been checked.

@@ -65,6 +65,8 @@ struct Operation {
   const char* body = nullptr;  ///< The schema of a YAML or JSON document that is the whole body.
   const char* reply = nullptr; ///< The reply's schema; ending in "[]", a page of such items.
   const char* text = nullptr;  ///< The reply's member that is sent alone for "Accept: text/plain".
+  bool takes_file = false;     ///< The body is a file's bytes, and may be as large as an attachment.
+  bool gives_file = false;     ///< The reply is {name, type, bytes}, and is sent as a download.
   int status = 200;
   bool read_only = false;  ///< For a tool; a route says so by its method.
   bool repeatable = false; ///< For a tool: a second call with the same arguments changes nothing more.
@@ -107,6 +109,13 @@ std::vector<Operation> model_operations();
 std::vector<Operation> profile_operations();
 std::vector<Operation> agent_memory_operations();
 std::vector<Operation> skill_operations();
+std::vector<Operation> request_operations();
+std::vector<Operation> follow_up_operations();
+std::vector<Operation> studio_operations();
+std::vector<Operation> attachment_operations();
+std::vector<Operation> artefact_operations();
+std::vector<Operation> schedule_operations();
+std::vector<Operation> planning_tools();
 std::vector<Operation> task_tools();
 std::vector<Operation> claim_tools();
 std::vector<Operation> review_tools();

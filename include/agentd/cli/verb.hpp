@@ -65,6 +65,11 @@ struct Verb {
 // The verbs, as the help groups them.
 std::vector<Verb> daemon_verbs();
 std::vector<Verb> run_verbs();
+std::vector<Verb> ask_verbs();
+std::vector<Verb> follow_up_verbs();
+std::vector<Verb> schedule_verbs();
+std::vector<Verb> artefact_verbs();
+std::vector<Verb> studio_verbs();
 std::vector<Verb> look_verbs();
 std::vector<Verb> act_verbs();
 std::vector<Verb> steering_verbs();

@@ -55,11 +55,11 @@ public:
 
   std::string where() const { return m_document->locate(m_path); }
   [[noreturn]] void fail(const std::string& code, const std::string& message) const;
+  [[noreturn]] void fail_choice(std::string_view what, const Strings& names) const;
 
 private:
   Field child(const Json* value, const std::string& step) const;
   [[noreturn]] void fail_type(std::string_view expected) const;
-  [[noreturn]] void fail_choice(std::string_view what, const Strings& names) const;
 
   const Document* m_document;
   const Json* m_value;

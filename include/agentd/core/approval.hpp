@@ -4,9 +4,9 @@
 
 namespace agentd::core {
 
-enum class ApprovalKind { skill, scope, blocker, budget };
+enum class ApprovalKind { skill, scope, blocker, budget, plan, question };
 constexpr auto enum_names(ApprovalKind /*unused*/) {
-  return std::array{"skill", "scope", "blocker", "budget"};
+  return std::array{"skill", "scope", "blocker", "budget", "plan", "question"};
 }
 
 enum class ApprovalStatus { pending, approved, denied, withdrawn };
@@ -32,7 +32,7 @@ struct Approval {
   std::string created_at;
   std::string decided_at;
 
-  // The rest is for a blocker or a budget. One that concerns the whole run has no task.
+  // The rest is for those that only the owner decides. One that concerns the whole run has no task.
   std::string code;    ///< A stable name for the question.
   std::string subject; ///< What it is about: a command, a tree.
   int round = 0;       ///< The task's attempt or the run's chance that raised it.
@@ -41,14 +41,19 @@ struct Approval {
   std::string worker; ///< The one that was named.
   Budget budget;      ///< The limits that approving sets.
 
+  Strings questions;
+  Strings answers;         ///< In the same order.
+  std::string plan;        ///< A JSON object with all defaults filled in: as proposed, or as the owner edited it.
+  std::vector<Card> cards; ///< All that approving the plan starts, the Leader's too.
+
   bool is_pending() const { return status == ApprovalStatus::pending; }
 
-  /// Whether agentd asks it, as against an agent.
-  bool is_question() const { return kind == ApprovalKind::blocker || kind == ApprovalKind::budget; }
+  /// A main agent may decide the others.
+  bool is_for_owner() const { return kind != ApprovalKind::skill && kind != ApprovalKind::scope; }
 
   /// "api asks for the skill pdf"
   std::string describe() const {
-    if (is_question()) {
+    if (is_for_owner()) {
       return reason;
     }
     return fmt::format("{} asks for {}", task_id,

@@ -78,6 +78,7 @@ struct Attempt {
   std::string feedback; ///< What it was told about the attempt before it.
   Strings notes;        ///< The owner's, that its agent was given.
   std::string agent;
+  std::string model; ///< "" if the agent chose it and did not say.
   std::string sandbox = "off";
   std::string session_id;
   std::string worktree; ///< "" for work in a shared checkout.
@@ -90,6 +91,9 @@ struct Attempt {
   std::string kept_commit; ///< The same less the violations: what a next attempt goes on from.
   std::string merged_commit;
   std::optional<ResultReport> result;
+  std::string
+      decision;        ///< A JSON object: a Router's, Planner's or Leader's choice, questions, plan, verdict or answer.
+  std::string refusal; ///< Why its last try at a decision was refused.
   std::optional<Audit> audit;
   std::vector<Check> checks;
   std::optional<Usage> usage;

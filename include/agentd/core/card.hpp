@@ -8,9 +8,15 @@
 
 namespace agentd::core {
 
-enum class Role { explorer, worker, reviewer, verifier };
+/// agentd adds the last three itself, to a run that starts from a request.
+enum class Role { explorer, worker, reviewer, verifier, router, planner, leader };
 constexpr auto enum_names(Role /*unused*/) {
-  return std::array{"Explorer", "Worker", "Reviewer", "Verifier"};
+  return std::array{"Explorer", "Worker", "Reviewer", "Verifier", "Router", "Planner", "Leader"};
+}
+
+/// Whether it decides what a request needs.
+constexpr bool shapes_plan(Role role) {
+  return role == Role::router || role == Role::planner;
 }
 
 enum class Mode { research, implement, fix, review, refactor, verify };
@@ -30,6 +36,8 @@ struct Card {
   std::string runtime; ///< A label only; `agent` decides what runs.
   std::string agent;
   std::string command;
+  std::string member;  ///< Of the run's studio: whose instructions, soul and skills it has.
+  std::string reviews; ///< For a Leader, the Worker whose deliverable it judges; "" for the final answer.
   Strings dependencies;
   Strings allowed_paths;
   Strings required_paths;
@@ -62,6 +70,9 @@ constexpr const char* k_owner = "owner";
 
 /// Why an id cannot be a folder's name and a part of a git ref, or "" if it can.
 std::string problem_with_id(std::string_view id);
+
+/// The names of the roles that a user or an agent can give a card.
+Strings open_roles();
 
 /// The mode of a card that names none.
 Mode usual_mode(Role role, Mode run_mode);

@@ -2,6 +2,7 @@
 
 #include "agentd/core/approval.hpp"
 #include "agentd/core/attempt.hpp"
+#include "agentd/core/request.hpp"
 
 #include <map>
 
@@ -12,15 +13,23 @@ constexpr auto enum_names(RunStatus /*unused*/) {
   return std::array{"running", "waiting", "completed", "failed", "cancelled"};
 }
 
+/// Work in a `folder` starts from no files, and leaves artefacts in place of a branch.
 enum class Workspace { branch, checkout, folder };
 constexpr auto enum_names(Workspace /*unused*/) {
   return std::array{"branch", "checkout", "folder"};
 }
 
-/// A chat has a task for each turn and a plain folder, and delivers nothing.
-enum class RunKind { work, chat };
+/// A chat has a task for each turn and a plain folder, and delivers nothing. A thread has one for each question about
+/// another run's result.
+enum class RunKind { work, chat, thread };
 constexpr auto enum_names(RunKind /*unused*/) {
-  return std::array{"work", "chat"};
+  return std::array{"work", "chat", "thread"};
+}
+
+/// What becomes of a run while another with its concurrency key is unfinished.
+enum class Overlap { queue, skip };
+constexpr auto enum_names(Overlap /*unused*/) {
+  return std::array{"queue", "skip"};
 }
 
 enum class GateId { explorers, workers, review, verify, scope_audit, final_delivery };
@@ -123,6 +132,8 @@ struct RunSettings {
   ApprovalPolicy on_approval = ApprovalPolicy::wait;
   std::string check_lock; ///< Checks that name the same lock run one at a time.
   std::string reproduce;  ///< The one of `verify` that must fail on the base.
+  std::string concurrency_key;
+  Overlap overlap = Overlap::queue;
 };
 
 inline std::int64_t timeout_ms(const Card& card, const RunSettings& settings) {
@@ -153,6 +164,14 @@ struct Run {
   RunPlace place;
   Strings warnings;
 
+  std::optional<Request> request; ///< If it started from words.
+  std::string studio;
+  std::string parent;        ///< The run whose result it iterates on or asks about.
+  Quote quote;               ///< The part of that result that was selected.
+  Strings attachments;       ///< The names of the files in its folder of attachments.
+  std::string schedule;      ///< The one that fired it.
+  std::string queued_behind; ///< The run with its concurrency key that must end first.
+
   std::string base;
   std::string base_tree;
   bool from_working_tree = false;
@@ -161,6 +180,7 @@ struct Run {
   std::string tree;
   bool branch_stale = false; ///< The ref has yet to be set to `tip`.
   bool branch_updating = false;
+  bool branch_dropped = false; ///< It has ended with no change, so the ref is to be absent.
 
   std::string untracked_mark; ///< Changes with what a checkout's tree leaves out: secret files and nested repositories.
   Strings blocked_by_cards;   ///< In a checkout, ignored files that match these are watched too.
@@ -191,6 +211,9 @@ struct Run {
 
   bool in_checkout() const { return workspace == Workspace::checkout; }
   bool is_chat() const { return kind == RunKind::chat; }
+  bool is_thread() const { return kind == RunKind::thread; }
+  bool has_artefacts() const { return workspace == Workspace::folder && kind == RunKind::work; }
+  bool changed_files() const { return tree != base_tree; }
   std::string branch() const { return workspace == Workspace::branch ? "agentd/" + id : ""; }
   bool has_ended() const { return status >= RunStatus::completed; }
 };

@@ -22,6 +22,8 @@ struct Decision {
   bool expires_after_task = true;
   std::string worker;  ///< For a blocker with choices.
   core::Budget budget; ///< For a budget, in place of the proposed limits.
+  Strings answers;     ///< For questions, in their order.
+  std::string plan;    ///< For a plan, the JSON of an edited one.
 };
 
 /// Throws `unknown_approval`.

@@ -6,17 +6,26 @@
 #include "agentd/engine/environments.hpp"
 #include "agentd/git/repository.hpp"
 
+namespace agentd::config {
+struct RunFile;
+}
+
 namespace agentd::engine {
 
 /// A run file worked out against a repository. Making one changes nothing.
 struct RunPlan {
   core::Run run; ///< Without an id. From the working tree, its `base` is HEAD, or "" if there is no commit yet.
   std::vector<core::Card> cards;
-  Strings obstacles; ///< Programs that are missing. A run with any cannot be opened.
+  std::vector<fs::path> attachments; ///< Checked files, to be kept with the run under their own names.
+  Strings obstacles;                 ///< Programs that are missing. A run with any cannot be opened.
 };
 
 /// `base` overrides the file's. Throws for a bad file, naming its line.
 RunPlan plan_run(const git::Repository& repository, const config::Document& run_file, const std::string& base,
+                 const platform::Environment& environment);
+
+/// The same for a file that has been read, or that agentd has made up itself.
+RunPlan plan_run(const git::Repository& repository, config::RunFile file, const std::string& base,
                  const platform::Environment& environment);
 
 /// Throws `tool_missing`.

@@ -13,6 +13,12 @@ class Engine;
 fs::path run_folder(const git::Repository& repository, const std::string& run_id);
 fs::path attempt_folder(const git::Repository& repository, const AttemptKey& attempt);
 fs::path verification_folder(const git::Repository& repository, const std::string& run_id, int number);
+inline fs::path attachments_folder(const git::Repository& repository, const std::string& run_id) {
+  return run_folder(repository, run_id) / "attachments";
+}
+inline fs::path artefacts_folder(const git::Repository& repository, const std::string& run_id) {
+  return run_folder(repository, run_id) / "artefacts";
+}
 inline fs::path log_file(const fs::path& folder) {
   return folder / "output.log";
 }

@@ -36,6 +36,7 @@ private:
   /// What the turn's thread and the watch's share.
   struct Seen {
     std::string session_id;
+    std::string model;
     std::optional<core::Usage> earlier_turns;
     std::optional<core::Usage> this_turn;
     std::optional<Clock::time_point> finished_at;

@@ -16,6 +16,7 @@ struct Conclusion {
   std::string final_message;
   std::string session_id;
   std::optional<core::Usage> usage;
+  std::string model; ///< If the agent said.
 };
 
 } // namespace agentd::runtimes

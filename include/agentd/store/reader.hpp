@@ -137,7 +137,7 @@ public:
   std::string setting(const std::string& key);
   std::optional<StoredReply> reply(const std::string& key);
 
-protected:
+  /// For the store's other files, each of which has the queries of one feature.
   Database& database() { return m_database; }
 
 private:

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "agentd/util/names.hpp"
+
+#include <array>
+
+namespace agentd::core {
+
+/// What a request turned out to need: a reply, one Worker and the checks, a team, or a change to agentd itself.
+enum class Route { undecided, answer, quick, plan, system };
+constexpr auto enum_names(Route /*unused*/) {
+  return std::array{"undecided", "answer", "quick", "plan", "system"};
+}
+
+/// The words that a run started from, and what was made of them.
+struct Request {
+  std::string text;
+  bool approves_plan = false; ///< In advance.
+  Route route = Route::undecided;
+  std::string reason;   ///< For the route.
+  bool planned = false; ///< A plan has been approved.
+
+  // The project's commands. They become the run's with its plan, so that none runs before the owner has seen it.
+  Strings verify;
+  Strings setup;
+
+  // The base that the run takes if its plan is for a folder.
+  std::string empty_commit;
+  std::string empty_tree;
+};
+
+/// Selected text in a run's result: in a task's report, in a file, or with neither in the final answer.
+struct Quote {
+  std::string text;
+  std::string task;
+  std::string file;
+};
+
+} // namespace agentd::core

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "agentd/config/field.hpp"
+#include "agentd/core/studio.hpp"
+#include "agentd/engine/run_edit.hpp"
+
+namespace agentd::engine {
+
+class Engine;
+
+/// Whether the user has any. The shipped ones count only once they have been used or added.
+bool has_studios(store::Reader& reader);
+
+/// The user's, else a shipped one. Throws `unknown_studio`, naming the nearest.
+core::Studio find_studio(store::Reader& reader, const std::string& name);
+
+/// The studio as it will be once a plan is approved, from the plan's `studio` (a name, or a map for a new one), `hire`
+/// and `new_skills`. `chosen` is the run's so far, or "". Nothing is stored. Throws, naming the field.
+std::optional<core::Studio> studio_of_plan(store::Reader& reader, const config::Field& plan, const std::string& chosen,
+                                           const Strings& agent_names);
+
+void save_studio(store::Transaction& transaction, core::Studio studio);
+
+/// For a Router or Planner: the cards and members of the user's studios and the shipped ones.
+std::string describe_studios(store::Reader& reader);
+
+/// For a Planner that has one: its card, the Leader's instructions and soul, and the members with their skills.
+std::string describe_studio(const core::Studio& studio);
+
+/// For the prompt of a card with a `member`: its instructions, soul and skills, and the studio's user facts. "" if the
+/// studio or the member has gone since.
+std::string describe_member(store::Reader& reader, const std::string& studio, const std::string& member);
+
+/// Puts what a completed run has taught into its studio's souls and card, in place of what that run taught before.
+void learn_from_run(Engine& engine, RunEdit& edit);
+
+} // namespace agentd::engine

@@ -52,6 +52,19 @@ export class Client {
     return this.json<Reply>('POST', route, body, { 'idempotency-key': key });
   }
 
+  /** Sends a file's bytes as they are. */
+  async upload<Reply>(route: string, file: Blob, query: Query = {}) {
+    const options = { method: 'POST', body: file };
+    const response = await this.request(route + queryText(query), options, {
+      'content-type': 'application/octet-stream',
+    });
+    return (await response.json()) as Reply;
+  }
+
+  async blob(route: string, query: Query = {}) {
+    return (await this.request(route + queryText(query), {})).blob();
+  }
+
   put<Reply>(route: string, body: object) {
     return this.json<Reply>('PUT', route, body);
   }

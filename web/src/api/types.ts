@@ -7,7 +7,7 @@ export type GateStatus = 'pending' | 'running' | 'passed' | 'failed';
 export type CheckStatus = 'passed' | 'failed' | 'not_run';
 export type Status = RunStatus | TaskStatus | AttemptStatus | GateStatus | CheckStatus | 'paused';
 export type Basis = 'observed' | 'reported' | 'none';
-export type Role = 'Explorer' | 'Worker' | 'Reviewer' | 'Verifier';
+export type Role = 'Explorer' | 'Worker' | 'Reviewer' | 'Verifier' | 'Router' | 'Planner' | 'Leader';
 
 export const gateIds = [
   'explorers_complete',
@@ -58,22 +58,41 @@ export interface Verification {
   checks: Check[];
 }
 
+export type RequestRoute = 'undecided' | 'answer' | 'quick' | 'plan' | 'system';
+
+/** Selected text in a run's result: in a task's report, in a file, or with neither in the answer. */
+export interface Quote {
+  text: string;
+  task?: string;
+  file?: string;
+}
+
 export interface Run {
   id: string;
-  kind: 'work' | 'chat';
+  kind: 'work' | 'chat' | 'thread';
   title: string;
   status: RunStatus;
   reason: string;
   paused: boolean;
   rounds: number;
-  workspace: 'branch' | 'checkout';
-  /** Empty in a checkout run. */
+  workspace: 'branch' | 'checkout' | 'folder';
+  /** Empty if it has none. */
   branch: string;
   target: string;
   base: string;
   tip: string;
   tree: string;
   from_working_tree: boolean;
+  changed: boolean;
+  /** Null unless it started from words. */
+  request: { text: string; yes: boolean; route: RequestRoute; reason: string } | null;
+  studio: string;
+  /** The run whose result it iterates on or asks about. */
+  parent: string;
+  quote: Quote | null;
+  attachments: string[];
+  schedule: string;
+  queued_behind: string;
   gates: Record<GateId, Gate>;
   counts: Record<TaskStatus | 'total', number>;
   /** `priced` and `unpriced` count the agents' attempts, by whether their cost is known. */
@@ -100,6 +119,10 @@ export interface Task {
   title: string;
   /** "command", an agent's name, or "" for an outside agent. */
   agent: string;
+  /** Of the run's studio. */
+  member: string;
+  /** For a Leader, the Worker whose deliverable it judges. */
+  reviews: string;
   status: TaskStatus;
   phase: string;
   reason: string;

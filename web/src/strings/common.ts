@@ -42,6 +42,9 @@ export const common = translated(
       Worker: 'Worker',
       Reviewer: 'Reviewer',
       Verifier: 'Verifier',
+      Router: 'Router',
+      Planner: 'Planner',
+      Leader: 'Leader',
     } satisfies Record<Role, string>,
   },
   {
@@ -78,6 +81,14 @@ export const common = translated(
       interrupted: '已中断',
       not_run: '未运行',
     },
-    role: { Explorer: '探索者', Worker: '执行者', Reviewer: '评审者', Verifier: '验证者' },
+    role: {
+      Explorer: '探索者',
+      Worker: '执行者',
+      Reviewer: '评审者',
+      Verifier: '验证者',
+      Router: '分派者',
+      Planner: '规划者',
+      Leader: '负责人',
+    },
   },
 );

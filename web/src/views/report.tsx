@@ -7,14 +7,13 @@ import { words } from '../strings/delivery';
 import { common } from '../strings/common';
 import { Missing, Notice } from '../ui/blocks';
 import { CommandButton, CopyButton } from '../ui/button';
+import { saveFile } from '../ui/download';
 import { Markdown } from '../ui/markdown';
 import type { RunProps } from './registry';
 
 function saving(label: string, name: string, text: () => string) {
   const run = () => {
-    const href = URL.createObjectURL(new Blob([text()]));
-    Object.assign(document.createElement('a'), { href, download: name }).click();
-    URL.revokeObjectURL(href);
+    saveFile(name, new Blob([text()]));
   };
   return { label, icon: Download, run };
 }

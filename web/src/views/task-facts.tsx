@@ -1,5 +1,5 @@
 // What the board, the graph and the task's page say about a task.
-import { Eye, FlaskConical, Hammer, ListTodo, Telescope } from 'lucide-preact';
+import { Crown, DraftingCompass, Eye, FlaskConical, Hammer, ListTodo, Signpost, Telescope } from 'lucide-preact';
 import { useContext, useMemo } from 'preact/hooks';
 
 import type { Run, Task } from '../api/types';
@@ -13,7 +13,15 @@ import { type Tone, toneOf } from '../ui/status';
 
 const mostNamed = 2;
 
-export const roleIcons = { Explorer: Telescope, Worker: Hammer, Reviewer: Eye, Verifier: FlaskConical };
+export const roleIcons = {
+  Explorer: Telescope,
+  Worker: Hammer,
+  Reviewer: Eye,
+  Verifier: FlaskConical,
+  Router: Signpost,
+  Planner: DraftingCompass,
+  Leader: Crown,
+};
 
 export const agentOf = (task: { agent: string }) => task.agent || common.outsideAgent;
 export const byId = (tasks: Task[]) => new Map(tasks.map((task) => [task.id, task]));

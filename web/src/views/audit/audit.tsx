@@ -220,7 +220,7 @@ export function AuditTab({ run }: RunProps) {
         <CommandButton command={accept} />
         <CommandButton command={auditNow} kind="primary" />
       </div>
-      <p class="audit-help small muted">{words.how[run.workspace]}</p>
+      <p class="audit-help small muted">{words.how[run.workspace === 'checkout' ? 'checkout' : 'branch']}</p>
       <Tree runId={run.id} audit={audit} onlyMarked={onlyMarked} />
     </>
   );

@@ -125,7 +125,7 @@ export const pages: (Entry<object> & { keys: string; under?: string })[] = [
 ];
 
 /** With `overview`, the gates are shown in full above the view. */
-export const runTabs: (Entry<RunProps> & { overview?: boolean })[] = [
+export const runTabs: (Entry<RunProps> & { overview?: boolean; shownFor?: (run: Run) => boolean })[] = [
   { id: 'board', label: () => runWords.board, icon: SquareKanban, overview: true, View: Board },
   {
     id: 'graph',
@@ -161,6 +161,9 @@ export const runTabs: (Entry<RunProps> & { overview?: boolean })[] = [
     View: lazy(async () => (await import('./report')).ReportTab),
   },
 ];
+
+/** The first is the one that a run opens at. */
+export const tabsOf = (run: Run) => runTabs.filter(({ shownFor }) => shownFor?.(run) ?? true);
 
 /** With `besideCard`, the task's card and attempts are shown beside the view. */
 export const taskTabs: (Entry<TaskProps> & { besideCard?: boolean })[] = [

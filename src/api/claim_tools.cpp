@@ -309,6 +309,7 @@ std::vector<Operation> claim_tools() {
            "Report how a task went, with a summary, files_read and files_changed. A completion with no evidence, or "
            "with a failed check, is not accepted.",
        .callers = all_agents(),
+       .roles = {core::Role::explorer, core::Role::worker, core::Role::reviewer, core::Role::verifier},
        .parameters = {{.name = "result", .type = Type::object, .required = true, .schema = "ResultReport"}, lease},
        .waits = true,
        .handler = record_result},

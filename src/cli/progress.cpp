@@ -36,6 +36,9 @@ std::string describe_event(const Json& event) {
                            : fmt::format(" {}{}", text_member(data, "status"),
                                          data["decided_by"] == "" ? "" : " by " + text_member(data, "decided_by")));
   }
+  if (type == "decision.made" || type == "decision.refused") {
+    return fmt::format("{}: {}", task, head(text_member(data, "summary"), 300));
+  }
   if (type == "agent.paused") {
     return fmt::format("{} has hit a usage limit and is paused until {}", text_member(data, "agent"),
                        text_member(data, "until"));

@@ -2,6 +2,7 @@
 
 #include "agentd/cli/progress.hpp"
 #include "agentd/cli/questions.hpp"
+#include "agentd/cli/request_text.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/store/reader.hpp"
@@ -27,6 +28,13 @@ std::string next_step(const Invocation& invocation, const Json& run) {
   const auto hint = [&](const std::string& arguments) { return command_hint(invocation.folder, arguments); };
   if (!run["landing"].is_null()) {
     return "It has been landed.";
+  }
+  if (run["status"] == "completed" && (run["workspace"] == "folder" || !run["request"].is_null()) &&
+      run["changed"] == false) {
+    return "It changed nothing. Next: " + hint("answer " + id);
+  }
+  if (run["status"] == "completed" && run["workspace"] == "folder") {
+    return "Next: " + hint("artefacts " + id);
   }
   if (run["status"] == "waiting" && text_member(run, "reason").find(" to decide: ") != std::string::npos) {
     return fmt::format("Next: {}, then approve or deny", hint("approvals"));
@@ -163,7 +171,8 @@ Json fetch_run(daemon::Link& link, const std::string& run_id) {
 }
 
 std::string task_state(const Json& task) {
-  return task["status"] == "running" && task["phase"] != "" ? task["phase"] : task["status"];
+  return (task["status"] == "running" && task["phase"] != "") || task["phase"] == "deciding" ? task["phase"]
+                                                                                             : task["status"];
 }
 
 std::string describe_run(const Invocation& invocation, const Json& run) {
@@ -171,6 +180,7 @@ std::string describe_run(const Invocation& invocation, const Json& run) {
   std::string text =
       fmt::format("{} {}: {}\n{}", text_member(run, "id"), text_member(run, "status"),
                   printable_line(text_member(run, "title")), reason.empty() ? "" : printable_line(reason) + "\n");
+  text += describe_route(run);
   for (const std::string warning : run["warnings"]) {
     text += "note: " + printable_line(warning) + "\n";
   }
@@ -216,7 +226,7 @@ ExitCode follow_and_print(Invocation& invocation, const std::string& run_id, std
     follow_run(link, run_id, link.get(run_path(run_id))["status"] == "running" ? std::optional(before) : std::nullopt);
   }
   const Json run = fetch_run(invocation.link(), run_id);
-  invocation.print(run, describe_run(invocation, run));
+  invocation.print(run, run["request"].is_null() ? describe_run(invocation, run) : describe_request(invocation, run));
   return exit_code_of(run);
 }
 

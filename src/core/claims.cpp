@@ -16,6 +16,10 @@ void require_attached(const Task& task) {
 void require_claimable(const RunState& state, Position position, const Claim& claim) {
   const Task& task = state.tasks[position];
   require_attached(task);
+  if (!state.run.queued_behind.empty()) {
+    throw conflict("run_queued", fmt::format("{} is queued behind {}; wait_for_events returns when it starts",
+                                             state.run.id, state.run.queued_behind));
+  }
   if (state.run.paused && !claim.lease.empty()) {
     throw conflict("run_paused",
                    fmt::format("the owner has paused {}; wait_for_events returns when it goes on", state.run.id));

@@ -1,5 +1,6 @@
 #include "agentd/core/gates.hpp"
 
+#include "agentd/core/leading.hpp"
 #include "agentd/core/rework.hpp"
 
 #include <algorithm>
@@ -44,8 +45,28 @@ Gate role_gate(const RunState& state, Role role) {
   return {status, basis, fmt::format("{} of {} complete", complete, all)};
 }
 
+/// The Reviewers' gate, with the Leader's verdicts on each deliverable.
+Gate with_acceptances(Gate reviewers, const TaskGraph& tasks) {
+  Tally reviews = tasks.tally(Role::leader);
+  if (const auto answer = final_answer_of(tasks)) {
+    --reviews.by_status.at(static_cast<std::size_t>(tasks[*answer].status));
+  }
+  if (reviews.total() == 0) {
+    return reviewers;
+  }
+  const int accepted = reviews.with(TaskStatus::completed);
+  const GateStatus status = reviews.stuck() > 0                                ? failed
+                            : accepted == reviews.total()                      ? passed
+                            : accepted + reviews.with(TaskStatus::running) > 0 ? running
+                                                                               : pending;
+  const std::string reason = fmt::format("{} of {} accepted", accepted, count_of(reviews.total(), "deliverable"));
+  return reviewers.basis == Basis::none
+             ? Gate{status, Basis::reported, reason}
+             : Gate{combine(status, reviewers.status), Basis::reported, reviewers.reason + "; " + reason};
+}
+
 Gate review_gate(const RunState& state) {
-  Gate gate = role_gate(state, Role::reviewer);
+  Gate gate = with_acceptances(role_gate(state, Role::reviewer), state.tasks);
   if (state.serious_findings.empty()) {
     return gate;
   }
@@ -143,6 +164,12 @@ Gate delivery_gate(const RunState& state, const Gates& gates) {
       (gates[id].status == failed ? failing : open).push_back(name_of(id));
     }
   }
+  // One that a dependency blocks is held by that task's gate, which the owner can waive.
+  if (const auto answer = final_answer_of(state.tasks); answer &&
+                                                        state.tasks[*answer].status != TaskStatus::completed &&
+                                                        state.tasks[*answer].phase != Phase::dependency) {
+    (state.tasks[*answer].is_stuck() ? failing : open).emplace_back("the final answer");
+  }
   if (!failing.empty()) {
     return {failed, basis, "held by " + join(failing)};
   }
@@ -172,8 +199,13 @@ bool workers_can_run(const RunState& state) {
 
 Gates judge_gates(const RunState& state) {
   Gates gates;
-  if (state.run.is_chat()) {
-    gates.in_order.fill({.reason = "a conversation delivers nothing"});
+  if (state.run.kind != RunKind::work) {
+    gates.in_order.fill(
+        {.reason = state.run.is_chat() ? "a conversation delivers nothing" : "a thread delivers nothing"});
+    return gates;
+  }
+  if (is_being_planned(state)) {
+    gates.in_order.fill({.reason = "no plan has been approved yet"});
     return gates;
   }
   const auto set = [&](GateId id, Gate gate) { gates[id] = with_waiver(std::move(gate), id, state.run); };

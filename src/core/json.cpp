@@ -30,7 +30,8 @@ AGENTD_JSON_FIELDS(Message, id, task_id, attempt, role, text, created_at, reason
 AGENTD_JSON_FIELDS(Note, id, text, origin, created_at)
 AGENTD_JSON_FIELDS(Quote, text, task, file)
 AGENTD_JSON_FIELDS(ReportedCheck, command, result, notes)
-AGENTD_JSON_FIELDS(Request, text, approves_plan, route, reason, planned, verify, setup, empty_commit, empty_tree)
+AGENTD_JSON_FIELDS(Request, text, approves_plan, route, reason, planned, keeps_workspace, verify, setup, empty_commit,
+                   empty_tree)
 AGENTD_JSON_FIELDS(ResultEdit, summary, handoff_notes, patch)
 AGENTD_JSON_FIELDS(ResultReport, status, role, summary, handoff_notes, workspace_observed, required_paths_verified,
                    required_paths_checked, required_paths_missing, files_read, files_changed, tools_used, skills_used,

@@ -21,7 +21,8 @@ bool still_matters(const RunState& state, const Approval& question, const std::o
     return standing && same_question(question, *standing);
   }
   const Task& task = state.tasks[state.tasks.position_of(question.task_id)];
-  return task.is_stuck() && task.attempts == question.round;
+  const bool shapes = question.kind == ApprovalKind::plan || question.kind == ApprovalKind::question;
+  return (shapes ? task.phase == Phase::deciding : task.is_stuck()) && task.attempts == question.round;
 }
 
 } // namespace

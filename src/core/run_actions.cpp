@@ -1,3 +1,4 @@
+#include "agentd/core/leading.hpp"
 #include "agentd/core/scheduler.hpp"
 #include "agentd/core/task_moves.hpp"
 #include "agentd/util/error.hpp"
@@ -94,6 +95,7 @@ Strings widen_scope(RunState& state, Position position, const Strings& paths) {
 
 void retry_task(RunState& state, Position position, const std::string& note) {
   TaskGraph& tasks = state.tasks;
+  require_repeatable(state, position);
   for (const std::string& id : tasks[position].dependencies) {
     if (tasks[tasks.position_of(id)].is_stuck()) {
       throw conflict("dependency_stuck",
@@ -115,6 +117,9 @@ void retry_task(RunState& state, Position position, const std::string& note) {
 }
 
 void edit_task(RunState& state, Position position) {
+  if (shapes_plan(state.tasks[position].role)) {
+    throw bad_input("invalid_argument", "a plan is edited as it is approved: `agentd approve ID --plan FILE`");
+  }
   retry_task(state, position, "");
   state.tasks.update(position, [](Task& task) { task.by_owner = task.launched = true; });
 }
@@ -149,7 +154,7 @@ void cancel_task(RunState& state, Position position, const std::string& reason) 
   const Task& task = state.tasks[position];
   if (task.status == TaskStatus::running) {
     set_status(state.tasks, position, TaskStatus::running, reason, Phase::cancelling);
-  } else if (task.status == TaskStatus::pending) {
+  } else if (task.status == TaskStatus::pending || task.phase == Phase::deciding) {
     set_status(state.tasks, position, TaskStatus::cancelled, reason);
     block_descendants(state.tasks, position);
   } else if (task.status != TaskStatus::cancelled) {
@@ -170,7 +175,7 @@ void cancel_run(RunState& state, const std::string& reason) {
   for (Position position = 0; position < state.tasks.size(); ++position) {
     if (state.tasks[position].status == TaskStatus::running) {
       cancel_task(state, position, reason);
-    } else if (state.tasks[position].status == TaskStatus::pending) {
+    } else if (state.tasks[position].status == TaskStatus::pending || state.tasks[position].phase == Phase::deciding) {
       set_status(state.tasks, position, TaskStatus::cancelled, reason);
     }
   }

@@ -65,6 +65,9 @@ std::string hold_on_launches(const Run& run, const std::string& agent) {
   if (run.paused) {
     return "the run is paused";
   }
+  if (!run.queued_behind.empty()) {
+    return "the run is queued behind " + run.queued_behind;
+  }
   if (run.trying_base) {
     return "a check is being tried on the base commit";
   }
@@ -87,7 +90,10 @@ std::pair<RunStatus, std::string> judge_status(const RunState& state) {
   if (run.cancelling) {
     return {run.cancel_is_failure ? RunStatus::failed : RunStatus::cancelled, run.cancel_reason};
   }
-  if (run.is_chat() && state.tasks.tally().unfinished() == 0) {
+  if (!run.queued_behind.empty()) {
+    return {RunStatus::running, "queued behind " + run.queued_behind};
+  }
+  if (run.kind != RunKind::work && state.tasks.tally().unfinished() == 0) {
     return status_of_last_turn(state.tasks);
   }
   if (run.gates[GateId::final_delivery].passed()) {
@@ -138,7 +144,7 @@ std::string explain(const RunState& state, Position position) {
   if (const auto writer = overlapping_writer(state, task)) {
     return fmt::format("{} waits for {}, whose scope overlaps its own", task.id, state.tasks[*writer].id);
   }
-  if (!task.launched) {
+  if (!task.launched && state.run.queued_behind.empty()) {
     return fmt::format("{} is ready and waits for an outside agent to claim it", task.id);
   }
   if (const std::string hold = hold_on_launches(state.run); !hold.empty()) {

@@ -2,6 +2,7 @@
 
 #include "agentd/core/agent_choice.hpp"
 #include "agentd/core/gates.hpp"
+#include "agentd/core/leading.hpp"
 #include "agentd/core/questions.hpp"
 #include "agentd/core/rework.hpp"
 #include "agentd/core/run_status.hpp"
@@ -42,6 +43,16 @@ void try_on_base(Run& run, const std::string& command, Decisions& decisions) {
   decisions.try_on_base = command;
 }
 
+/// The final answer speaks of a result that has passed, so it waits for the checks and for any rework.
+bool holds_final_answer(const RunState& state) {
+  const auto answer = final_answer_of(state.tasks);
+  if (!answer || !state.tasks.is_ready(*answer) || state.tasks[*answer].by_owner) {
+    return false;
+  }
+  const Gates gates = judge_gates(state);
+  return !gates[GateId::review].passed() || !gates[GateId::verify].passed();
+}
+
 void launch_ready(RunState& state, Decisions& decisions) {
   TaskGraph& tasks = state.tasks;
   while (tasks.has_launchable() && launched_and_running(tasks) < state.run.settings.max_parallel) {
@@ -57,7 +68,7 @@ void launch_ready(RunState& state, Decisions& decisions) {
       last = &task;
       return writer = same ? writer : overlapping_writer(state, task);
     });
-    if (!next) {
+    if (!next || (next == final_answer_of(tasks) && holds_final_answer(state))) {
       return;
     }
     if (const Task& task = tasks[*next]; !task.by_owner && available_agent(state, task.agent) != task.agent) {
@@ -122,8 +133,8 @@ bool has_task_of_stopped_agent(const RunState& state) {
 /// Rework waits until all verdicts are in, so that a Worker hears of everything at once. Returns the question that
 /// holds it up, if there is one.
 std::optional<Approval> send_workers_back(RunState& state, Decisions& decisions) {
-  if (state.run.is_chat() || is_busy(state) || state.tasks.tally().unfinished() > 0 ||
-      has_task_of_stopped_agent(state)) {
+  if (state.run.kind != RunKind::work || is_busy(state) ||
+      state.tasks.tally().unfinished() > (holds_final_answer(state) ? 1 : 0) || has_task_of_stopped_agent(state)) {
     return std::nullopt;
   }
   const Rework rework = plan_rework(state);
@@ -139,6 +150,9 @@ std::optional<Approval> send_workers_back(RunState& state, Decisions& decisions)
     for (const auto& entry : rework.feedback) {
       restart(state.tasks, {entry.first}, fmt::format("sent back for rework, round {}", state.run.rounds));
       state.tasks.update(entry.first, [&](Task& task) { task.feedback = entry.second; });
+      if (const auto review = review_of(state.tasks, entry.first)) {
+        restart(state.tasks, {*review}, "");
+      }
     }
     start_work(state, decisions);
   }
@@ -168,17 +182,21 @@ Decisions advance(RunState& state) {
     return decisions; // Its verdicts are frozen with its tree.
   }
   std::optional<Approval> question;
-  if (!run.cancelling) {
+  if (!run.cancelling && run.queued_behind.empty()) {
     start_work(state, decisions);
     question = send_workers_back(state, decisions);
     question = question ? question : budget_question(state);
   }
   take_up_claims(state.tasks, decisions);
+  run.gates = judge_gates(state);
+  if (run.gates[GateId::final_delivery].passed() && !run.changed_files() && !run.branch_dropped &&
+      !run.branch().empty() && !run.cancelling) {
+    run.branch_dropped = run.branch_stale = true;
+  }
   if (run.branch_stale && !run.branch_updating && !run.in_checkout() && run.kind == RunKind::work) {
     run.branch_stale = false;
     run.branch_updating = decisions.update_branch = true;
   }
-  run.gates = judge_gates(state);
   decisions.withdrawn = withdraw_moot_questions(state, question);
   if (question && !is_pending(state, *question) && !run.gates[GateId::final_delivery].passed()) {
     decisions.ask = question;
@@ -207,8 +225,8 @@ AttemptStatus finish_attempt(RunState& state, Position position, const Outcome& 
     task.holder.clear();
     switch (status) {
     case AttemptStatus::completed:
-      task.status = TaskStatus::completed;
-
+      task.status = outcome.awaits_decision ? TaskStatus::blocked : TaskStatus::completed;
+      task.phase = outcome.awaits_decision ? Phase::deciding : Phase::none;
       task.feedback.clear();
       break;
     case AttemptStatus::failed:

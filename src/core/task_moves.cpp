@@ -42,7 +42,7 @@ void block_if_dependency_stuck(TaskGraph& tasks, Position position) {
 void restart(TaskGraph& tasks, const std::vector<Position>& positions, const std::string& reason) {
   for (const Position position : positions) {
     tasks.update(position, [](Task& task) {
-      task.failures = 0;
+      task.failures = task.returns = 0;
       // An edit that has not had its turn is still to be applied.
       if (task.by_owner && task.edit_was_tried()) {
         task.launched = task.is_command || !task.agent.empty();

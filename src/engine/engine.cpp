@@ -5,9 +5,9 @@
 #include "agentd/engine/attempt_job.hpp"
 #include "agentd/engine/claims.hpp"
 #include "agentd/engine/drafts.hpp"
-#include "agentd/engine/memory.hpp"
 #include "agentd/engine/meter.hpp"
 #include "agentd/engine/notices.hpp"
+#include "agentd/engine/run_endings.hpp"
 #include "agentd/engine/run_jobs.hpp"
 #include "agentd/util/json.hpp"
 #include "agentd/util/log.hpp"
@@ -62,6 +62,9 @@ core::Run Engine::change_run(store::Transaction& transaction, const std::string&
   }
   transaction.on_rollback([this, run_id] { m_states.erase(run_id); });
 
+  if (before.has_ended() && !state.run.has_ended()) {
+    on_run_reopened(editing);
+  }
   if (!is_shutting_down()) {
     advance(editing);
   } else if (!state.run.has_ended()) {
@@ -69,12 +72,8 @@ core::Run Engine::change_run(store::Transaction& transaction, const std::string&
   }
   m_agents->follow_up(editing);
   stop_jobs_not_wanted(editing, editing.save_tasks());
-  if (state.run.has_ended() && state.run.status != before.status && !state.run.is_chat()) {
-    note_outcome(editing);
-    if (state.run.settings.write_memory) {
-      transaction.after_commit(
-          [this] { m_jobs.start("memory", [this](const auto& /*stop*/) { write_memory_file(*this); }); });
-    }
+  if (state.run.has_ended() && state.run.status != before.status && state.run.kind == core::RunKind::work) {
+    on_run_ended(*this, editing);
   }
   queue_notice(*this, editing, before, approvals_before);
   editing.save_run(before);
@@ -244,6 +243,7 @@ void Engine::recover() {
       }
     }
   });
+  resume_queues(*this);
 }
 
 void Engine::shut_down() {

@@ -232,7 +232,8 @@ RunPlan plan_run(const git::Repository& repository, config::RunFile file, const 
     throw bad_input("invalid_argument", "a checkout run starts from the files as they are, so it takes no base");
   }
   if (run.workspace != core::Workspace::folder) {
-    settle_base(run, git, base.empty() ? file.base : base);
+    plan.named_base = base.empty() ? file.base : base;
+    settle_base(run, git, plan.named_base);
     const config::ProjectFiles files = project_files(run, git);
     run.settings.verify = file.config.has_verify ? run.settings.verify : config::detect_verify(files);
     run.settings.setup = file.config.has_setup ? run.settings.setup : config::detect_setup(files);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agentd/platform/files.hpp"
+#include "agentd/util/text.hpp"
 
 namespace agentd::attachments {
 

@@ -17,8 +17,9 @@ struct Request {
   std::string text;
   bool approves_plan = false; ///< In advance.
   Route route = Route::undecided;
-  std::string reason;   ///< For the route.
-  bool planned = false; ///< A plan has been approved.
+  std::string reason;           ///< For the route.
+  bool planned = false;         ///< A plan has been approved.
+  bool keeps_workspace = false; ///< Its plan cannot choose another.
 
   // The project's commands. They become the run's with its plan, so that none runs before the owner has seen it.
   Strings verify;

@@ -26,7 +26,7 @@ struct Outcome {
   std::string tree;     ///< The tree that it started from.
   bool violated = false;
   bool worth_retrying = true;
-  bool awaits_decision = false; ///< It is blocked only because it has put questions or a plan to the owner.
+  bool awaits_decision = false; ///< It has put questions or a plan to the owner, so its task is not done.
 };
 
 /// Returns the status that counts: an attempt that was cancelled meanwhile is cancelled, whatever it achieved.

@@ -17,7 +17,8 @@ struct RunPlan {
   core::Run run; ///< Without an id. From the working tree, its `base` is HEAD, or "" if there is no commit yet.
   std::vector<core::Card> cards;
   std::vector<fs::path> attachments; ///< Checked files, to be kept with the run under their own names.
-  Strings obstacles;                 ///< Programs that are missing. A run with any cannot be opened.
+  std::string named_base; ///< As it was given, such as HEAD. A queued run looks it up again when its turn comes.
+  Strings obstacles;      ///< Programs that are missing. A run with any cannot be opened.
 };
 
 /// `base` overrides the file's. Throws for a bad file, naming its line.

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "agentd/cli/verb.hpp"
+
+// How a request and what became of it read in a terminal.
+namespace agentd::cli {
+
+/// A line with the run's route and the reason for it, or "" if it has none.
+std::string describe_route(const Json& run);
+
+/// An answer with the time, tokens and cost of its steps and models.
+std::string describe_answer(const Json& answer);
+
+/// A plan or questions that wait for a decision, with the commands that make it.
+std::string describe_proposal(const Invocation& invocation, const Json& approval);
+
+/// What a request has come to: its direct answer, what it waits for, or the run with its final answer.
+std::string describe_request(Invocation& invocation, const Json& run);
+
+} // namespace agentd::cli

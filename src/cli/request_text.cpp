@@ -1,0 +1,92 @@
+#include "agentd/cli/request_text.hpp"
+
+#include "agentd/cli/runs.hpp"
+#include "agentd/cli/terminal.hpp"
+#include "agentd/core/json.hpp"
+#include "agentd/util/json.hpp"
+
+namespace agentd::cli {
+namespace {
+
+Strings with_spending(Strings row, const Json& item) {
+  const bool is_known = !item["usage"].is_null();
+  const auto usage = is_known ? item["usage"].get<core::Usage>() : core::Usage();
+  row.push_back(format_duration(Millis(item["duration_ms"].get<std::int64_t>())));
+  row.push_back(is_known ? std::to_string(usage.input_tokens + usage.output_tokens) : "-");
+  row.push_back(usage.cost_usd ? fmt::format("${:.4f}", *usage.cost_usd) : is_known ? "unknown" : "-");
+  return row;
+}
+
+} // namespace
+
+std::string describe_route(const Json& run) {
+  static const std::map<std::string, std::string> words = {
+      {"answer", "a direct answer"}, {"quick", "the quick path"}, {"plan", "a plan"}, {"system", "a change to agentd"}};
+  const Json& request = member(run, "request");
+  const auto route = words.find(text_member(request, "route"));
+  if (route == words.end()) {
+    return "";
+  }
+  const std::string studio = text_member(run, "studio");
+  const std::string reason = text_member(request, "reason");
+  return printable_line(fmt::format("route: {}{}{}", route->second, studio.empty() ? "" : ", by the studio " + studio,
+                                    reason.empty() ? "" : " (" + reason + ")")) +
+         "\n";
+}
+
+std::string describe_answer(const Json& answer) {
+  std::vector<Strings> steps = {{"STEP", "MEMBER", "MODEL", "ATTEMPTS", "TIME", "TOKENS", "COST"}};
+  for (const Json& step : answer["steps"]) {
+    steps.push_back(with_spending({text_member(step, "task") + (step["accepted"] == false ? " (not accepted)" : ""),
+                                   step["member"], join(step["models"].get<Strings>()), step["attempts"].dump()},
+                                  step));
+  }
+  for (const Json& model : answer["models"].size() > 1 ? answer["models"] : Json::array()) {
+    steps.push_back(with_spending({"all by", "", model["model"], model["attempts"].dump()}, model));
+  }
+  steps.push_back(with_spending({"all", "", "", ""}, answer));
+  const std::string text(trim(text_member(answer, "text")));
+  return fmt::format("{}\n\n{}", text.empty() ? "There is no answer yet." : printable(text), table(steps, "  "));
+}
+
+std::string describe_proposal(const Invocation& invocation, const Json& approval) {
+  const std::string id = text_member(approval, "run_id") + "/" + text_member(approval, "id");
+  const auto hint = [&](const std::string& arguments) { return command_hint(invocation.folder, arguments); };
+  std::vector<Strings> ways;
+  if (approval["kind"] == "question") {
+    std::string answers;
+    for (std::size_t left = approval["questions"].size(); left > 0; --left) {
+      answers += " --answer TEXT";
+    }
+    ways = {{"Answer:", hint("approve " + id + answers)}, {"Let it decide:", hint("deny " + id)}};
+  } else {
+    ways = {
+        {"Approve:", hint("approve " + id)},
+        {"Send feedback:", hint("deny " + id + " --note TEXT")},
+        {"Edit:", fmt::format("{} > plan.yaml, then {}", hint("plan " + text_member(approval, "run_id") + " --yaml"),
+                              hint("approve " + id + " --plan plan.yaml"))},
+        {"Cancel:", hint("deny " + id)}};
+  }
+  return fmt::format("{}: {}\n\n{}\n\n{}", id, printable_line(text_member(approval, "summary")),
+                     printable(trim(text_member(approval, "detail"))), table(ways));
+}
+
+std::string describe_request(Invocation& invocation, const Json& run) {
+  const std::string path = run_path(run["id"]);
+  for (const Json& approval : run["status"] == "waiting" ? invocation.link().get_all(path + "/approvals") : Json()) {
+    if (approval["status"] == "pending" && (approval["kind"] == "plan" || approval["kind"] == "question")) {
+      return describe_route(run) + describe_proposal(invocation, approval);
+    }
+  }
+  if (run["status"] != "completed") {
+    return describe_run(invocation, run);
+  }
+  const Json answer = invocation.link().get(path + "/answer");
+  if (contains({"answer", "system"}, text_member(run["request"], "route"))) {
+    tell(std::string(trim(describe_route(run))));
+    return printable(text_member(answer, "text"));
+  }
+  return describe_answer(answer) + "\n" + describe_run(invocation, run);
+}
+
+} // namespace agentd::cli

@@ -10,6 +10,15 @@ find_library(RE2_LIBRARY NAMES libre2.a re2 REQUIRED)
 find_library(GUMBO_LIBRARY NAMES libgumbo.a gumbo REQUIRED)
 find_library(MINIZIP_LIBRARY NAMES libminizip.a minizip REQUIRED)
 find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
+find_library(EXPAT_LIBRARY NAMES libexpat.a expat REQUIRED)
+find_library(CSV_LIBRARY NAMES libcsv.a csv REQUIRED)
+find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
+find_library(EXIF_LIBRARY NAMES libexif.a exif REQUIRED)
+find_library(WEBP_DEMUX_LIBRARY NAMES libwebpdemux.a webpdemux REQUIRED)
+find_library(WEBP_LIBRARY NAMES libwebp.a webp REQUIRED)
+find_library(ABSL_TIME_LIBRARY NAMES libabsl_time.a absl_time REQUIRED)
+find_library(ABSL_TIME_ZONE_LIBRARY NAMES libabsl_time_zone.a absl_time_zone REQUIRED)
+find_library(ABSL_INT128_LIBRARY NAMES libabsl_int128.a absl_int128 REQUIRED)
 
 # Only its header: libcurl is loaded on first use, as it would add 10 ms to every start.
 find_path(CURL_INCLUDE curl/curl.h REQUIRED)
@@ -27,4 +36,6 @@ target_compile_definitions(agentd_dependencies INTERFACE SPDLOG_FMT_EXTERNAL JSO
 target_link_libraries(agentd_dependencies INTERFACE
   Boost::url nlohmann_json::nlohmann_json Threads::Threads
   ${SQLITE_LIBRARY} ${SODIUM_LIBRARY} ${YAML_LIBRARY} ${RE2_LIBRARY}
-  ${GUMBO_LIBRARY} ${MINIZIP_LIBRARY} ${ZLIB_LIBRARY} ${CMAKE_DL_LIBS} m)
+  ${GUMBO_LIBRARY} ${MINIZIP_LIBRARY} ${ZLIB_LIBRARY} ${EXPAT_LIBRARY} ${CSV_LIBRARY}
+  ${STB_LIBRARY} ${EXIF_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_LIBRARY}
+  ${ABSL_TIME_LIBRARY} ${ABSL_TIME_ZONE_LIBRARY} ${ABSL_INT128_LIBRARY} ${CMAKE_DL_LIBS} m)

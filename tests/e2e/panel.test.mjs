@@ -323,7 +323,7 @@ test('the keyboard alone reaches runs, tasks, views and menus', async (t) => {
   await press('Escape', 'g', 'i');
   await shows(page, 'main', 'Nothing waits for you');
   await choose('no such thing');
-  await shows(page, 'dialog', 'Nothing matches');
+  assert.equal(await page.getByLabel('Your request').inputValue(), 'no such thing', 'words that name no command become a request');
   assert.deepEqual(errors, []);
 });
 

@@ -103,6 +103,7 @@ export interface Run {
     max_parallel: number;
     max_attempts: number;
     max_rounds: number;
+    concurrency_key: string;
     budget: Budget;
   };
   base_checks: Check[];
@@ -173,6 +174,8 @@ export interface Attempt extends AttemptSummary {
   feedback: string;
   sandbox: string;
   result: { summary: string; handoff_notes: string; risks: string[]; blockers: string[] } | null;
+  /** A Leader's verdict or answer. */
+  decision: { verdict?: 'accept' | 'return'; feedback?: string; answer?: string } | null;
   audit: { changes: Change[]; violations: AuditItem[]; conflicts: AuditItem[]; warnings: AuditItem[] } | null;
   checks: Check[];
 }
@@ -204,16 +207,21 @@ export interface Approval {
   run_id: string;
   /** Empty for a run's own. */
   task_id: string;
-  kind: 'skill' | 'scope' | 'blocker' | 'budget';
+  kind: 'skill' | 'scope' | 'blocker' | 'budget' | 'plan' | 'question';
   status: 'pending' | 'approved' | 'denied' | 'withdrawn';
   summary: string;
   code: string;
+  /** What it is about, such as the Worker whose deliverable was not accepted. */
+  subject: string;
   detail: string;
   reason: string;
   risk: string;
   requested_skill: string;
   scope: string[];
   choices: string[];
+  questions: string[];
+  answers: string[];
+  decision_note: string;
   budget: Budget;
   created_at: string;
 }

@@ -1,16 +1,12 @@
 // A run's attempts. There may be thousands, so after the first fetch only the tasks that changed are fetched again.
 import { useRef } from 'preact/hooks';
 
+import { startOf } from '../api/attempt-times';
 import { type Client, path } from '../api/client';
 import type { AttemptSummary, DaemonEvent, TaskDetail } from '../api/types';
 import { eventsOf, useLive } from './live';
 
 const mostFetchedSingly = 12;
-
-export const startOf = (attempt: AttemptSummary) => Date.parse(attempt.started_at);
-export const endOf = (attempt: AttemptSummary, now: number) =>
-  Math.max(attempt.ended_at ? Date.parse(attempt.ended_at) : now, startOf(attempt));
-export const durationOf = (attempt: AttemptSummary, now: number) => endOf(attempt, now) - startOf(attempt);
 
 /** In the order in which they started. */
 export function useAttempts(runId: string) {

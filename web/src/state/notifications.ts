@@ -21,7 +21,7 @@ function describe({ type, run, data }: DaemonEvent) {
     return { title: words.needsDecision(run ?? ''), body: (data as Approval).summary, address: link(['inbox']) };
   }
   const { kind, status, reason } = data as Run;
-  if (type !== 'run.updated' || kind === 'chat' || (status !== 'completed' && status !== 'failed')) return undefined;
+  if (type !== 'run.updated' || kind !== 'work' || (status !== 'completed' && status !== 'failed')) return undefined;
   return { title: `${run ?? ''}: ${common.status[status]}`, body: reason, address: runLink(run ?? '') };
 }
 

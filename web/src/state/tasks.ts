@@ -3,7 +3,7 @@ import { createContext } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 
 import { path } from '../api/client';
-import type { DaemonEvent, Task } from '../api/types';
+import type { DaemonEvent, Task, TaskDetail } from '../api/types';
 import { onEvent } from './feed';
 import { eventsOf, useLive } from './live';
 
@@ -46,4 +46,12 @@ export function useTasks(runId: string) {
     [live.value, version],
   );
   return { value, error: live.error };
+}
+
+export function useTaskDetail(runId: string, id: string) {
+  return useLive(
+    (client) => client.get<TaskDetail>(path`/runs/${runId}/tasks/${id}`),
+    (event) => event.run === runId && event.task === id,
+    [runId, id],
+  );
 }

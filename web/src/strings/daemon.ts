@@ -3,7 +3,7 @@ import type { Role } from '../api/types';
 import { language } from '../state/preferences';
 import { common } from './common';
 
-const role = String.raw`(Explorer|Worker|Reviewer|Verifier)s?`;
+const role = String.raw`(Explorer|Worker|Reviewer|Verifier|Router|Planner)s?`;
 
 /** A pattern for a whole sentence or clause, and its translation. */
 const sentences = [
@@ -29,6 +29,17 @@ const sentences = [
   ['nothing was changed', '没有任何改动'],
   ["every merged change is within its card's scope", '所有已合并的改动都在任务范围内'],
   ['the run has no tasks', '此运行没有任务'],
+  ['no plan has been approved yet', '还没有批准任何计划'],
+  ['(\\d+) of (\\d+) deliverables? accepted', '$2 项成果中已验收 $1 项'],
+  [`the ${role} has (\\d+) questions?`, '$1有 $2 个问题'],
+  [`the ${role} found nothing to change`, '$1认为无需改动'],
+  ['a plan of (\\d+) tasks? waits for your approval', '包含 $1 个任务的计划等待你批准'],
+  ['a change to agentd waits for your approval', '对 agentd 的更改等待你批准'],
+  ['planning again with your feedback', '正根据你的反馈重新规划'],
+  ['returned by the Leader, round (\\d+)', '被负责人退回（第 $1 轮）'],
+  ['accepted by the owner', '由你接受'],
+  ['it gave no verdict', '它没有给出结论'],
+  ['waiting for the final answer', '等待最终回答'],
   ['held by (.*)', '受阻于：$1'],
   ['waiting for (.*)', '等待：$1'],
   ['the other five gates pass', '其余五个关卡均已通过'],

@@ -2,7 +2,8 @@ import { translated } from './translated';
 
 interface Wording {
   name: string;
-  approve: string;
+  /** Absent for those with a form of their own. */
+  approve?: string;
 }
 
 /** By an approval's code, or else its kind. One that is not listed gets `other`. */
@@ -13,6 +14,9 @@ const wordings: Partial<Record<string, Wording>> = {
   blocker: { name: 'Blocker', approve: 'Try again' },
   fails_on_base: { name: 'Blocker', approve: 'Have it mended' },
   unowned_failure: { name: 'Blocker', approve: 'Send it back' },
+  question: { name: 'Question' },
+  plan: { name: 'Plan' },
+  not_accepted: { name: 'Not accepted' },
 };
 
 export const words = translated(
@@ -20,7 +24,7 @@ export const words = translated(
     title: 'Inbox',
     empty: 'Nothing waits for you',
     emptyHelp:
-      'When an agent asks for more scope or a skill, gets stuck, or reaches a budget, the question comes here.',
+      'Plans and questions come here, and so does an agent that needs more scope, a skill or budget, or is stuck.',
     notify: 'Notify me',
     wordings,
     other: { name: 'Request', approve: 'Approve' },
@@ -43,7 +47,7 @@ export const words = translated(
   {
     title: '收件箱',
     empty: '没有待处理的事项',
-    emptyHelp: '当智能体申请更大的范围或技能、遇到阻碍或达到预算时，请求会出现在这里。',
+    emptyHelp: '当智能体提出计划或问题、申请更大的范围或技能、遇到阻碍或达到预算时，请求会出现在这里。',
     notify: '通知我',
     wordings: {
       skill: { name: '技能', approve: '允许使用' },
@@ -52,6 +56,9 @@ export const words = translated(
       blocker: { name: '阻碍', approve: '再试一次' },
       fails_on_base: { name: '阻碍', approve: '安排修复' },
       unowned_failure: { name: '阻碍', approve: '退回返工' },
+      question: { name: '提问' },
+      plan: { name: '计划' },
+      not_accepted: { name: '未通过验收' },
     },
     other: { name: '请求', approve: '批准' },
     deny: '拒绝',

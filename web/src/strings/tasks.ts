@@ -10,6 +10,13 @@ const phases: Partial<Record<string, string>> = {
   cancelling: 'Cancelling',
 };
 
+/** By an approval's code. */
+const asksFor: Partial<Record<string, string>> = {
+  questions: 'Has questions for you',
+  plan: 'Proposes a plan',
+  not_accepted: 'Not accepted: your decision',
+};
+
 export const words = translated(
   {
     none: 'This run has no tasks yet',
@@ -23,6 +30,8 @@ export const words = translated(
     waitsForResume: 'Waits for the run to resume',
     ready: 'Ready, waits for its turn',
     asks: 'Asks for your decision',
+    asksFor,
+    waitsForRun: (run: string) => `Queued behind ${run}`,
     waitsForBudget: 'Waits for a higher budget',
 
     graph: 'Dependencies between the tasks. The arrow keys pan, and + and - zoom.',
@@ -61,6 +70,8 @@ export const words = translated(
     waitsForResume: '等待运行继续',
     ready: '已就绪，排队中',
     asks: '等待你的决定',
+    asksFor: { questions: '有问题要问你', plan: '提出了计划', not_accepted: '未通过验收，等待你的决定' },
+    waitsForRun: (run) => `排在 ${run} 之后`,
     waitsForBudget: '等待提高预算',
 
     graph: '任务之间的依赖关系。方向键平移，+ 和 - 缩放。',

@@ -32,7 +32,11 @@ const looks: Record<Status, { icon: LucideIcon; tone: Tone }> = {
 };
 
 export const toneOf = (status: Status) => looks[status].tone;
-export const statusOfRun = (run: Run): Status => (run.paused && !run.ended_at ? 'paused' : run.status);
+
+export function statusOfRun(run: Run): Status {
+  if (run.ended_at) return run.status;
+  return run.paused ? 'paused' : run.queued_behind ? 'pending' : run.status;
+}
 
 /** A decoration: the words beside it say the same. */
 export function Icon({ of: Drawing, tone }: { of: LucideIcon; tone?: Tone }) {

@@ -3,6 +3,7 @@ import './approval.css';
 import { useContext, useState } from 'preact/hooks';
 
 import { path } from '../api/client';
+import type { Proposal } from '../api/request-types';
 import type { Approval } from '../api/types';
 import { useAction } from '../state/action';
 import { chatLink, runLink, taskLink } from '../state/route';
@@ -12,9 +13,14 @@ import { words } from '../strings/inbox';
 import { Notice, Time } from '../ui/blocks';
 import { Button } from '../ui/button';
 import { Checkbox, SelectField, TextField } from '../ui/fields';
+import { lazy } from '../ui/lazy';
 import { Prose } from '../ui/prose';
 import { Badge } from '../ui/status';
 import { Output } from '../ui/terminal-text';
+import { NotAcceptedForm } from './ask/not-accepted';
+import { QuestionsForm } from './ask/questions';
+
+const ProposalForm = lazy(async () => (await import('./ask/proposal')).ProposalForm);
 
 /** What the person may adjust before approving. A limit that the request does not have is undefined. */
 function proposed({ scope, choices, budget }: Approval) {
@@ -119,15 +125,13 @@ function TermFields({
   );
 }
 
-export function ApprovalCard({ approval }: { approval: Approval }) {
-  const { id, run_id: runId, task_id: taskId } = approval;
-  const { runs, chats } = useContext(Workspace);
-  const run = runs.find((candidate) => candidate.id === runId);
-  const chat = chats.find((candidate) => candidate.id === runId);
+const wordingOf = ({ code, kind }: Approval) => words.wordings[code] ?? words.wordings[kind] ?? words.other;
+
+function YesOrNo({ approval }: { approval: Approval }) {
+  const { id, run_id: runId } = approval;
   const [terms, setTerms] = useState(() => proposed(approval));
   const [note, setNote] = useState('');
   const action = useAction();
-  const wording = words.wordings[approval.code] ?? words.wordings[approval.kind] ?? words.other;
   const decide = (verb: 'approve' | 'deny') => () =>
     void action.run(async (client) => {
       const isApproval = verb === 'approve';
@@ -139,23 +143,7 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
     });
   // Not a form: Enter in the note must not decide anything.
   return (
-    <article
-      class="approval card stack"
-      aria-label={approval.summary}
-      data-approval={`${runId}/${id}`}
-      data-item
-      tabIndex={-1}
-    >
-      <header class="row">
-        <Badge tone="warning">{wording.name}</Badge>
-        <span class="facts one-line grow">
-          <a href={chat ? chatLink(runId) : runLink(runId)}>{(chat ?? run)?.title ?? runId}</a>
-          {taskId && !chat && <a href={taskLink(runId, taskId)}>{taskId}</a>}
-        </span>
-        <span class="small muted wide-only">
-          <Time timestamp={approval.created_at} />
-        </span>
-      </header>
+    <>
       <div>
         <h2>
           <Prose text={inOwnLanguage(approval.summary)} />
@@ -186,9 +174,43 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
           {words.deny}
         </Button>
         <Button kind="primary" disabled={action.busy} onClick={decide('approve')}>
-          {wording.approve}
+          {wordingOf(approval).approve}
         </Button>
       </footer>
+    </>
+  );
+}
+
+function Decision({ approval }: { approval: Approval }) {
+  if (approval.kind === 'plan') return <ProposalForm proposal={approval as Proposal} />;
+  if (approval.code === 'not_accepted') return <NotAcceptedForm approval={approval} />;
+  return approval.kind === 'question' ? <QuestionsForm approval={approval} /> : <YesOrNo approval={approval} />;
+}
+
+export function ApprovalCard({ approval }: { approval: Approval }) {
+  const { id, run_id: runId, task_id: taskId } = approval;
+  const { runs, chats } = useContext(Workspace);
+  const run = runs.find((candidate) => candidate.id === runId);
+  const chat = chats.find((candidate) => candidate.id === runId);
+  return (
+    <article
+      class="approval card stack"
+      aria-label={approval.summary}
+      data-approval={`${runId}/${id}`}
+      data-item
+      tabIndex={-1}
+    >
+      <header class="row">
+        <Badge tone="warning">{wordingOf(approval).name}</Badge>
+        <span class="facts one-line grow">
+          <a href={chat ? chatLink(runId) : runLink(runId)}>{(chat ?? run)?.title ?? runId}</a>
+          {taskId && !chat && <a href={taskLink(runId, taskId)}>{taskId}</a>}
+        </span>
+        <span class="small muted wide-only">
+          <Time timestamp={approval.created_at} />
+        </span>
+      </header>
+      <Decision approval={approval} />
     </article>
   );
 }

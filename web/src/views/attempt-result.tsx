@@ -7,6 +7,9 @@ import { Empty, Notice, Section } from '../ui/blocks';
 import { Markdown } from '../ui/markdown';
 import { StatusIcon, type Tone } from '../ui/status';
 import { Output } from '../ui/terminal-text';
+import { Askable } from './ask/askable';
+import { Review, Reviews } from './ask/reviews';
+import { Threads } from './ask/threads';
 import { CheckList } from './checks';
 import type { TaskProps } from './registry';
 
@@ -33,14 +36,14 @@ function AuditResult({ audit }: { audit: NonNullable<Attempt['audit']> }) {
   );
 }
 
-export function AttemptResult({ attempt }: TaskProps) {
-  const { result, audit, checks = [], feedback } = attempt ?? {};
+export function AttemptResult({ run, task, attempt }: TaskProps) {
+  const { result, decision, audit, checks = [], feedback } = attempt ?? {};
   if (!result && !audit && !feedback && checks.length === 0) {
     return <Empty icon={ClipboardCheck} title={words.noResult} help={words.noResultHelp} />;
   }
   const listed = (lines: string[] = []) => lines.map((line) => `- ${line}`).join('\n');
   const said = [
-    [words.summary, result?.summary],
+    [words.summary, decision?.verdict ? '' : (decision?.answer ?? result?.summary)],
     [words.handoff, result?.handoff_notes],
     [words.blockers, listed(result?.blockers)],
     [words.risks, listed(result?.risks)],
@@ -49,14 +52,19 @@ export function AttemptResult({ attempt }: TaskProps) {
     attempt?.agent === 'owner' ? <span class="small muted">{runWords.ownersWord}</span> : basisNote('reported');
   return (
     <div class="page" role="group" aria-label={words.result} tabIndex={0}>
-      {said.map(
-        ([title, text]) =>
-          text && (
-            <Section title={title} aside={source}>
-              <Markdown text={text} />
-            </Section>
-          ),
-      )}
+      {attempt && task.reviews && <Review attempt={attempt} />}
+      <Askable run={run} source={{ task: task.id }}>
+        {said.map(
+          ([title, text]) =>
+            text && (
+              <Section title={title} aside={source}>
+                <Markdown text={text} />
+              </Section>
+            ),
+        )}
+      </Askable>
+      <Reviews runId={run.id} worker={task.id} />
+      <Threads run={run} source={{ task: task.id }} />
       {audit && <AuditResult audit={audit} />}
       {checks.length > 0 && (
         <Section title={words.verify} aside={basisNote('observed')}>

@@ -2,7 +2,7 @@ import './board.css';
 
 import { useContext, useMemo } from 'preact/hooks';
 
-import type { Task, TaskStatus } from '../api/types';
+import type { Task } from '../api/types';
 import { route, setQuery, taskLink } from '../state/route';
 import { RunTasks } from '../state/tasks';
 import { common } from '../strings/common';
@@ -12,13 +12,17 @@ import { Prose } from '../ui/prose';
 import { Icon, StatusIcon, toneOf } from '../ui/status';
 import { VirtualList } from '../ui/virtual-list';
 import type { RunProps } from './registry';
-import { agentOf, matches, NoTasks, roleIcons, type Situation, useSituations } from './task-facts';
+import { agentOf, matches, NoTasks, roleIcons, type Situation, statusOf, useSituations } from './task-facts';
 
 /** A run with no more tasks than this fits on the screen, and needs no filter. */
 const fewTasks = 12;
 const columns = ['pending', 'running', 'failed', 'completed'] as const;
 
-const columnOf = (status: TaskStatus) => (status === 'blocked' || status === 'cancelled' ? 'failed' : status);
+function columnOf(task: Task) {
+  const status = statusOf(task);
+  if (status === 'waiting') return 'running';
+  return status === 'blocked' || status === 'cancelled' ? 'failed' : status;
+}
 
 /** Its props are plain values, so that it is drawn again only when it changes. */
 function BoardCard({ task, runId, ...situation }: { task: Task; runId: string } & Situation) {
@@ -27,8 +31,8 @@ function BoardCard({ task, runId, ...situation }: { task: Task; runId: string } 
       <p class="row small muted">
         <span class="one-line grow">{task.id}</span>
         {task.attempts > 1 && <span class="one-line">{words.attempt(task.attempts)}</span>}
-        <StatusIcon status={task.status} />
-        <span class="unseen">{common.status[task.status]}</span>
+        <StatusIcon status={statusOf(task)} />
+        <span class="unseen">{common.status[statusOf(task)]}</span>
       </p>
       <h3 class="two-lines">{task.title || task.id}</h3>
       {situation.text && (
@@ -41,6 +45,7 @@ function BoardCard({ task, runId, ...situation }: { task: Task; runId: string } 
           <Icon of={roleIcons[task.role]} />
           {common.role[task.role]}
         </span>
+        {task.member && task.role !== 'Leader' && <span class="chip one-line">{task.member}</span>}
         <span class="chip one-line">{agentOf(task)}</span>
       </p>
     </a>
@@ -53,7 +58,7 @@ export function Board({ run }: RunProps) {
   const situationOf = useSituations(run);
   const grouped = useMemo(() => {
     const shown = filter ? tasks.filter((task) => matches(task, filter)) : tasks;
-    return columns.map((status) => ({ status, items: shown.filter((task) => columnOf(task.status) === status) }));
+    return columns.map((status) => ({ status, items: shown.filter((task) => columnOf(task) === status) }));
   }, [tasks, filter]);
   const setFilter = (text: string) => {
     setQuery({ filter: text || undefined });

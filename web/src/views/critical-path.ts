@@ -1,10 +1,12 @@
+import { durationOf } from '../api/attempt-times';
 import type { AttemptSummary, Task } from '../api/types';
-import { durationOf } from '../state/attempts';
+
+export type Linked = Pick<Task, 'id' | 'dependencies'>;
 
 /** Each task after all that it depends on. */
-export function inDependencyOrder(tasks: Task[]) {
+export function inDependencyOrder<Item extends Linked>(tasks: Item[]) {
   const unmet = new Map(tasks.map((task) => [task.id, task.dependencies.length]));
-  const dependents = new Map(tasks.map((task) => [task.id, [] as Task[]]));
+  const dependents = new Map(tasks.map((task) => [task.id, [] as Item[]]));
   for (const task of tasks) for (const id of task.dependencies) dependents.get(id)?.push(task);
   const order = tasks.filter((task) => task.dependencies.length === 0);
   for (const task of order) {

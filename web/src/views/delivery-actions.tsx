@@ -13,9 +13,11 @@ const NewCardDialog = lazy(async () => (await import('./create/new-card')).NewCa
 export const takesWork = (run: Run) =>
   !run.landing && run.status !== 'cancelled' && !(run.workspace === 'checkout' && run.ended_at);
 
+const isBeingPlanned = ({ request, counts }: Run) => !!request && counts.completed === 0;
+
 /** Each is false while the run does not allow it. */
 export function deliveryActions(run: Run): Record<'land' | 'addTask', Command | false> {
-  const canLand = run.status === 'completed' && run.workspace === 'branch' && !run.landing;
+  const canLand = run.status === 'completed' && run.workspace === 'branch' && run.changed && !run.landing;
   return {
     land: canLand && {
       label: words.land,
@@ -24,12 +26,13 @@ export function deliveryActions(run: Run): Record<'land' | 'addTask', Command | 
         openDialog(<LandDialog run={run} />);
       },
     },
-    addTask: takesWork(run) && {
-      label: words.addTask,
-      icon: Plus,
-      run: () => {
-        openDialog(<NewCardDialog runId={run.id} />);
+    addTask: takesWork(run) &&
+      !isBeingPlanned(run) && {
+        label: words.addTask,
+        icon: Plus,
+        run: () => {
+          openDialog(<NewCardDialog runId={run.id} />);
+        },
       },
-    },
   };
 }

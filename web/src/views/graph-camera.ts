@@ -11,6 +11,8 @@ const panStep = 80;
 const scales: [number, number] = [0.25, 2];
 /** The first view is never smaller, since the text must be readable. */
 const smallestAtFirst = 0.7;
+/** There the tasks are listed below it as well. */
+const smallestInPage = 0.55;
 
 const directions: Partial<Record<string, Point>> = {
   ArrowLeft: { x: 1, y: 0 },
@@ -19,8 +21,8 @@ const directions: Partial<Record<string, Point>> = {
   ArrowDown: { x: 0, y: -1 },
 };
 
-/** If the graph does not fit, the first view is centred on `interest`. */
-export function useCamera(layout: Layout, interest: Point | undefined) {
+/** If the graph does not fit, the first view is centred on `interest`. `inPage` leaves the plain wheel to the page. */
+export function useCamera(layout: Layout, interest: Point | undefined, inPage: boolean) {
   const frame = useRef<HTMLDivElement>(null);
   const [view, setView] = useState(zoomIdentity);
   const [size, setSize] = useState({ width: 0, height: 0 });
@@ -46,6 +48,7 @@ export function useCamera(layout: Layout, interest: Point | undefined) {
       if (sourceEvent) isMovedByHand.current = true;
       setView(transform);
     });
+    if (inPage) behaviour.filter((event: MouseEvent) => (event.type === 'wheel' ? event.ctrlKey : !event.button));
     surface().call(behaviour).on('dblclick.zoom', null);
     const observer = new ResizeObserver(() => {
       setSize({ width: element.clientWidth, height: element.clientHeight });
@@ -56,7 +59,7 @@ export function useCamera(layout: Layout, interest: Point | undefined) {
     };
   }, []);
   useLayoutEffect(() => {
-    if (!isMovedByHand.current) fit(smallestAtFirst);
+    if (!isMovedByHand.current) fit(inPage ? smallestInPage : smallestAtFirst);
   }, [layout, size]);
 
   const byHand = (move: () => void) => () => {

@@ -1,7 +1,7 @@
 // Where the graph's tasks and arrows go, from left to right.
 import { graphlib, layout } from '@dagrejs/dagre';
 
-import type { Task } from '../api/types';
+import type { Linked } from './critical-path';
 
 export interface Point {
   x: number;
@@ -41,7 +41,7 @@ function curve(from: Point, between: Point[], to: Point) {
 }
 
 /** Leaves out each dependency that follows from the others, which would only add lines. */
-function directDependencies(ordered: Task[]) {
+function directDependencies(ordered: Linked[]) {
   const ancestors = new Map<string, Set<string>>();
   return ordered.flatMap(({ id, dependencies }) => {
     const implied = new Set(dependencies.flatMap((other) => [...(ancestors.get(other) ?? [])]));
@@ -52,7 +52,7 @@ function directDependencies(ordered: Task[]) {
 
 type Route = Omit<Edge, 'shape'> & { between: Point[] };
 
-function withDagre(ordered: Task[]) {
+function withDagre(ordered: Linked[]) {
   const graph = new graphlib.Graph().setGraph({ rankdir: 'LR', ranksep: gap.x, nodesep: gap.y, edgesep: gap.y });
   // dagre keeps nodes as the keys of plain objects, where an id such as "constructor" is not safe.
   const key = (id: string) => `task ${id}`;
@@ -78,16 +78,16 @@ function withDagre(ordered: Task[]) {
 }
 
 /** Each task stands right of its dependencies, and a column is in the order of their mean height. */
-function inColumns(ordered: Task[]) {
+function inColumns(ordered: Linked[]) {
   const depths = new Map<string, number>();
-  const columns: Task[][] = [];
+  const columns: Linked[][] = [];
   for (const task of ordered) {
     const depth = task.dependencies.reduce((most, id) => Math.max(most, (depths.get(id) ?? 0) + 1), 0);
     depths.set(task.id, depth);
     (columns[depth] ??= []).push(task);
   }
   const places = new Map<string, Point>();
-  const pullOn = ({ id, dependencies }: Task) => {
+  const pullOn = ({ id, dependencies }: Linked) => {
     const sum = dependencies.reduce((total, other) => total + (places.get(other)?.y ?? 0), 0);
     return { id, pull: sum / Math.max(dependencies.length, 1) };
   };
@@ -104,7 +104,7 @@ function inColumns(ordered: Task[]) {
 }
 
 /** `ordered` has each task after its dependencies. */
-export function layOut(ordered: Task[]): Layout {
+export function layOut(ordered: Linked[]): Layout {
   const size = ordered.reduce((sum, task) => sum + 1 + task.dependencies.length, 0);
   const { places, routes } = size <= mostForDagre ? withDagre(ordered) : inColumns(ordered);
   const at = (id: string) => places.get(id) ?? { x: 0, y: 0 };

@@ -10,6 +10,7 @@ import { words } from '../strings/guides';
 import { Snippet } from '../ui/blocks';
 import { Button } from '../ui/button';
 import { TextField } from '../ui/fields';
+import { AskBox } from './ask/ask-box';
 import { PageHeader } from './page-header';
 
 const example = `task: Export reports as CSV
@@ -18,7 +19,15 @@ tasks:
     objective: Add GET /reports.csv
     allowed_paths: [api/**]`;
 
-function Guide({ heading, help, children }: { heading: ComponentChildren; help: string; children: ComponentChildren }) {
+export function Guide({
+  heading,
+  help,
+  children,
+}: {
+  heading: ComponentChildren;
+  help: string;
+  children: ComponentChildren;
+}) {
   return (
     <div class="guide">
       <header>
@@ -59,6 +68,7 @@ export function Welcome() {
       <PageHeader title={words.welcome} />
       <div class="page welcome">
         <Guide heading={<h2>{words.title}</h2>} help={words.help}>
+          <AskBox />
           <ol class="guide-steps">
             {words.steps.map(({ title, help }, index) => (
               <li class="card">
@@ -71,7 +81,7 @@ export function Welcome() {
             ))}
           </ol>
           <div class="guide-actions row wrap">
-            <Button kind="primary" icon={Plus} href={link(['new'])}>
+            <Button icon={Plus} href={link(['new'])}>
               {words.create}
             </Button>
             <Button icon={MessageCircle} href={chatLink()}>
@@ -79,6 +89,7 @@ export function Welcome() {
             </Button>
           </div>
           <p class="guide-divider muted small">{words.terminal}</p>
+          <Snippet caption={words.say} text='agentd ask "add CSV export"' />
           <Snippet caption={words.write} text={example} />
           <Snippet caption={words.start} text="agentd run run.yaml" />
           <Snippet caption={words.demo} text="agentd demo" />

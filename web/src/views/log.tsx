@@ -13,6 +13,7 @@ import { formatBytes } from '../strings/format';
 import { words } from '../strings/task';
 import { Empty, Missing } from '../ui/blocks';
 import { Button } from '../ui/button';
+import { saveFile } from '../ui/download';
 import { TerminalText } from '../ui/terminal-text';
 import { VirtualList } from '../ui/virtual-list';
 
@@ -49,9 +50,7 @@ async function download(client: Client, read: Read, fileName: string) {
   for (let last = parts[0]; last?.text && last.next_offset < last.size; parts.push(last)) {
     last = await read(client, last.next_offset);
   }
-  const href = URL.createObjectURL(new Blob(parts.map((part) => part.text)));
-  Object.assign(document.createElement('a'), { href, download: fileName }).click();
-  URL.revokeObjectURL(href);
+  saveFile(fileName, new Blob(parts.map((part) => part.text)));
 }
 
 /** Give it a key for each log. */

@@ -1,12 +1,14 @@
-import { Search } from 'lucide-preact';
+import { Search, Sparkles } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 
 import { type Command, currentCommands } from '../state/commands';
+import { words as askWords } from '../strings/ask';
 import { words } from '../strings/shell';
 import { Keys } from '../ui/button';
 import { closeDialog, Dialog, Modal } from '../ui/dialog';
 import { Icon } from '../ui/status';
+import { startRequest } from './ask/draft';
 
 const mostShown = 50;
 const steps: Partial<Record<string, number>> = { ArrowDown: 1, ArrowUp: -1 };
@@ -109,7 +111,14 @@ export function Chooser({ title, hint, commands, typed, children }: ChooserProps
 
 export function Palette() {
   const commands = useMemo(() => currentCommands().filter((command) => !command.keysOnly), []);
-  return <Chooser title={words.palette} hint={words.paletteHint} commands={commands} />;
+  const asking = (text: string) => ({
+    label: askWords.askThis(text),
+    icon: Sparkles,
+    run: () => {
+      startRequest(text);
+    },
+  });
+  return <Chooser title={words.palette} hint={words.paletteHint} commands={commands} typed={asking} />;
 }
 
 export const paletteKeys = navigator.userAgent.includes('Mac') ? '⌘ K' : 'Ctrl K';

@@ -18,6 +18,7 @@ import { link, navigate } from '../state/route';
 import { words } from '../strings/run';
 import { copyText } from '../ui/button';
 import { confirmation } from '../ui/dialog';
+import { followUpActions } from './ask/follow-ups';
 import { deliveryActions } from './delivery-actions';
 
 export type RunActions = ReturnType<typeof runActions>;
@@ -57,7 +58,7 @@ export function runActions(run: Run) {
       inCheckout &&
       run.settings.verify.length > 0 && { label: words.runChecks, icon: FlaskConical, run: doing(post('checks')) },
     finish: isOpen && inCheckout && { label: words.finish, icon: CircleCheck, run: doing(post('finish')) },
-    copyBranch: !inCheckout && { label: words.copyBranch, icon: Copy, run: copyBranch },
+    copyBranch: !!run.branch && { label: words.copyBranch, icon: Copy, run: copyBranch },
     cancel: isOpen && {
       label: words.cancel,
       icon: CircleSlash,
@@ -71,5 +72,5 @@ export function runActions(run: Run) {
       run: confirmation(words.delete, name, words.deleteHelp, remove),
     },
   } satisfies Record<string, Command | false>;
-  return { ...deliveryActions(run), ...actions };
+  return { ...deliveryActions(run), ...followUpActions(run), ...actions };
 }

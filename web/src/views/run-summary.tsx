@@ -1,4 +1,4 @@
-import { GitBranch, GitMerge, Repeat, TriangleExclamationPoint } from 'lucide-preact';
+import { Folder, GitBranch, GitMerge, Repeat, TriangleExclamationPoint } from 'lucide-preact';
 import { useContext } from 'preact/hooks';
 
 import type { Run } from '../api/types';
@@ -13,16 +13,21 @@ import { Icon } from '../ui/status';
 import { Gates } from './gates';
 import { nextAction } from './next-action';
 import type { RunActions } from './run-actions';
+import { Origins } from './run-origins';
 import { Spend } from './spend';
 
 function Facts({ run }: { run: Run }) {
+  const place = { branch: run.branch, checkout: words.inCheckout, folder: words.inFolder }[run.workspace];
   return (
     <div class="run-facts row wrap small muted">
       <span>{run.id}</span>
-      <span class="row">
-        <Icon of={GitBranch} />
-        {run.workspace === 'checkout' ? words.inCheckout : run.branch}
-      </span>
+      {place && (
+        <span class="row">
+          <Icon of={run.workspace === 'folder' ? Folder : GitBranch} />
+          {place}
+        </span>
+      )}
+      <Origins run={run} />
       {run.landing && (
         <span class="row tone-good">
           <Icon of={GitMerge} />
@@ -43,10 +48,17 @@ function Facts({ run }: { run: Run }) {
   );
 }
 
-/** `brief` is for views that need the height. */
-export function RunSummary({ run, actions, brief }: { run: Run; actions: RunActions; brief: boolean }) {
+interface Props {
+  run: Run;
+  actions: RunActions;
+  /** For views that need the height. */
+  brief: boolean;
+  tabId: string;
+}
+
+export function RunSummary({ run, actions, brief, tabId }: Props) {
   const approvals = useApprovals(run.id);
-  const { tone, why, command } = nextAction(run, useContext(RunTasks), approvals, actions);
+  const { tone, why, command, tab } = nextAction(run, useContext(RunTasks), approvals, actions);
   return (
     <div class={brief ? 'run-summary brief' : 'run-summary'}>
       {!brief && <Facts run={run} />}
@@ -56,7 +68,7 @@ export function RunSummary({ run, actions, brief }: { run: Run; actions: RunActi
         <p class="grow two-lines" title={why}>
           <Prose text={inOwnLanguage(why)} />
         </p>
-        <CommandButton command={command} kind="primary" />
+        <CommandButton command={tab !== tabId && command} kind="primary" />
       </div>
       {!brief &&
         run.warnings.map((warning) => (

@@ -14,8 +14,9 @@ import { Button, CommandButton } from '../ui/button';
 import { Menu } from '../ui/menu';
 import { StatusBadge, statusOfRun } from '../ui/status';
 import { Tabs } from '../ui/tabs';
+import { ThreadPage } from './ask/thread';
 import { PageHeader } from './page-header';
-import { type RunProps, runTabs } from './registry';
+import { type RunProps, tabsOf } from './registry';
 import { runActions } from './run-actions';
 import { RunSummary } from './run-summary';
 import { TaskPage } from './task';
@@ -24,6 +25,7 @@ import { roleIcons } from './task-facts';
 function Overview({ run, tabId }: RunProps & { tabId: string | undefined }) {
   const actions = runActions(run);
   useCommands(Object.values(actions));
+  const runTabs = tabsOf(run);
   const tab = runTabs.find(({ id }) => id === tabId) ?? runTabs[0];
   if (!tab) return null;
   const tabs = runTabs.map(({ id, label, icon }) => ({ id, label: label(), icon, href: runLink(run.id, id) }));
@@ -37,7 +39,7 @@ function Overview({ run, tabId }: RunProps & { tabId: string | undefined }) {
         <Menu items={Object.values(actions)} />
       </PageHeader>
       <Tabs label={words.views} tabs={tabs} current={tab.id} />
-      <RunSummary run={run} actions={actions} brief={!tab.overview} />
+      <RunSummary run={run} actions={actions} brief={!tab.overview} tabId={tab.id} />
       <div class="view fill">
         <tab.View run={run} />
       </div>
@@ -86,6 +88,8 @@ export function RunPage({ id }: { id: string }) {
       <TaskCommands runId={id} />
       {tabId === 'tasks' && taskId ? (
         <TaskPage key={taskId} run={run.value} id={taskId} tabId={taskTabId} />
+      ) : run.value.kind === 'thread' ? (
+        <ThreadPage run={run.value} />
       ) : (
         <Overview run={run.value} tabId={tabId} />
       )}

@@ -10,16 +10,27 @@ import { words as shellWords } from '../strings/shell';
 import { Empty, Time } from '../ui/blocks';
 import { Button } from '../ui/button';
 import { StatusBadge, statusOfRun } from '../ui/status';
+import { AskBox } from './ask/ask-box';
 import { GateMarks } from './gates';
 import { PageHeader } from './page-header';
 
-function RunRow({ run }: { run: Run }) {
+export function RunBadge({ run }: { run: Run }) {
+  const status = statusOfRun(run);
+  return (
+    <StatusBadge
+      status={status}
+      label={run.landing ? words.isLanded : status === 'pending' ? words.queued : undefined}
+    />
+  );
+}
+
+export function RunRow({ run }: { run: Run }) {
   return (
     <a class="run-row" href={runLink(run.id)} data-item>
       <span class="muted wide-only">{run.id}</span>
       <span class="run-row-title one-line">{run.title}</span>
       <span>
-        <StatusBadge status={statusOfRun(run)} label={run.landing ? words.isLanded : undefined} />
+        <RunBadge run={run} />
       </span>
       <GateMarks run={run} />
       <span class="muted">{shellWords.progress(run.counts.completed, run.counts.total)}</span>
@@ -35,6 +46,9 @@ export function RunsPage() {
   return (
     <>
       <PageHeader title={shellWords.allRuns} />
+      <div class="runs-ask">
+        <AskBox />
+      </div>
       {runs.length === 0 && <Empty icon={List} title={shellWords.noRuns} />}
       <div class="run-rows">
         {runs.map((run) => (

@@ -4,7 +4,7 @@ import { common } from '../strings/common';
 import { words } from '../strings/run';
 
 const nearlySpent = 0.8;
-const nothing = '–';
+export const nothing = '–';
 
 /** A command or the owner's edit uses no model, so it has no tokens or cost to know. */
 const usesNoModel = ({ agent, usage }: AttemptSummary) => !usage && (agent === 'command' || agent === 'owner');

@@ -105,13 +105,16 @@ export function taskActions(run: Run, task: TaskDetail) {
     openDialog(<Form route={route} task={task} />);
   };
   const isOpen = task.status === 'pending' || task.status === 'running';
-  const isRedoable = !isOpen && !run.landing && task.phase !== 'dependency';
+  // A plan is changed by feedback or as it is approved, and stands from then on.
+  const shapesPlan = task.role === 'Router' || task.role === 'Planner';
+  const hasDecided = shapesPlan && (task.status === 'completed' || task.phase === 'deciding');
+  const isRedoable = !isOpen && !run.landing && task.phase !== 'dependency' && !hasDecided;
   const name = `${run.id}/${task.id}`;
   const cancel = confirmation(words.cancel, name, words.cancelHelp, (client) => client.post(`${route}/cancel`));
   return {
     note: isOpen && { label: words.note, icon: MessageSquare, keys: 'm', run: ask(NoteDialog) },
     retry: isRedoable && { label: words.retry, icon: RotateCcw, keys: 'r', run: ask(RetryDialog) },
-    edit: isRedoable && { label: words.edit, icon: Pencil, keys: 'e', run: ask(EditDialog) },
+    edit: isRedoable && !shapesPlan && { label: words.edit, icon: Pencil, keys: 'e', run: ask(EditDialog) },
     cancel: isOpen && { label: words.cancel, icon: CircleSlash, danger: true, run: cancel },
   } satisfies Record<string, Command | false>;
 }

@@ -1,10 +1,11 @@
 import { useContext } from 'preact/hooks';
 
+import { durationOf } from '../api/attempt-times';
 import type { Attempt } from '../api/types';
-import { durationOf } from '../state/attempts';
 import { useNow } from '../state/clock';
 import { setQuery, taskLink } from '../state/route';
 import { RunTasks } from '../state/tasks';
+import { words as askWords } from '../strings/ask';
 import { common } from '../strings/common';
 import { formatCost, formatDuration } from '../strings/format';
 import { words } from '../strings/task';
@@ -87,6 +88,7 @@ export function TaskCard({ run, task, attempt }: TaskProps) {
         items={[
           [words.id, task.id],
           [words.role, common.role[task.role]],
+          [askWords.member, task.member],
           card.command ? [words.command, codes([card.command])] : [words.agent, agentOf(task)],
           [words.scope, task.role === 'Worker' && codes(task.allowed_paths)],
           [words.blocked, codes(card.forbidden_paths)],

@@ -25,6 +25,8 @@ export const roleIcons = {
 
 export const agentOf = (task: { agent: string }) => task.agent || common.outsideAgent;
 export const byId = (tasks: Task[]) => new Map(tasks.map((task) => [task.id, task]));
+/** One that has put questions or a plan to the person is not stuck. */
+export const statusOf = (task: Task) => (task.phase === 'deciding' ? 'waiting' : task.status);
 export const phaseOf = (task: Task) => words.phases[task.phase] ?? common.status.running;
 
 export function matches(task: Task, filter: string) {
@@ -37,6 +39,7 @@ function waitOf(task: Task, run: Run, tasks: Map<string, Task>) {
     return words.waitsFor(unmet.slice(0, mostNamed).join(', '), Math.max(unmet.length - mostNamed, 0));
   }
   if (run.paused) return words.waitsForResume;
+  if (run.queued_behind) return words.waitsForRun(run.queued_behind);
   return task.reason || (task.agent ? words.ready : words.waitsForClaim);
 }
 
@@ -51,7 +54,8 @@ export function useSituations(run: Run) {
   const index = useMemo(() => byId(tasks), [tasks]);
   const approvals = useApprovals(run.id);
   return (task: Task): Situation => {
-    if (approvals.some((approval) => approval.task_id === task.id)) return { text: words.asks, tone: 'warning' };
+    const asked = approvals.find((approval) => approval.task_id === task.id);
+    if (asked) return { text: words.asksFor[asked.code] ?? words.asks, tone: 'warning' };
     if (task.ready && task.agent && approvals.some(({ code }) => code === 'run_budget'))
       return { text: words.waitsForBudget, tone: 'warning' };
     const text =

@@ -8,7 +8,7 @@ import type { TaskDetail } from '../api/types';
 import { goTo, useCommands } from '../state/commands';
 import { eventsOf, useLive } from '../state/live';
 import { route, runLink, setQuery, taskLink } from '../state/route';
-import { RunTasks } from '../state/tasks';
+import { RunTasks, useTaskDetail } from '../state/tasks';
 import { useApprovals } from '../state/workspace';
 import { common } from '../strings/common';
 import { inOwnLanguage } from '../strings/daemon';
@@ -24,7 +24,7 @@ import { PageHeader } from './page-header';
 import { type RunProps, type TaskProps, taskTabs } from './registry';
 import { taskActions } from './task-actions';
 import { TaskCard } from './task-card';
-import { phaseOf } from './task-facts';
+import { phaseOf, statusOf } from './task-facts';
 
 function WhyWaiting({ runId, id }: { runId: string; id: string }) {
   const why = useLive(
@@ -94,7 +94,7 @@ function TaskView({ run, task, tabId }: RunProps & { task: TaskDetail; tabId: st
       <PageHeader
         title={task.title || task.id}
         parent={{ label: run.title, href: runLink(run.id) }}
-        badge={<StatusBadge status={task.status} label={task.status === 'running' ? phaseOf(task) : undefined} />}
+        badge={<StatusBadge status={statusOf(task)} label={task.status === 'running' ? phaseOf(task) : undefined} />}
       >
         <span class="wide-only row">
           <CommandButton command={actions.note} />
@@ -121,10 +121,7 @@ function TaskView({ run, task, tabId }: RunProps & { task: TaskDetail; tabId: st
 }
 
 export function TaskPage({ run, id, tabId }: RunProps & { id: string; tabId: string | undefined }) {
-  const live = useLive(
-    (client) => client.get<TaskDetail>(path`/runs/${run.id}/tasks/${id}`),
-    (event) => event.run === run.id && event.task === id,
-  );
+  const live = useTaskDetail(run.id, id);
   if (live.value) return <TaskView run={run} task={live.value} tabId={tabId} />;
   return (
     <>

@@ -2,8 +2,9 @@ import './timeline.css';
 
 import { ChartGantt } from 'lucide-preact';
 
+import { durationOf, endOf, startOf } from '../api/attempt-times';
 import type { AttemptSummary } from '../api/types';
-import { durationOf, endOf, startOf, useAttempts } from '../state/attempts';
+import { useAttempts } from '../state/attempts';
 import { useNow } from '../state/clock';
 import { taskLink } from '../state/route';
 import { common } from '../strings/common';

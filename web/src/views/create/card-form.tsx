@@ -1,4 +1,5 @@
 import type { Agent, Role } from '../../api/types';
+import { words as askWords } from '../../strings/ask';
 import { common } from '../../strings/common';
 import { words } from '../../strings/create';
 import type { KeyPath } from './draft';
@@ -15,7 +16,16 @@ export function agentOptions(agents: Agent[], usual: string) {
 
 const laterKeys = ['dependencies', 'verify', 'blocked_paths', 'command'];
 
-export function CardForm({ form, at, agents, ground }: { form: Form; at: KeyPath; agents: Agent[]; ground: Ground }) {
+interface Props {
+  form: Form;
+  at: KeyPath;
+  agents: Agent[];
+  ground: Ground | undefined;
+  /** A plan's card has a title, and may name a member of its studio. */
+  isPlan?: boolean;
+}
+
+export function CardForm({ form, at, agents, ground, isPlan }: Props) {
   const key = (name: string) => ({ form, path: [...at, name] });
   const texts = (name: string) => form.draft.texts([...at, name]);
   const roles = (['Worker', 'Explorer', 'Reviewer', 'Verifier'] satisfies Role[]).map((role) => ({
@@ -29,6 +39,12 @@ export function CardForm({ form, at, agents, ground }: { form: Form; at: KeyPath
         <DraftChoice {...key('role')} label={words.role} options={roles} unset="Worker" />
         <DraftChoice {...key('agent')} label={words.agent} options={agentOptions(agents, words.runsAgent)} />
       </div>
+      {isPlan && (
+        <div class="field-row wide">
+          <DraftText {...key('title')} label={askWords.cardTitle} />
+          <DraftText {...key('member')} label={askWords.member} optional />
+        </div>
+      )}
       <DraftText {...key('objective')} label={words.objective} placeholder={words.objectiveHint} rows={2} />
       <DraftList
         {...key('allowed_paths')}
@@ -36,14 +52,14 @@ export function CardForm({ form, at, agents, ground }: { form: Form; at: KeyPath
         help={words.allowedPathsHelp}
         placeholder="src/api/**"
       />
-      {texts('allowed_paths').length > 0 && (
+      {ground && texts('allowed_paths').length > 0 && (
         <ScopePreview
           allowed={texts('allowed_paths')}
           blocked={[...texts('blocked_paths'), ...texts('forbidden_paths')]}
           ground={ground}
         />
       )}
-      <More summary={words.moreOfCard} open={laterKeys.some((name) => texts(name).length > 0)}>
+      <More summary={words.moreOfCard} open={!!isPlan || laterKeys.some((name) => texts(name).length > 0)}>
         <DraftList {...key('dependencies')} label={words.dependencies} help={words.dependenciesHelp} />
         <DraftList {...key('verify')} label={words.checks} help={words.cardChecksHelp} />
         <DraftList {...key('blocked_paths')} label={words.blockedPaths} help={words.blockedPathsHelp} />

@@ -87,6 +87,13 @@ export class Draft {
     this.source.value = document.toString({ flowCollectionPadding: false, lineWidth: 0 });
   }
 
+  /** The line of a value, or of the nearest one around it that is there. */
+  lineOf(path: KeyPath): number {
+    const node = path.length > 0 ? this.document.getIn(path, true) : undefined;
+    if (isNode(node)) return this.lines.linePos(node.range?.[0] ?? 0).line;
+    return path.length > 1 ? this.lineOf(path.slice(0, -1)) : 0;
+  }
+
   /** The key that an error is about. The daemon reports a missing key at the first line of its map. */
   isAbout(error: DocumentError, path: KeyPath) {
     const map = path.length > 1 ? this.document.getIn(path.slice(0, -1), true) : this.document.contents;

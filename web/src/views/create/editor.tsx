@@ -80,7 +80,7 @@ function YamlField({ source, error }: { source: Signal<string>; error: DocumentE
 }
 
 interface Props {
-  editor: ReturnType<typeof useEditor>;
+  editor: Pick<ReturnType<typeof useEditor>, 'source' | 'error' | 'triedOn'>;
   children: (form: Form) => ComponentChildren;
 }
 

@@ -1,4 +1,4 @@
-import { Play, Plus, Trash } from 'lucide-preact';
+import { Play } from 'lucide-preact';
 
 import type { Agent, Run } from '../../api/types';
 import { useAction } from '../../state/action';
@@ -7,11 +7,12 @@ import { kept } from '../../state/kept';
 import { navigate, runLink } from '../../state/route';
 import { words } from '../../strings/create';
 import { words as deliveryWords } from '../../strings/delivery';
-import { Notice, Section } from '../../ui/blocks';
+import { Notice } from '../../ui/blocks';
 import { Button } from '../../ui/button';
 import { Prose } from '../../ui/prose';
 import { PageHeader } from '../page-header';
-import { agentOptions, CardForm } from './card-form';
+import { agentOptions } from './card-form';
+import { Cards } from './cards';
 import type { Draft } from './draft';
 import { DraftChoice, DraftList, DraftText, type Form, More } from './draft-fields';
 import { describeError, Editor, ModeChoice, useEditor } from './editor';
@@ -20,46 +21,11 @@ import { PlanView } from './plan';
 const blank = 'task:\ntasks:\n  - id: main\n    objective:\n    allowed_paths: []\n';
 const source = kept('run', blank);
 
-function addCard(draft: Draft) {
-  const taken = Array.from({ length: draft.count(['tasks']) }, (_, index) => draft.text(['tasks', index, 'id']));
-  let number = taken.length + 1;
-  while (taken.includes(`task-${number}`)) number++;
-  draft.edit((document) => {
-    document.delete('modules');
-    document.setIn(['tasks', taken.length], document.createNode({ id: `task-${number}` }));
-  });
-}
-
-function Cards({ form, agents }: { form: Form; agents: Agent[] }) {
-  const { draft } = form;
-  const count = draft.count(['tasks']);
-  const base = draft.text(['workspace']) === 'checkout' ? 'working-tree' : draft.text(['base']).trim();
-  const remove = (index: number) => () => {
-    draft.edit((document) => document.deleteIn(count > 1 ? ['tasks', index] : ['tasks']));
-  };
-  return (
-    <Section title={words.tasks}>
-      {Array.from({ length: count }, (_, index) => (
-        <fieldset key={`${index} of ${count}`} class="card card-form stack" aria-label={words.taskNumber(index + 1)}>
-          <CardForm form={form} at={['tasks', index]} agents={agents} ground={{ base }} />
-          <Button kind="ghost" icon={Trash} label={words.removeTask} onClick={remove(index)} />
-        </fieldset>
-      ))}
-      {count === 0 && (
-        <DraftList form={form} path={['modules']} label={words.modules} help={words.modulesHelp} placeholder="api" />
-      )}
-      <div>
-        <Button
-          icon={Plus}
-          onClick={() => {
-            addCard(draft);
-          }}
-        >
-          {deliveryWords.addTask}
-        </Button>
-      </div>
-    </Section>
-  );
+/** A folder starts with no files to match. */
+function groundOf(draft: Draft) {
+  const workspace = draft.text(['workspace']);
+  if (workspace === 'folder') return undefined;
+  return { base: workspace === 'checkout' ? 'working-tree' : draft.text(['base']).trim() };
 }
 
 function RunForm({ form, agents }: { form: Form; agents: Agent[] }) {
@@ -86,7 +52,7 @@ function RunForm({ form, agents }: { form: Form; agents: Agent[] }) {
         <DraftText {...key('max_parallel')} label={words.maxParallel} />
         <DraftText form={form} path={['budget', 'cost']} label={words.budget} />
       </More>
-      <Cards form={form} agents={agents} />
+      <Cards form={form} agents={agents} ground={groundOf(form.draft)} />
     </>
   );
 }

@@ -1,21 +1,11 @@
 // The rows of a diff that hold code.
 import { words } from '../../strings/review';
+import { reveal } from '../../ui/revealed';
 import { piecesOf } from './highlight';
 import type { FileDiff, Line } from './patch';
 
 const longestShown = 5000;
 const signs = { context: '', added: '+', removed: '−' };
-
-/** Characters that have no shape, or that reorder the text around them, could hide what code does. */
-const invisible = /((?!\t)[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\ufeff])/u;
-
-function reveal(text: string) {
-  if (!invisible.test(text)) return text;
-  const name = (character: string) => `U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`;
-  return text
-    .split(invisible)
-    .map((part, index) => (index % 2 ? <span class="invisible-character">{name(part)}</span> : part));
-}
 
 export const Revealed = ({ text }: { text: string }) => <>{reveal(text)}</>;
 

@@ -1,0 +1,115 @@
+// All that a plan would do. Nothing is folded or cut short, since approving it lets all of this run.
+import type { ComponentChildren } from 'preact';
+import { useRef } from 'preact/hooks';
+
+import type { Proposal, ProposedCard } from '../../api/request-types';
+import { words } from '../../strings/ask';
+import { common } from '../../strings/common';
+import { words as createWords } from '../../strings/create';
+import { words as taskWords } from '../../strings/task';
+import { Properties } from '../../ui/blocks';
+import { revealLines } from '../../ui/revealed';
+import { Icon } from '../../ui/status';
+import { agentOf, roleIcons } from '../task-facts';
+import { focusCard, PlanGraph } from './plan-graph';
+
+const keysWithViews = ['tasks', 'reason', 'workspace', 'verify', 'setup'];
+
+const isBlank = (value: unknown) =>
+  value == null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
+const nameOf = (key: string) => (Object.hasOwn(words.planKeys, key) ? words.planKeys[key] : undefined) ?? key;
+
+function codes(texts: string[]) {
+  return (
+    texts.length > 0 && (
+      <span class="row wrap">
+        {texts.map((text) => (
+          <code>{revealLines(text)}</code>
+        ))}
+      </span>
+    )
+  );
+}
+
+const prose = (text: string) => text && <p>{revealLines(text)}</p>;
+
+function drawValue(value: unknown): ComponentChildren {
+  if (isBlank(value)) return null;
+  if (Array.isArray(value)) return <div class="plan-items">{value.map(drawValue)}</div>;
+  if (typeof value !== 'object') return prose(typeof value === 'string' ? value : JSON.stringify(value));
+  return <Properties items={Object.entries(value as object).map(([key, inner]) => [nameOf(key), drawValue(inner)])} />;
+}
+
+function CardDetails({ card }: { card: ProposedCard }) {
+  const isLeader = card.role === 'Leader';
+  return (
+    <li class="proposed-card" data-card={card.id} data-role={card.role} tabIndex={-1}>
+      <Icon of={roleIcons[card.role]} tone="neutral" />
+      <div class="row wrap">
+        <h3>{card.title || card.id}</h3>
+        <span class="facts">
+          <span>{card.id}</span>
+          <span>{common.role[card.role]}</span>
+          {card.member && !isLeader && <span>{card.member}</span>}
+          {!card.command && <span>{agentOf(card)}</span>}
+        </span>
+      </div>
+      {!isLeader && prose(card.objective)}
+      {!isLeader && (
+        <Properties
+          items={[
+            [taskWords.context, prose(card.context)],
+            [taskWords.command, card.command && codes([card.command])],
+            [taskWords.scope, card.role === 'Worker' ? codes(card.allowed_paths) : words.changesNothing],
+            [taskWords.blocked, codes(card.blocked_paths)],
+            [taskWords.verify, codes(card.verify)],
+            [words.allowedCommands, codes(card.allowed_commands)],
+            [taskWords.skills, codes(card.may_use_skills)],
+            [taskWords.dependencies, card.dependencies.join(', ')],
+          ]}
+        />
+      )}
+    </li>
+  );
+}
+
+export function PlanDetails({ proposal: { plan, cards } }: { proposal: Proposal }) {
+  const list = useRef<HTMLUListElement>(null);
+  const studio = typeof plan.studio === 'string' && plan.studio;
+  const others = Object.entries(plan).filter(
+    ([key, value]) => !keysWithViews.includes(key) && !isBlank(value) && !(key === 'studio' && studio),
+  );
+  return (
+    <div class="plan-details stack">
+      {cards.length > 0 && (
+        <>
+          <PlanGraph
+            cards={cards}
+            show={(id) => {
+              focusCard(list.current, id);
+            }}
+          />
+          <Properties
+            items={[
+              [words.workspace, words.workspaces[plan.workspace]],
+              [words.studio, studio],
+              [createWords.setup, codes(plan.setup)],
+              [createWords.checks, codes(plan.verify) || words.noChecks],
+            ]}
+          />
+          <ul ref={list}>
+            {cards.map((card) => (
+              <CardDetails key={card.id} card={card} />
+            ))}
+          </ul>
+        </>
+      )}
+      {others.map(([key, value]) => (
+        <section key={key} class="plan-extra section" aria-label={nameOf(key)}>
+          <h3>{nameOf(key)}</h3>
+          {drawValue(value)}
+        </section>
+      ))}
+    </div>
+  );
+}

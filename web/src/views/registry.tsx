@@ -19,6 +19,7 @@ import {
   Puzzle,
   Settings,
   ShieldCheck,
+  Sparkles,
   SquareKanban,
   SquareTerminal,
   Workflow,
@@ -26,6 +27,7 @@ import {
 import type { ComponentType } from 'preact';
 
 import type { Attempt, Run, TaskDetail } from '../api/types';
+import { words as askWords } from '../strings/ask';
 import { words as viewWords } from '../strings/delivery';
 import { words as inboxWords } from '../strings/inbox';
 import { words as runWords } from '../strings/run';
@@ -33,6 +35,7 @@ import { words as shellWords } from '../strings/shell';
 import { words as taskWords } from '../strings/task';
 import { lazy } from '../ui/lazy';
 import { Activity } from './activity';
+import { AskPage } from './ask/ask-page';
 import { AttemptResult } from './attempt-result';
 import { Board } from './board';
 import { RunChecks } from './checks';
@@ -60,6 +63,7 @@ interface Entry<Props> {
 
 /** A page that is `under` another is one of its tabs, and has no line in the sidebar. */
 export const pages: (Entry<object> & { keys: string; under?: string })[] = [
+  { id: 'ask', label: () => askWords.ask, icon: Sparkles, keys: 'a', View: AskPage },
   { id: 'inbox', label: () => inboxWords.title, icon: Tray, keys: 'g i', View: Inbox },
   { id: 'runs', label: () => shellWords.allRuns, icon: List, keys: 'g r', View: RunsPage },
   {
@@ -126,6 +130,13 @@ export const pages: (Entry<object> & { keys: string; under?: string })[] = [
 
 /** With `overview`, the gates are shown in full above the view. */
 export const runTabs: (Entry<RunProps> & { overview?: boolean; shownFor?: (run: Run) => boolean })[] = [
+  {
+    id: 'request',
+    label: () => askWords.request,
+    icon: Sparkles,
+    shownFor: (run) => !!run.request || run.workspace === 'folder' || run.attachments.length > 0,
+    View: lazy(async () => (await import('./ask/request-tab')).RequestTab),
+  },
   { id: 'board', label: () => runWords.board, icon: SquareKanban, overview: true, View: Board },
   {
     id: 'graph',

@@ -13,7 +13,7 @@ export interface Upload extends Attachment {
 }
 
 export type ProposedCard = Omit<PlannedCard & Card, 'forbidden_paths'> &
-  Pick<Task, 'member'> & { blocked_paths: string[] };
+  Pick<Task, 'member' | 'reviews'> & { blocked_paths: string[] };
 
 /** Its other keys, such as `hire` and `schedules`, are shown as they come. */
 export interface ProposedPlan extends Record<string, unknown> {

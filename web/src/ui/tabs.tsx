@@ -27,7 +27,7 @@ export function Tabs({ label, tabs, current, keysOnly }: Props) {
     tabs.map(({ label, icon, href }, index) => ({
       label,
       icon,
-      keys: String(index + 1),
+      keys: index < 9 ? String(index + 1) : undefined,
       keysOnly,
       run: goTo(href),
     })),

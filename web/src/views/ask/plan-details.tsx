@@ -1,6 +1,5 @@
 // All that a plan would do. Nothing is folded or cut short, since approving it lets all of this run.
 import type { ComponentChildren } from 'preact';
-import { useRef } from 'preact/hooks';
 
 import type { Proposal, ProposedCard } from '../../api/request-types';
 import { words } from '../../strings/ask';
@@ -11,7 +10,7 @@ import { Properties } from '../../ui/blocks';
 import { revealLines } from '../../ui/revealed';
 import { Icon } from '../../ui/status';
 import { agentOf, roleIcons } from '../task-facts';
-import { focusCard, PlanGraph } from './plan-graph';
+import { PlanGraph } from './plan-graph';
 
 const keysWithViews = ['tasks', 'reason', 'workspace', 'verify', 'setup'];
 
@@ -74,7 +73,6 @@ function CardDetails({ card }: { card: ProposedCard }) {
 }
 
 export function PlanDetails({ proposal: { plan, cards } }: { proposal: Proposal }) {
-  const list = useRef<HTMLUListElement>(null);
   const studio = typeof plan.studio === 'string' && plan.studio;
   const others = Object.entries(plan).filter(
     ([key, value]) => !keysWithViews.includes(key) && !isBlank(value) && !(key === 'studio' && studio),
@@ -83,12 +81,7 @@ export function PlanDetails({ proposal: { plan, cards } }: { proposal: Proposal 
     <div class="plan-details stack">
       {cards.length > 0 && (
         <>
-          <PlanGraph
-            cards={cards}
-            show={(id) => {
-              focusCard(list.current, id);
-            }}
-          />
+          <PlanGraph cards={cards} />
           <Properties
             items={[
               [words.workspace, words.workspaces[plan.workspace]],
@@ -97,7 +90,7 @@ export function PlanDetails({ proposal: { plan, cards } }: { proposal: Proposal 
               [createWords.checks, codes(plan.verify) || words.noChecks],
             ]}
           />
-          <ul ref={list}>
+          <ul>
             {cards.map((card) => (
               <CardDetails key={card.id} card={card} />
             ))}

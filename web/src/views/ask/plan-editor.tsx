@@ -1,13 +1,13 @@
 import type { Signal } from '@preact/signals';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { parse } from 'yaml';
+import { parse, YAMLParseError } from 'yaml';
 
-import { ApiError } from '../../api/client';
+import { ApiError, type Client, path } from '../../api/client';
 import type { Proposal } from '../../api/request-types';
 import type { DocumentError } from '../../api/review-types';
-import type { Role } from '../../api/types';
 import { type Job, useAction } from '../../state/action';
 import { useAgents } from '../../state/agents';
+import { never, useLive } from '../../state/live';
 import { words } from '../../strings/ask';
 import { words as createWords } from '../../strings/create';
 import { Notice } from '../../ui/blocks';
@@ -15,45 +15,50 @@ import { Button } from '../../ui/button';
 import { Cards } from '../create/cards';
 import { Draft } from '../create/draft';
 import { DraftList, type Form } from '../create/draft-fields';
-import { Editor, ModeChoice } from '../create/editor';
-import { roleIcons } from '../task-facts';
+import { describeError, Editor, ModeChoice } from '../create/editor';
+import { useSettled } from '../create/settled';
 import { deciding } from './decision';
-import { focusCard, PlanGraph, type SketchedCard } from './plan-graph';
+import { PlanGraph } from './plan-graph';
 
-function sketch(draft: Draft, index: number): SketchedCard {
-  const text = (key: string) => draft.text(['tasks', index, key]).trim();
-  const texts = (key: string) => draft.texts(['tasks', index, key]);
-  const roles = Object.keys(roleIcons) as Role[];
-  return {
-    id: text('id'),
-    title: text('title') || text('objective'),
-    role: roles.find((role) => role.toLowerCase() === text('role').toLowerCase()) ?? 'Worker',
-    member: text('member'),
-    dependencies: [...new Set(texts('dependencies'))],
-    allowed_paths: texts('allowed_paths'),
-  };
-}
+/** A list that was emptied is gone from the draft, and the daemon would fill in the project's commands. */
+const planOf = (text: string) => ({
+  verify: [],
+  setup: [],
+  ...(parse(text, { schema: 'failsafe', customTags: ['null'], prettyErrors: false }) as object),
+});
 
 /** The daemon starts its message with the keys that lead to the mistake: "plan.tasks.1.verify: ...". */
-function locate({ code, message }: ApiError, draft: Draft): DocumentError {
-  const [, keys, detail = message] = /^plan((?:\.[^.:\s]+)+): (.*)/s.exec(message) ?? [];
-  return { code, detail, line: keys ? draft.lineOf(keys.slice(1).split('.')) : 0 };
+function locate(failure: unknown, source: Signal<string>): DocumentError {
+  if (failure instanceof YAMLParseError) {
+    const line = source.value.slice(0, failure.pos[0]).split('\n').length;
+    return { code: failure.code, detail: failure.message, line };
+  }
+  if (!(failure instanceof ApiError)) throw failure;
+  const { code, message } = failure;
+  const [, keys = '', detail = message] = /^plan((?:\.[^.:\s]+)*): (.*)/s.exec(message) ?? [];
+  return { code, detail, line: new Draft(source).lineOf(keys.split('.').slice(1)) };
 }
 
-function PlanForm({ form, proposal }: { form: Form; proposal: Proposal }) {
-  const { draft } = form;
-  const element = useRef<HTMLDivElement>(null);
-  const cards = Array.from({ length: draft.count(['tasks']) }, (_, index) => sketch(draft, index));
+/** Has the daemon check the plan as it is typed. `cards` are those of the last text that it would have taken. */
+function useCheck({ run_id: runId, id, cards: proposed }: Proposal, source: Signal<string>) {
+  const cards = useRef(proposed);
+  const check = async (client: Client) => {
+    const text = source.value;
+    try {
+      const body = { plan: planOf(text), dry_run: true };
+      cards.current = (await client.post<Proposal>(path`/runs/${runId}/approvals/${id}/approve`, body)).cards;
+      return { text, error: null };
+    } catch (failure) {
+      return { text, error: locate(failure, source) };
+    }
+  };
+  const checked = useLive(check, never, [useSettled(source.value)]).value;
+  return { cards: cards.current, error: checked?.text === source.value ? checked.error : null };
+}
+
+function PlanForm({ form, runId }: { form: Form; runId: string }) {
   return (
-    <div ref={element} class="stack">
-      {cards.length > 0 && (
-        <PlanGraph
-          cards={cards}
-          show={(id) => {
-            focusCard(element.current, id);
-          }}
-        />
-      )}
+    <>
       <div class="field-row wide">
         <DraftList form={form} path={['setup']} label={createWords.setup} help={words.setupHelp} />
         <DraftList form={form} path={['verify']} label={createWords.checks} help={words.checksHelp} />
@@ -61,57 +66,53 @@ function PlanForm({ form, proposal }: { form: Form; proposal: Proposal }) {
       <Cards
         form={form}
         agents={useAgents()}
-        ground={draft.text(['workspace']) === 'folder' ? undefined : { run: proposal.run_id }}
+        ground={form.draft.text(['workspace']) === 'folder' ? undefined : { run: runId }}
         isPlan
       />
       <p class="small muted">{words.restInYaml}</p>
-    </div>
+    </>
   );
 }
 
-/** `source` is the plan as YAML, and is emptied when the edits are discarded. */
-export function PlanEditor({ proposal, source }: { proposal: Proposal; source: Signal<string | null> }) {
-  const text = source as Signal<string>;
-  const [refusal, setRefusal] = useState<{ text: string; error: DocumentError }>();
-  const element = useRef<HTMLFormElement>(null);
-  const { busy, error, run } = useAction();
-  useLayoutEffect(() => element.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [refusal]);
+interface Props {
+  proposal: Proposal;
+  /** The plan as YAML. */
+  source: Signal<string>;
+  discard: () => void;
+}
+
+export function PlanEditor({ proposal, source, discard }: Props) {
+  const { cards, error } = useCheck(proposal, source);
+  const [triedOn, setTriedOn] = useState<string>();
+  const element = useRef<HTMLDivElement>(null);
+  const action = useAction();
+  useLayoutEffect(() => element.current?.focus({ preventScroll: true }), []);
+  useLayoutEffect(() => {
+    if (action.error) element.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus();
+  }, [action.error]);
 
   const approve: Job = async (client) => {
-    const sent = text.value;
-    const plan: unknown = parse(sent, { schema: 'failsafe', customTags: ['null'] });
-    // Without a plan, the daemon would approve the one that was proposed.
-    if (!plan || typeof plan !== 'object') throw new Error(words.notPlan);
+    setTriedOn(source.value);
     try {
-      // A list that was emptied is gone from the draft, and the daemon would fill in the project's commands.
-      return await deciding(proposal, 'approve', { plan: { verify: [], setup: [], ...plan } }, words.approved)(client);
+      return await deciding(proposal, 'approve', { plan: planOf(source.value) }, words.approved)(client);
     } catch (failure) {
-      if (!(failure instanceof ApiError)) throw failure;
-      const located = locate(failure, new Draft(text));
-      setRefusal({ text: sent, error: located });
-      throw new Error(located.detail, { cause: failure });
+      throw new Error(describeError(locate(failure, source)), { cause: failure });
     }
   };
-  const editor = { source: text, error: refusal?.text === text.value ? refusal.error : null, triedOn: refusal?.text };
-  // Only the button approves: Enter in a field must not start the work.
+  const trouble = (triedOn === source.value && action.error) || (error && createWords.notReady(describeError(error)));
+  // Not a form: Enter in a field must not start the work.
   return (
-    <form
-      ref={element}
-      class="stack"
-      aria-label={words.edit}
-      onSubmit={(event) => {
-        event.preventDefault();
-      }}
-    >
+    <div ref={element} class="plan-editor stack" role="group" aria-label={words.edit} tabIndex={-1}>
+      {cards.length > 0 && <PlanGraph cards={cards} />}
       <ModeChoice />
-      <Editor editor={editor}>{(form) => <PlanForm form={form} proposal={proposal} />}</Editor>
-      {error && <Notice tone="bad">{error}</Notice>}
+      <Editor editor={{ source, error, triedOn }}>{(form) => <PlanForm form={form} runId={proposal.run_id} />}</Editor>
+      {trouble && <Notice tone={triedOn === source.value ? 'bad' : 'warning'}>{trouble}</Notice>}
       <footer class="row wrap">
-        <Button onClick={() => (source.value = null)}>{words.discard}</Button>
-        <Button kind="primary" disabled={busy} onClick={() => void run(approve)}>
+        <Button onClick={discard}>{words.discard}</Button>
+        <Button kind="primary" disabled={action.busy} onClick={() => void action.run(approve)}>
           {words.approveEdited}
         </Button>
       </footer>
-    </form>
+    </div>
   );
 }

@@ -1,52 +1,43 @@
 import { useMemo } from 'preact/hooks';
 
 import type { ProposedCard } from '../../api/request-types';
-import { words } from '../../strings/ask';
 import { common } from '../../strings/common';
 import { Icon } from '../../ui/status';
 import { inDependencyOrder } from '../critical-path';
 import { boxAt, GraphCanvas } from '../graph-canvas';
+import type { Point } from '../graph-layout';
 import { roleIcons } from '../task-facts';
 
-export type SketchedCard = Pick<ProposedCard, 'id' | 'title' | 'role' | 'member' | 'dependencies' | 'allowed_paths'>;
-
-/** `show` leads from a task in the graph to its card. */
-export function PlanGraph({ cards, show }: { cards: SketchedCard[]; show: (id: string) => void }) {
-  const ordered = useMemo(() => inDependencyOrder(cards), [cards]);
-  if (new Set(ordered.map(({ id }) => id)).size < cards.length) return <p class="muted">{words.noGraph}</p>;
+function drawCard({ id, title, role, member, reviews, allowed_paths: paths }: ProposedCard, place: Point) {
+  const showCard = ({ currentTarget }: { currentTarget: Element }) => {
+    const plan = currentTarget.closest('.graph')?.parentElement;
+    const card = plan?.querySelector<HTMLElement>(`[data-card="${CSS.escape(reviews || id)}"]`);
+    card?.focus({ preventScroll: true });
+    card?.scrollIntoView({ block: 'nearest' });
+  };
   return (
-    <GraphCanvas
-      inPage
-      ordered={ordered}
-      draw={(card, place) => (
-        <button
-          key={card.id}
-          type="button"
-          class="graph-task card"
-          title={card.title}
-          style={boxAt(place)}
-          data-task={card.id}
-          data-role={card.role}
-          onClick={() => {
-            show(card.id);
-          }}
-        >
-          <Icon of={roleIcons[card.role]} tone="neutral" />
-          <strong class="one-line">{card.title || card.id}</strong>
-          <span class="facts one-line">
-            <span>{card.id}</span>
-            <span>{card.member || common.role[card.role]}</span>
-          </span>
-          {card.role === 'Worker' && <span class="mono one-line">{card.allowed_paths.join(', ')}</span>}
-        </button>
-      )}
-    />
+    <button
+      key={id}
+      type="button"
+      class="graph-task card"
+      title={title}
+      style={boxAt(place)}
+      data-task={id}
+      data-role={role}
+      onClick={showCard}
+    >
+      <Icon of={roleIcons[role]} tone="neutral" />
+      <strong class="one-line">{title || id}</strong>
+      <span class="facts one-line">
+        <span>{id}</span>
+        <span>{(role !== 'Leader' && member) || common.role[role]}</span>
+      </span>
+      {role === 'Worker' && <span class="mono one-line">{paths.join(', ')}</span>}
+    </button>
   );
 }
 
-/** For `show`. The cards below the graph are marked with data-card. */
-export function focusCard(within: HTMLElement | null, id: string) {
-  const card = within?.querySelector<HTMLElement>(`[data-card="${CSS.escape(id)}"]`);
-  card?.focus({ preventScroll: true });
-  card?.scrollIntoView({ block: 'nearest' });
+/** A task in it leads to the element beside the graph that has its id as data-card. */
+export function PlanGraph({ cards }: { cards: ProposedCard[] }) {
+  return <GraphCanvas inPage ordered={useMemo(() => inDependencyOrder(cards), [cards])} draw={drawCard} />;
 }

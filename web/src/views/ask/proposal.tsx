@@ -1,3 +1,4 @@
+import type { Signal } from '@preact/signals';
 import { Check, MessageSquare, Pencil } from 'lucide-preact';
 import { stringify } from 'yaml';
 
@@ -69,7 +70,7 @@ export function ProposalForm({ proposal }: { proposal: Proposal }) {
           <Choices proposal={proposal} edit={edit} />
         </>
       ) : (
-        <PlanEditor proposal={proposal} source={source} />
+        <PlanEditor proposal={proposal} source={source as Signal<string>} discard={() => (source.value = null)} />
       )}
     </>
   );

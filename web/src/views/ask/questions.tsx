@@ -18,8 +18,9 @@ export function QuestionsForm({ approval }: { approval: Approval }) {
     event.preventDefault();
     if (busy) return;
     void run((client) => {
-      if (answers.value.some((answer) => !answer.trim())) throw new Error(words.noAnswer);
-      return deciding(approval, 'approve', { answers: answers.value }, words.answered)(client);
+      if (!answers.value.join('').trim()) throw new Error(words.noAnswer);
+      const given = answers.value.map((answer) => answer.trim() || '(no answer)');
+      return deciding(approval, 'approve', { answers: given }, words.answered)(client);
     });
   };
   return (

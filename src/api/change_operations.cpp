@@ -2,6 +2,7 @@
 #include "agentd/api/views.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/engine/checkout_run.hpp"
+#include "agentd/git/tree_files.hpp"
 
 namespace agentd::api {
 namespace {
@@ -60,17 +61,8 @@ struct TreeFile {
 
 TreeFile chosen_file(const Call& call, const engine::RunSite& site) {
   const std::string tree = chosen_tree(call, site, "tree", site.run.tree);
-  const std::string path = core::resolve_inside(call.text("path")).value_or("");
-  const std::string name = tree + ":" + path;
-  if (site.shadow.git().value_if_any({"cat-file", "-t", name}) != "blob") {
-    throw not_found("unknown_file",
-                    fmt::format(R"({} has no file "{}" in that tree)", site.run.id, head(call.text("path"), 200)));
-  }
-  auto [content, truncated] = site.shadow.git().run_limited({"cat-file", "blob", name}, k_largest_file);
-  if (truncated) {
-    throw Error(ErrorKind::too_large, "too_large", fmt::format("{} is larger than {} bytes", path, k_largest_file));
-  }
-  return {tree, path, std::move(content)};
+  const std::string path = call.text("path");
+  return {tree, core::resolve_inside(path).value_or(""), git::TreeFiles(site.shadow, tree).read(path, k_largest_file)};
 }
 
 Json get_file(Call& call) {

@@ -1,3 +1,4 @@
+#include "agentd/api/log_view.hpp"
 #include "agentd/api/views.hpp"
 #include "agentd/config/reports.hpp"
 #include "agentd/core/json.hpp"
@@ -9,7 +10,6 @@
 namespace agentd::api {
 namespace {
 
-constexpr std::int64_t k_largest_log_part = 1U << 20U;
 constexpr std::size_t k_longest_reason = 200;
 
 Json list_attempts(Call& call, store::Reader& reader) {
@@ -36,34 +36,6 @@ Json list_attempts(Call& call, store::Reader& reader) {
   Json page = paging.page(records, add_attempts, [](const store::TaskRecord& record) { return record.position + 1; });
   page["items"] = std::move(attempts);
   return page;
-}
-
-/// The most bytes that follow the first of a character in UTF-8.
-constexpr std::size_t k_longest_tail = 3;
-
-std::size_t next_character(std::string_view bytes, std::size_t from) {
-  std::size_t at = std::min(from, bytes.size());
-  while (at < std::min(from + k_longest_tail, bytes.size()) && (static_cast<unsigned char>(bytes[at]) >> 6U) == 2) {
-    ++at;
-  }
-  return at;
-}
-
-/// Both ends move on to the start of a character, so that ranges side by side give the text exactly.
-Json log_view(const Call& call, const fs::path& folder, bool growing) {
-  const fs::path file = engine::log_file(folder);
-  const std::int64_t offset = call.integer("offset", 0);
-  const std::size_t limit = std::min(call.integer("limit", k_largest_log_part), k_largest_log_part);
-  const std::string bytes = platform::read_range(file, offset, limit + k_longest_tail);
-  const std::size_t start = next_character(bytes, 0);
-  const std::size_t end = next_character(bytes, limit);
-  std::error_code absent;
-  const std::uintmax_t size = fs::file_size(file, absent);
-  return {{"text", bytes.substr(start, end - start)},
-          {"offset", offset + start},
-          {"next_offset", offset + end},
-          {"size", absent ? 0 : size},
-          {"growing", growing}};
 }
 
 Json get_task_log(Call& call, store::Reader& reader) {
@@ -189,8 +161,6 @@ Json request_rework(Call& call, store::Transaction& transaction) {
 } // namespace
 
 std::vector<Operation> evidence_operations() {
-  const Parameter offset = {"offset", Type::integer, "The byte to start at."};
-  const Parameter size = {"limit", Type::integer, "How many bytes, up to 1 MiB. A character is never cut."};
   return {
       {.name = "list_attempts",
        .summary = "Every attempt in brief, task by task. `limit` counts tasks.",
@@ -202,7 +172,7 @@ std::vector<Operation> evidence_operations() {
       {.name = "get_task_log",
        .summary = "Part of an attempt's output: setup, agent and checks.",
        .route = "GET /runs/{run}/tasks/{task}/log",
-       .parameters = {run_parameter(), task_parameter(), attempt_parameter(), offset, size},
+       .parameters = with_log_range({run_parameter(), task_parameter(), attempt_parameter()}),
        .reply = "Log",
        .text = "text",
        .takes_chats = true,
@@ -216,7 +186,7 @@ std::vector<Operation> evidence_operations() {
       {.name = "get_checks_log",
        .summary = "Part of the output of the run's latest checks.",
        .route = "GET /runs/{run}/log",
-       .parameters = {run_parameter(), offset, size},
+       .parameters = with_log_range({run_parameter()}),
        .reply = "Log",
        .text = "text",
        .handler = get_checks_log},

@@ -1,4 +1,5 @@
 #include "agentd/api/call.hpp"
+#include "agentd/artefacts/stage.hpp"
 #include "agentd/config/user_config.hpp"
 #include "agentd/engine/gc.hpp"
 
@@ -20,8 +21,9 @@ Millis age_to_prune(const Call& call, const platform::Environment& environment) 
 Json collect_garbage(Call& call) {
   const platform::Environment environment = call.environment();
   const Millis age = age_to_prune(call, environment);
-  const engine::GcReport report =
+  engine::GcReport report =
       engine::collect_garbage(call.engine, environment, age, call.flag("dry_run"), call.request.stop);
+  call.daemon.stage->copies.collect_garbage(call.engine, age, call.flag("dry_run"), report);
   Json reply = {{"dry_run", call.flag("dry_run")},
                 {"older_than_ms", age.count()},
                 {"bytes",

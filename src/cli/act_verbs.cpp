@@ -1,6 +1,7 @@
 #include "agentd/cli/progress.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
+#include "agentd/daemon/personal.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::cli {
@@ -94,6 +95,11 @@ ExitCode finish(Invocation& invocation) {
 }
 
 ExitCode land(Invocation& invocation) {
+  if (daemon::is_plain_folder(invocation.folder.empty() ? "." : invocation.folder)) {
+    throw bad_input("not_a_repository",
+                    "this is not a git checkout, so there is nothing to land on; name one with -C, or "
+                    "get a run's files with `agentd artefacts --save FOLDER`");
+  }
   const std::string id = run_to_act_on(invocation, invocation.value("RUN"), [](const Json& run) {
     return run["status"] == "completed" && run["workspace"] == "branch" && run["landing"].is_null() &&
            run["tip"] != run["base"];
@@ -108,15 +114,22 @@ ExitCode land(Invocation& invocation) {
   return ExitCode::success;
 }
 
+std::string what_is_kept(Invocation& invocation, const Json& run) {
+  const std::string id = run["id"];
+  if (run["workspace"] != "folder") {
+    return fmt::format("Its work was not landed, so the branch agentd/{0} and refs/agentd/{0}/ are kept.", id);
+  }
+  return fmt::format(
+      "Its files are kept under refs/agentd/{0}/; `git -C {1} archive --worktree-attributes {2} > {0}.tar` gets them.",
+      id, shell_quote(invocation.repository().root.string()), text_member(run, "tip").substr(0, 12));
+}
+
 ExitCode delete_run(Invocation& invocation) {
   const std::string id = invocation.value("RUN");
+  const Json run = invocation.link().get(run_path(id));
   const Json reply = invocation.link().call("DELETE", run_path(id) + (invocation.has("force") ? "?force=true" : ""));
   invocation.print(
-      reply,
-      reply["kept_refs"].empty()
-          ? fmt::format("Deleted {}.", id)
-          : fmt::format("Deleted {0}. Its work was not landed, so the branch agentd/{0} and refs/agentd/{0}/ are kept.",
-                        id));
+      reply, fmt::format("Deleted {}.{}", id, reply["kept_refs"].empty() ? "" : " " + what_is_kept(invocation, run)));
   return ExitCode::success;
 }
 
@@ -141,7 +154,8 @@ std::vector<Verb> act_verbs() {
         {"--note", "Add this to the task's prompt"},
         {"--agent", "Give the task to this agent"},
         {"--detach", "Start it and return at once", Takes::nothing}},
-       retry},
+       retry,
+       Outside::joins},
       {"cancel",
        "Stop a run or a task; its work is kept",
        {{"RUN", "A RUN or [RUN/]TASK; by default the run that is going"}},
@@ -150,7 +164,8 @@ std::vector<Verb> act_verbs() {
       {"waive",
        "Let a gate pass for the present tree",
        {{"GATE", "Such as verify_complete", Takes::value, true}, run_option(), named_run, reason},
-       waive},
+       waive,
+       Outside::joins},
       {"accept",
        "Accept your own changes in a checkout run",
        {{"PATH", "Paths or patterns, from the repository's root", Takes::values, true}, named_run, reason},

@@ -1,23 +1,10 @@
+#include "agentd/cli/output.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/cli/verb.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::cli {
 namespace {
-
-std::string size_text(const Json& bytes) {
-  constexpr double k_step = 1000;
-  double size = bytes.get<double>();
-  if (size < k_step) {
-    return fmt::format("{} B", size);
-  }
-  for (const char* unit : {"kB", "MB"}) {
-    if ((size /= k_step) < k_step) {
-      return fmt::format("{:.1f} {}", size, unit);
-    }
-  }
-  return fmt::format("{:.1f} GB", size / k_step);
-}
 
 std::string describe(const Json& reply) {
   const bool dry_run = reply["dry_run"];

@@ -1,4 +1,5 @@
 #include "agentd/cli/conversation.hpp"
+#include "agentd/cli/output.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/core/json.hpp"
@@ -8,8 +9,6 @@
 
 namespace agentd::cli {
 namespace {
-
-constexpr Millis k_log_poll_interval{200};
 
 ExitCode show_status(Invocation& invocation) {
   const Json run = fetch_run(invocation.link(), run_to_show(invocation, invocation.value("RUN")));
@@ -39,26 +38,6 @@ ExitCode list_runs(Invocation& invocation) {
   invocation.print({{"items", runs}, {"next_cursor", nullptr}},
                    runs.empty() ? "There is no run yet; start one with `agentd run FILE`." : table(rows));
   return ExitCode::success;
-}
-
-/// Pipes get the exact bytes, for `git apply` and the like.
-void print_content(std::string_view content) {
-  is_terminal(stdout) ? write_text(stdout, content) : write_raw(stdout, content);
-}
-
-/// Reads a log from its start, and while `follow` until it stops growing.
-void read_log(daemon::Link& link, const std::string& path, bool follow,
-              const std::function<void(const std::string&)>& on_part) {
-  for (std::size_t offset = 0;;) {
-    const bool growing = follow && link.get(path + "limit=0")["growing"] == true;
-    const std::string part = link.get_text(fmt::format("{}offset={}", path, offset));
-    on_part(part);
-    offset += part.size();
-    if (part.empty() && !growing) {
-      return;
-    }
-    std::this_thread::sleep_for(part.empty() ? k_log_poll_interval : Millis(0));
-  }
 }
 
 ExitCode show_steps(Invocation& invocation) {
@@ -191,7 +170,7 @@ std::vector<Verb> look_verbs() {
        {run_option(), {"--timeout", "Give up with exit code 3 after this long, such as 10m"}},
        wait_for_run,
        Outside::joins},
-      {"runs", "List the runs, newest first", {}, list_runs},
+      {"runs", "List the runs, newest first", {}, list_runs, Outside::joins},
       {"logs",
        "Show the output of setup, agents and checks",
        {subject,
@@ -200,10 +179,10 @@ std::vector<Verb> look_verbs() {
         {"--steps", "Show what the agent did, a line for each step", Takes::nothing}},
        show_logs,
        Outside::joins},
-      {"diff", "Show what a run or a task changed", {subject, attempt}, show_diff},
+      {"diff", "Show what a run or a task changed", {subject, attempt}, show_diff, Outside::joins},
       {"why", "Say what a task waits for", {{"TASK", "[RUN/]TASK", Takes::value, true}}, explain_task, Outside::joins},
-      {"audit", "Show changed files by owner, and scope violations", {run_option()}, show_audit},
-      {"report", "Print the final report as Markdown", {run_option()}, show_report},
+      {"audit", "Show changed files by owner, and scope violations", {run_option()}, show_audit, Outside::joins},
+      {"report", "Print the final report as Markdown", {run_option()}, show_report, Outside::joins},
   };
 }
 

@@ -1,5 +1,7 @@
 #include "agentd/daemon/daemon.hpp"
 
+#include "agentd/artefacts/stage.hpp"
+#include "agentd/http/previews.hpp"
 #include "agentd/http/router.hpp"
 #include "agentd/mcp/endpoint.hpp"
 #include "agentd/platform/clock.hpp"
@@ -55,7 +57,9 @@ bool serve(const git::Repository& repository, const Options& options,
   http::Server server;
   const Address address{platform::process_id(), listen(server, options, folder.last_port())};
   engine::Engine engine(repository, store, address.url());
-  api::Dispatcher dispatcher(engine, {platform::timestamp(), [&] { server.stop(); }});
+  artefacts::Stage stage(engine);
+  http::Previews previews(stage.sites);
+  api::Dispatcher dispatcher(engine, {platform::timestamp(), [&] { server.stop(); }, &stage});
   http::EventFeed events(server, store, engine.drafts());
   http::Router router(
       dispatcher, events, engine.tokens(), folder.ensure_token(),
@@ -80,7 +84,9 @@ bool serve(const git::Repository& repository, const Options& options,
   on_ready(address);
 
   server.run([&](http::Request request, const std::shared_ptr<http::Exchange>& exchange) {
-    router.handle(std::move(request), exchange);
+    if (!previews.handle(request, exchange)) {
+      router.handle(std::move(request), exchange);
+    }
   });
   if (!store_file.removed()) {
     folder.withdraw();

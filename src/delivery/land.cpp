@@ -13,10 +13,20 @@ namespace agentd::delivery {
 namespace {
 
 void require_deliverable(const core::Run& run, const LandOptions& options) {
+  if (run.is_thread()) {
+    throw conflict("nothing_to_land",
+                   fmt::format("{} is a thread, which changes nothing; its run is {}", run.id, run.parent));
+  }
   if (run.in_checkout()) {
     throw conflict(
         "nothing_to_land",
         fmt::format("{} works in your checkout, so there is nothing to land: its changes are there already", run.id));
+  }
+  if (run.workspace == core::Workspace::folder) {
+    throw conflict("nothing_to_land",
+                   fmt::format("{0} works in a folder of its own, so there is nothing to land; get its files with "
+                               "`agentd artefacts {0} --save FOLDER`",
+                               run.id));
   }
   if (run.status != core::RunStatus::completed) {
     throw conflict("gates_not_passed",

@@ -4,6 +4,7 @@
 #include "agentd/core/spending.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/checks.hpp"
+#include "agentd/engine/claims.hpp"
 #include "agentd/engine/run_site.hpp"
 #include "agentd/util/json.hpp"
 
@@ -169,6 +170,10 @@ Strings risks_of(const Evidence& evidence, const Json& audit) {
     }
     if (card.role == core::Role::worker && record.task.status == core::TaskStatus::completed && !merged) {
       risks.push_back(card.id + ": completed without changing a file");
+    }
+    if (run.has_artefacts() && engine::unfinished_work(attempts) != nullptr) {
+      risks.push_back(fmt::format(
+          "{1}: its last files are not among the artefacts; `agentd artefacts {0}/{1}` has them", run.id, card.id));
     }
     if (record.task.by_owner && record.task.status == core::TaskStatus::completed) {
       risks.push_back(card.id + ": its result was edited by the owner");

@@ -114,6 +114,14 @@ std::string describe_waiver(const Json& waiver) {
                      plain(waiver, "overrides"), text_member(waiver, "tree").substr(0, 10), plain(waiver, "reason"));
 }
 
+std::string describe_place(const Json& report) {
+  if (report["workspace"] == "folder") {
+    return fmt::format("In a folder of its own; `agentd artefacts {}` lists the files", plain(report, "run_id"));
+  }
+  return fmt::format("{}, from {}", report["branch"] == "" ? "In the checkout" : "Branch " + code(report["branch"]),
+                     text_member(report, "base").substr(0, 10));
+}
+
 } // namespace
 
 std::string render_report(const Json& report) {
@@ -124,11 +132,9 @@ std::string render_report(const Json& report) {
   };
   Strings standing = lines_of(report["violations"], describe_audit_item);
   append_new(standing, lines_of(report["conflicts"], describe_audit_item));
-  return fmt::format("# {}: {}\n\n**{}**{}{}.\n{}, from {}.\n", plain(report, "run_id"), plain(report, "title"),
+  return fmt::format("# {}: {}\n\n**{}**{}{}.\n{}.\n", plain(report, "run_id"), plain(report, "title"),
                      plain(report, "status"), report["landing"].is_null() ? "" : " and landed",
-                     after(": ", plain(report, "reason")),
-                     report["branch"] == "" ? "In the checkout" : "Branch " + code(report["branch"]),
-                     text_member(report, "base").substr(0, 10)) +
+                     after(": ", plain(report, "reason")), describe_place(report)) +
          section("Gates", gate_lines(report["gates"]), "") +
          section("Tasks", lines_of(report["tasks"], describe_task), "None.") +
          section("Changed files", lines_of(report["changed_files"], describe_file), "None.") +

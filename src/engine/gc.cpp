@@ -140,11 +140,17 @@ private:
   }
 
   std::string reason_to_keep(const core::Run& run, Millis age) {
+    if (run.is_thread()) {
+      return "it is a thread, which goes with " + run.parent;
+    }
     if (run.is_chat()) {
       return "it is a conversation, which only `agentd delete` removes";
     }
     if (!run.has_ended()) {
       return "it has not ended";
+    }
+    if (run.has_artefacts() && (run.changed_files() || !run.parent.empty())) {
+      return "it has artefacts, which only `agentd delete` removes";
     }
     if (run.ended_at > platform::timestamp_before(std::chrono::ceil<std::chrono::seconds>(age).count())) {
       return "it is too recent";

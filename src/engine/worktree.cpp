@@ -1,6 +1,7 @@
 #include "agentd/engine/worktree.hpp"
 
 #include "agentd/engine/observation.hpp"
+#include "agentd/engine/task_folder.hpp"
 #include "agentd/platform/supervisor.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
@@ -157,6 +158,9 @@ Snapshot Worktree::snapshot(const std::string& start_tree) {
   Strings ignored_changes;
   fs::create_directories(folder());
   git::Scan scan = scan_through_nested(nested);
+  if (m_site.run.has_artefacts()) {
+    reclaim_ignored(scan, folder(), m_scope);
+  }
 
   Strings undelivered = scan.ignored_files;
   std::ranges::copy_if(scan.untracked, std::back_inserter(undelivered),

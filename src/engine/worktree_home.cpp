@@ -28,9 +28,6 @@ Occupancy& occupancy() {
   return instance;
 }
 
-fs::path notes_of(const fs::path& home) {
-  return home.string() + k_notes;
-}
 fs::path holder_of(const fs::path& home) {
   return notes_of(home) / "holder";
 }
@@ -121,13 +118,18 @@ IdleHome examine(const fs::path& home, Engine& engine) {
 
 } // namespace
 
+fs::path notes_of(const fs::path& home) {
+  return home.string() + k_notes;
+}
+
 fs::path worktrees_root(const git::Repository& repository, const platform::Environment& environment) {
   return fs::weakly_canonical(environment.state_home()) / "agentd" /
          (repository.root.filename().string() + "-" + sha256_hex(repository.root.string()).substr(0, 10));
 }
 
 WorktreeHome::WorktreeHome(const core::Run& run, Use use, const std::stop_token& stop) : m_root(worktrees_root(run)) {
-  use = config::user_config_in_force(run.place.user_config)->pool_size > 0 ? use : Use::once;
+  // A folder run would empty a pooled checkout of the repository, and gain nothing by it.
+  use = config::user_config_in_force(run.place.user_config)->pool_size > 0 && !run.has_artefacts() ? use : Use::once;
   Occupancy& all = occupancy();
   std::unique_lock lock(all.mutex);
   std::vector<fs::path> homes;
@@ -253,6 +255,7 @@ void tidy_worktrees(Engine& engine, const core::Run& run) {
 void drop_worktrees(Engine& engine, const core::Run& run, bool force) {
   const fs::path own = run.place.worktrees;
   const fs::path root = worktrees_root(run);
+  engine.jobs().stop(scratch_job(run.id));
   if (run.is_chat()) {
     forget_chat_snapshots(engine.repository(), run);
   }

@@ -1,5 +1,6 @@
 // Making a worktree ready: afresh, or from what its last user left.
 #include "agentd/engine/inventory.hpp"
+#include "agentd/engine/task_folder.hpp"
 #include "agentd/engine/worktree.hpp"
 #include "agentd/platform/supervisor.hpp"
 #include "agentd/util/crypto.hpp"
@@ -151,6 +152,9 @@ std::vector<core::Check> Worktree::set_up(Inventory& inventory, const Strings& c
 }
 
 std::vector<core::Check> Worktree::prepare(const std::string& commit, OutputLog& log, const std::stop_token& stop) {
+  if (m_site.run.has_artefacts()) {
+    forget_repository_rules(m_site.shadow);
+  }
   const Strings copies = files_to_copy(m_site);
   const std::string recipe = recipe_of(m_site, copies);
   const bool has_setup = !m_site.run.settings.setup.empty() || !m_site.run.settings.copy.empty();

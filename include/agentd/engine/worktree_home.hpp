@@ -5,6 +5,7 @@
 // Where worktrees live, and who may take or remove one. Below a repository's root of worktrees:
 //   pool/NAME          the home of a launched attempt or a verification, used again and again
 //   RUN/tasks/ID-N     the home of an attached task's attempt
+//   RUN/scratch/TREE   the home of a copy for the owner's commands and previews
 //   HOME.notes         beside each home, out of its agent's reach: its holder and its inventory
 //   trash              what is still to be removed
 namespace agentd::engine {
@@ -13,8 +14,14 @@ fs::path worktrees_root(const git::Repository& repository, const platform::Envir
 inline fs::path worktrees_root(const core::Run& run) {
   return fs::path(run.place.worktrees).parent_path();
 }
+fs::path notes_of(const fs::path& home);
 inline fs::path pool_folder(const fs::path& root) {
   return root / "pool";
+}
+
+/// The name of the jobs that work in a run's scratch copies. They are stopped when the run is deleted.
+inline std::string scratch_job(const std::string& run_id) {
+  return "scratch of " + run_id;
 }
 
 /// The pool never gives a home that served one use to another.

@@ -100,12 +100,18 @@ Json reply_schema(std::string_view name) {
   return {{"type", "object"}, {"required", Json::array({"items", "next_cursor"})}, {"properties", properties}};
 }
 
+Json file_schema() {
+  return {{"type", "string"}, {"format", "binary"}};
+}
+
 Json describe_responses(const Operation& operation) {
   Json responses;
   Json& success = responses[std::to_string(operation.status)];
   success["description"] = "Success";
   if (std::holds_alternative<EventStream>(operation.handler)) {
     success["content"]["text/event-stream"]["schema"] = {{"type", "string"}};
+  } else if (operation.gives_file) {
+    success["content"]["*/*"]["schema"] = file_schema();
   } else {
     success["content"]["application/json"]["schema"] =
         operation.reply != nullptr ? reply_schema(operation.reply) : Json{{"type", "object"}};
@@ -122,7 +128,7 @@ Json describe_route(const Operation& operation) {
   Json described = {
       {"operationId", operation.name}, {"summary", operation.summary}, {"responses", describe_responses(operation)}};
   const bool arguments_in_body =
-      operation.body == nullptr && operation.method() != "GET" && operation.method() != "DELETE";
+      operation.body == nullptr && !operation.takes_file && operation.method() != "GET" && operation.method() != "DELETE";
   std::vector<Parameter> in_body;
   for (const Parameter& parameter : operation.parameters) {
     const bool in_path = operation.route.find("{" + parameter.name + "}") != std::string::npos;
@@ -144,6 +150,9 @@ Json describe_route(const Operation& operation) {
     for (const char* type : {"application/json", "application/yaml"}) {
       described["requestBody"]["content"][type]["schema"] = reference(operation.body);
     }
+  } else if (operation.takes_file) {
+    described["requestBody"]["required"] = true;
+    described["requestBody"]["content"]["application/octet-stream"]["schema"] = file_schema();
   } else if (!in_body.empty()) {
     described["requestBody"]["content"]["application/json"]["schema"] = input_schema(in_body);
   }

@@ -17,6 +17,8 @@ namespace beast = boost::beast;
 using asio::ip::tcp;
 using Parser = beast::http::response_parser<beast::http::string_body>;
 
+constexpr std::size_t k_read_size = 65536;
+
 Error lost(const boost::system::system_error& error) {
   return {ErrorKind::unavailable, "connection_lost",
           "the daemon stopped before it answered: " + error.code().message()};
@@ -72,13 +74,14 @@ struct Client::State {
 
   Response read_rest(Parser& parser) {
     if (!parser.is_done()) {
+      buffer.reserve(k_read_size); // Beast reads no more at once than the buffer has room for.
       beast::http::read(socket, buffer, parser);
     }
     return {static_cast<int>(parser.get().result_int()), {}, std::move(parser.get().body())};
   }
 
   void read_lines(const std::function<bool(std::string_view)>& on_line) {
-    constexpr std::size_t k_read_size = 65536;
+    
     for (;;) {
       const std::string_view unread(static_cast<const char*>(buffer.data().data()), buffer.size());
       if (const auto end = unread.find('\n'); end == std::string_view::npos) {

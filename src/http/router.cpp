@@ -1,9 +1,12 @@
 #include "agentd/http/router.hpp"
 
 #include "agentd/api/schema.hpp"
+#include "agentd/attachments/limits.hpp"
 #include "agentd/http/panel.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/log.hpp"
+
+#include <algorithm>
 
 namespace agentd::http {
 namespace {
@@ -37,6 +40,22 @@ std::optional<Json> match(const Strings& pattern, const Strings& segments) {
     }
   }
   return values;
+}
+
+/// A type that a browser could run is never sent, as it would outlive the other headers in a blob: URL.
+Response download(Json file) {
+  static const Strings k_inert_types = {"image/png",       "image/jpeg",      "image/gif",  "image/webp",
+                                        "application/pdf", "application/zip", "text/plain", "text/csv"};
+  const std::string type = text_member(file, "type");
+  const std::string name = fs::path(text_member(file, "name")).filename();
+  std::string ascii_name = name; // For clients, such as curl, that know no other.
+  std::ranges::replace_if(
+      ascii_name, [](unsigned char c) { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '%'; }, '_');
+  return {200,
+          {{"content-type", contains(k_inert_types, type) ? type : "application/octet-stream"},
+           {"content-disposition", fmt::format(R"(attachment; filename="{}"; filename*=UTF-8''{})", ascii_name, escape(name))},
+           {"content-security-policy", "sandbox; default-src 'none'"}},
+          std::move(file.at("bytes").get_ref<std::string&>())};
 }
 
 Response error_response(const std::exception_ptr& exception) {
@@ -80,6 +99,19 @@ api::Caller Router::authenticate(const Request& request) const {
                             : "this token is not valid here, or its attempt has ended");
 }
 
+std::size_t Router::body_limit(const Request& head) const {
+  const Target target = parse_target(head.target);
+  for (const Route& route : m_routes) {
+    if (route.operation->takes_file && route.method == head.method && match(route.segments, target.segments)) {
+      require_local(head);
+      const api::Caller caller = authenticate(head);
+      route.operation->authorize(caller.principal, caller.role);
+      return attachments::k_max_bytes;
+    }
+  }
+  return k_max_body_bytes;
+}
+
 void Router::handle(Request request, const std::shared_ptr<Exchange>& exchange) {
   try {
     require_local(request);
@@ -108,7 +140,7 @@ void Router::route(Request request, const Target& target, const std::shared_ptr<
       other_methods.push_back(route.method);
     } else if (path_values) {
       route.operation->authorize(call.caller.principal, call.caller.role);
-      if (route.operation->body != nullptr) {
+      if (route.operation->body != nullptr || route.operation->takes_file) {
         call.body = std::move(request.body);
       } else if (!trim(request.body).empty() && !(call.arguments = parse_json(request.body)).is_object()) {
         throw bad_input("invalid_argument", "the body must be a JSON object");
@@ -144,9 +176,11 @@ void Router::dispatch(const api::Operation& operation, const Request& request, a
   }
   const bool as_text = operation.text != nullptr && request.header("accept").starts_with("text/");
   m_dispatcher.dispatch(
-      operation, std::move(call), [&operation, exchange, as_text](const Json& reply, const std::exception_ptr& error) {
+      operation, std::move(call), [&operation, exchange, as_text](Json reply, const std::exception_ptr& error) {
         if (error) {
           exchange->respond(error_response(error));
+        } else if (operation.gives_file) {
+          exchange->respond(download(std::move(reply)));
         } else if (as_text) {
           exchange->respond({200, {{"content-type", "text/plain; charset=utf-8"}}, text_member(reply, operation.text)});
         } else {

@@ -12,6 +12,7 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 
+#include <limits>
 #include <set>
 
 namespace agentd::http {
@@ -28,6 +29,7 @@ constexpr std::chrono::seconds k_heartbeat_interval{15};
 constexpr std::chrono::seconds k_linger{2};
 constexpr Millis k_accept_retry_pause{100};
 constexpr std::uint32_t k_max_header_bytes = 32768;
+constexpr std::size_t k_large_read_bytes = 65536;
 
 std::string header_block(int status, const Headers& headers) {
   std::string text = fmt::format("HTTP/1.1 {} {}\r\n", status,
@@ -47,6 +49,7 @@ struct Server::State {
   asio::steady_timer timer{loop};
   asio::signal_set signals{loop, SIGINT, SIGTERM, SIGHUP};
   Handler handler;
+  BodyLimit body_limit;
   std::set<std::shared_ptr<Exchange>> connections;
   int exchanges_under_way = 0;
   Clock::time_point last_exchange = Clock::now();
@@ -65,18 +68,12 @@ public:
 
   void read_request() {
     m_parser.emplace();
-    m_parser->body_limit(k_max_body_bytes);
+    m_parser->body_limit(std::numeric_limits<std::uint64_t>::max()); // Until the head says what the body is for.
     m_parser->header_limit(k_max_header_bytes);
     close_after(k_transfer_timeout);
     beast::http::async_read_header(m_socket, m_buffer, *m_parser,
                                    [self = shared_from_this()](ErrorCode error, std::size_t) {
-                                     if (!error && beast::iequals(self->m_parser->get()["expect"], "100-continue")) {
-                                       self->write("HTTP/1.1 100 Continue\r\n\r\n", [self] { self->read_body(); });
-                                     } else if (error || self->m_parser->is_done()) {
-                                       self->on_request(error);
-                                     } else {
-                                       self->read_body();
-                                     }
+                                     error || self->m_parser->is_done() ? self->on_request(error) : self->on_head();
                                    });
   }
 
@@ -143,7 +140,44 @@ private:
     }
   }
 
+  Request head() const {
+    const auto& message = m_parser->get();
+    Request request{message.method() == beast::http::verb::head ? "GET" : std::string(message.method_string()),
+                    std::string(message.target())};
+    for (const auto& field : message) {
+      std::string& value = request.headers[lower(field.name_string())];
+      value.append(value.empty() ? "" : ", ").append(field.value());
+    }
+    return request;
+  }
+
+  void on_head() {
+    const auto length = m_parser->content_length();
+    m_body_limit = k_max_body_bytes;
+    if (m_server.body_limit && (!length || *length > m_body_limit)) {
+      try {
+        m_body_limit = m_server.body_limit(head());
+      } catch (const Error& refusal) {
+        set_under_way(true);
+        m_keep_alive = m_head_only = false;
+        respond(problem_response(refusal));
+        return;
+      }
+    }
+    m_parser->body_limit(m_body_limit);
+    if (length.value_or(0) > m_body_limit) {
+      on_request(beast::http::error::body_limit);
+    } else if (beast::iequals(m_parser->get()["expect"], "100-continue")) {
+      write("HTTP/1.1 100 Continue\r\n\r\n", [this] { read_body(); });
+    } else {
+      read_body();
+    }
+  }
+
   void read_body() {
+    if (m_parser->content_length().value_or(k_large_read_bytes) >= k_large_read_bytes) {
+      m_buffer.reserve(k_large_read_bytes); // Beast reads no more at once than the buffer has room for.
+    }
     beast::http::async_read(m_socket, m_buffer, *m_parser,
                             [self = shared_from_this()](ErrorCode error, std::size_t) { self->on_request(error); });
   }
@@ -157,22 +191,16 @@ private:
     }
     m_timer.cancel();
     set_under_way(true);
+    Request request = head();
     auto message = m_parser->release();
     m_keep_alive = !error && message.keep_alive();
     m_head_only = message.method() == beast::http::verb::head;
     if (error == beast::http::error::body_limit) {
-      respond(problem_response(413, "too_large", fmt::format("a body may take at most {} bytes", k_max_body_bytes)));
+      respond(problem_response(413, "too_large", fmt::format("a body may take at most {} bytes ({} MiB)", m_body_limit, m_body_limit >> 20U)));
     } else if (error) {
       respond(problem_response(error == beast::http::error::header_limit ? 431 : 400, "bad_request", error.message()));
     } else {
-      Request request{m_head_only ? "GET" : std::string(message.method_string()),
-                      std::string(message.target()),
-                      {},
-                      std::move(message.body())};
-      for (const auto& field : message) {
-        std::string& value = request.headers[lower(field.name_string())];
-        value.append(value.empty() ? "" : ", ").append(field.value());
-      }
+      request.body = std::move(message.body());
       m_server.handler(std::move(request), shared_from_this());
     }
   }
@@ -267,6 +295,7 @@ private:
   beast::flat_buffer m_buffer;
   std::optional<beast::http::request_parser<beast::http::string_body>> m_parser;
   std::optional<asio::executor_work_guard<asio::io_context::executor_type>> m_keeps_loop_alive;
+  std::size_t m_body_limit = k_max_body_bytes;
   std::string m_outgoing;
   std::string m_queued;
   std::function<void()> m_on_queued_sent;
@@ -324,7 +353,8 @@ std::optional<int> Server::listen(int port) {
   }
 }
 
-void Server::run(Handler handler) {
+void Server::run(Handler handler, BodyLimit body_limit) {
+  m_state->body_limit = std::move(body_limit);
   m_state->handler = std::move(handler);
   m_state->signals.async_wait([this](ErrorCode /*cancelled*/, int /*signal*/) { m_state->stop(); });
   m_state->accept();

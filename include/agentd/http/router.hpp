@@ -15,6 +15,9 @@ public:
 
   void handle(Request request, const std::shared_ptr<Exchange>& exchange);
 
+  /// More than usual for a route that takes a file. Throws if the caller may not use that route.
+  std::size_t body_limit(const Request& head) const;
+
 private:
   struct Route {
     std::string method;

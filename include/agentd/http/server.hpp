@@ -32,6 +32,9 @@ class Server {
 public:
   using Handler = std::function<void(Request, const std::shared_ptr<Exchange>&)>;
 
+  /// How large the body may be of a request whose head has come. An Error that it throws is the answer.
+  using BodyLimit = std::function<std::size_t(const Request& head)>;
+
   Server();
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
@@ -41,7 +44,8 @@ public:
   std::optional<int> listen(int port);
 
   /// Serves until `stop`, SIGINT, SIGTERM or SIGHUP, and then until the requests under way are answered.
-  void run(Handler handler);
+  /// `body_limit` is asked only about a body that might exceed k_max_body_bytes.
+  void run(Handler handler, BodyLimit body_limit = nullptr);
 
   // These three may be called from any thread.
   void stop();

@@ -1,4 +1,5 @@
 #include "agentd/api/views.hpp"
+#include "agentd/attachments/uploads.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/delivery/land.hpp"
 #include "agentd/engine/checkout_run.hpp"
@@ -15,6 +16,7 @@ Json create_run(Call& call) {
   const git::Repository repository = call.repository(call.text("checkout"), environment);
   const auto document = config::Document::parse(call.request.body, call.has("file") ? call.text("file") : "body");
   engine::RunPlan plan = engine::plan_run(repository, document, call.text("base"), environment);
+  plan.attachments = attachments::uploaded_files(repository.state_folder(), split(call.text("attachments"), ','));
   Json reply;
   engine::open_run(call.engine, std::move(plan), environment, [&](const engine::StoreRun& store_run) {
     call.engine.store().write([&](store::Transaction& transaction) {
@@ -101,7 +103,8 @@ std::vector<Operation> run_operations() {
        .route = "POST /runs",
        .parameters = {{"base", Type::text, "Overrides the file's base: a ref, or working-tree."},
                       {"file", Type::text, "The file's name, for error messages."},
-                      {"checkout", Type::text, "The linked worktree to start from, if not the main checkout."}},
+                      {"checkout", Type::text, "The linked worktree to start from, if not the main checkout."},
+ {"attachments", Type::text, "The ids of uploads, with commas between them."}},
        .body = "RunFile",
        .reply = "Run",
        .status = 201,

@@ -133,6 +133,9 @@ private:
   }
 
   std::string judge_read(const fs::path& file, Access access) const {
+    if (path_below(file, real_path(attachments_folder(m_engine.repository(), m_run.id)))) {
+      return "";
+    }
     std::error_code absent;
     const bool is_folder = fs::is_directory(file, absent);
     const auto refusal = [](const std::string& name) {

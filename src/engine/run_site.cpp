@@ -1,5 +1,6 @@
 #include "agentd/engine/run_site.hpp"
 
+#include "agentd/attachments/variable.hpp"
 #include "agentd/core/scope.hpp"
 #include "agentd/engine/engine.hpp"
 #include "agentd/engine/keys.hpp"
@@ -11,6 +12,10 @@
 namespace agentd::engine {
 namespace {
 
+fs::path attachments_if_any(const RunSite& site) {
+  return site.run.attachments.empty() ? fs::path() : attachments_folder(site.repository, site.run.id);
+}
+
 sandbox::Cell cell_for(const RunSite& site, const fs::path& directory, const Occupant& occupant) {
   const core::RunSettings& settings = site.run.settings;
   const git::Repository& repository = site.repository;
@@ -21,7 +26,8 @@ sandbox::Cell cell_for(const RunSite& site, const fs::path& directory, const Occ
                      .command_lines = settings.setup,
                      .agent = occupant.agent,
                      .skills = occupant.readable,
-                     .offline = occupant.offline};
+                     .offline = occupant.offline,
+.attachments = attachments_if_any(site)};
   append_new(cell.command_lines, occupant.command_lines);
   append_new(cell.command_lines, settings.verify);
   if (occupant.card != nullptr) {
@@ -111,6 +117,7 @@ platform::Command RunSite::command(const fs::path& directory, const std::stop_to
   git::forget_repository(child);
   child.set("HOME", child.home());
   child.set("AGENTD_RUN", run.id);
+  child.set(attachments::k_folder_variable, attachments_if_any(*this));
   child.set("PWD", directory);
   platform::Command command{.directory = directory,
                             .environment = child,

@@ -1,5 +1,6 @@
 #include "agentd/engine/toolbox.hpp"
 
+#include "agentd/attachments/variable.hpp"
 #include "agentd/config/builtin_settings.hpp"
 #include "agentd/config/field.hpp"
 #include "agentd/core/report_rules.hpp"
@@ -193,8 +194,9 @@ void add_servers(Toolbox& toolbox, OngoingAttempt& attempt, const config::Builti
 /// Through the door that any launched agent uses, so that the same rules apply.
 std::vector<tools::AgentTool> coordination_tools(const runtimes::Turn& turn, const std::stop_token& stop) {
   const platform::Environment& given = turn.command.environment;
+  const bool has_attachments = !given.get(attachments::k_folder_variable).empty();
   return tools::connect_mcp({.name = "agentd",
-                             .url = given.get(runtimes::k_url_variable) + "/mcp",
+                             .url = given.get(runtimes::k_url_variable) + (has_attachments ? "/mcp?attachments" : "/mcp"),
                              .headers = {{"Authorization", "Bearer " + given.get(runtimes::k_token_variable)}}},
                             {.stop = stop});
 }

@@ -4,6 +4,7 @@
 #include "agentd/core/run.hpp"
 #include "agentd/engine/jobs.hpp"
 #include "agentd/engine/task_tokens.hpp"
+#include "agentd/attachments/variable.hpp"
 #include "agentd/mcp/daemon_finder.hpp"
 #include "agentd/mcp/protocol.hpp"
 #include "agentd/runtimes/runtime.hpp"
@@ -48,7 +49,7 @@ public:
                                                     runtimes::k_url_variable, runtimes::k_token_variable));
       }
       m_task_link.emplace(url, token);
-      m_audience = {api::Principal::launched_agent, engine::role_in(token)};
+      m_audience = {api::Principal::launched_agent, engine::role_in(token), !environment.get(attachments::k_folder_variable).empty()};
     }
   }
 

@@ -1,5 +1,6 @@
 #include "agentd/mcp/catalog.hpp"
 
+#include "agentd/api/attachment_tools.hpp"
 #include "agentd/api/schema.hpp"
 #include "agentd/util/embedded.hpp"
 #include "agentd/util/error.hpp"
@@ -27,8 +28,8 @@ Json introduction(const Audience& audience) {
 Json list_tools(const Audience& audience) {
   Json tools = Json::array();
   for (const api::Operation& operation : api::operations()) {
-    if (!operation.is_tool() || !operation.allows(audience.principal, audience.role)) {
-      continue;
+    if (!operation.is_tool() || !operation.allows(audience.principal, audience.role) || (!audience.has_attachments && api::needs_attachments(operation))) {
+ continue;
     }
     std::vector<api::Parameter> parameters = operation.parameters;
     std::erase_if(parameters,

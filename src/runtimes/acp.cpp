@@ -1,3 +1,4 @@
+#include "agentd/attachments/variable.hpp"
 #include "agentd/runtimes/acp_tool_call.hpp"
 #include "agentd/runtimes/clients.hpp"
 #include "agentd/runtimes/driver.hpp"
@@ -97,7 +98,7 @@ private:
     if (m_takes_servers) {
       Json server = {
           {"name", "agentd"}, {"command", platform::executable_path().string()}, {"args", {"mcp", "--task"}}};
-      for (const char* name : {k_url_variable, k_token_variable}) {
+      for (const char* name : {k_url_variable, k_token_variable, attachments::k_folder_variable}) {
         server["env"].push_back({{"name", name}, {"value", turn().command.environment.get(name)}});
       }
       params["mcpServers"].push_back(server);

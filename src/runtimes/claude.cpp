@@ -1,3 +1,4 @@
+#include "agentd/attachments/variable.hpp"
 #include "agentd/runtimes/diagnosis.hpp"
 #include "agentd/runtimes/driver.hpp"
 #include "agentd/runtimes/session_file.hpp"
@@ -16,7 +17,7 @@ constexpr std::size_t k_most_remembered = 128;
 
 std::string mcp_config() {
   Json server = {{"command", platform::executable_path().string()}, {"args", {"mcp", "--task"}}, {"alwaysLoad", true}};
-  for (const char* name : {k_url_variable, k_token_variable}) {
+  for (const char* name : {k_url_variable, k_token_variable, attachments::k_folder_variable}) {
     server["env"][name] = fmt::format("${{{}}}", name); // Claude Code fills it in, so it is off the command line.
   }
   return dump_json({{"mcpServers", {{"agentd", server}}}});
@@ -76,6 +77,9 @@ public:
                        "--setting-sources=user"};
     if (turn().resume) {
       options.insert(options.end(), {"--resume", turn().resume->session_id});
+    }
+    if (const std::string folder = command.environment.get(attachments::k_folder_variable); !folder.empty()) {
+      options.push_back("--add-dir=" + folder); // Its Read tool, which also shows it pictures, would ask first.
     }
     if (const auto& left = turn().cost_left_usd) {
       options.insert(options.end(), {"--max-budget-usd", fmt::format("{:.6f}", std::max(*left, 1e-6))});

@@ -163,6 +163,7 @@ Layout layout_of(const Cell& cell, const config::UserConfig& user, const platfor
   }
   protect_client_settings(layout, own);
   hide_own_files(layout, cell);
+  layout.allow_reads(cell.attachments);
   keep_programs(layout, cell, own);
   for (const std::string& path : user.sandbox.readable) {
     layout.reveal(expanded(path, environment));

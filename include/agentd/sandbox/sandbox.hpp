@@ -18,6 +18,7 @@ struct Cell {
   const config::AgentProfile* agent = nullptr;
   std::vector<fs::path> skills; ///< Folders that stay readable inside hidden ones.
   bool offline = false;
+  fs::path attachments; ///< A folder that it may read although the state folder is hidden.
 };
 
 /// Makes a command run in a sandbox, whatever level the settings name. Throws `sandbox_failed` without bubblewrap.

@@ -71,7 +71,7 @@ Json value_schema(const Parameter& parameter) {
       {Type::texts, "array"}, {Type::object, "object"},   {Type::objects, "array"}};
   Json schema =
       parameter.schema != nullptr ? named_schemas().at(parameter.schema) : Json{{"type", types.at(parameter.type)}};
-  if (parameter.type == Type::texts || parameter.type == Type::objects) {
+  if ((parameter.type == Type::texts || parameter.type == Type::objects) && !schema.contains("items")) {
     schema["items"] = {{"type", parameter.type == Type::texts ? "string" : "object"}};
   }
   if (parameter.type == Type::duration) {
@@ -127,8 +127,8 @@ Json describe_responses(const Operation& operation) {
 Json describe_route(const Operation& operation) {
   Json described = {
       {"operationId", operation.name}, {"summary", operation.summary}, {"responses", describe_responses(operation)}};
-  const bool arguments_in_body =
-      operation.body == nullptr && !operation.takes_file && operation.method() != "GET" && operation.method() != "DELETE";
+  const bool arguments_in_body = operation.body == nullptr && !operation.takes_file && operation.method() != "GET" &&
+                                 operation.method() != "DELETE";
   std::vector<Parameter> in_body;
   for (const Parameter& parameter : operation.parameters) {
     const bool in_path = operation.route.find("{" + parameter.name + "}") != std::string::npos;

@@ -23,7 +23,8 @@ Json attachment_view(const Attachment& attachment) {
 }
 
 core::Run run_in(const Call& call) {
-  return call.read([&](store::Reader& reader) { return reader.run(call.has("run") ? call.text("run") : run_of(call, reader)); });
+  return call.read(
+      [&](store::Reader& reader) { return reader.run(call.has("run") ? call.text("run") : run_of(call, reader)); });
 }
 
 Attachment stored(const Call& call, const core::Run& run, const std::string& name) {
@@ -43,8 +44,9 @@ Attachment named_attachment(const Call& call) {
       return stored(call, run, name);
     }
   }
-  throw not_found("unknown_attachment", fmt::format("{} has no attachment \"{}\"; it has {}", run.id, head(call.text("name"), 300),
-                                                    run.attachments.empty() ? "none" : join(run.attachments)));
+  throw not_found("unknown_attachment",
+                  fmt::format("{} has no attachment \"{}\"; it has {}", run.id, head(call.text("name"), 300),
+                              run.attachments.empty() ? "none" : join(run.attachments)));
 }
 
 std::optional<std::size_t> number_if_any(const Call& call, std::string_view name) {
@@ -52,8 +54,9 @@ std::optional<std::size_t> number_if_any(const Call& call, std::string_view name
 }
 
 Json upload_attachment(Call& call) {
-  const attachments::Upload upload = attachments::store_upload(call.engine.repository().state_folder(), call.text("name"),
-                                                               call.request.body, call.environment(), call.request.stop);
+  const attachments::Upload upload =
+      attachments::store_upload(call.engine.repository().state_folder(), call.text("name"), call.request.body,
+                                call.environment(), call.request.stop);
   Json view = attachment_view(upload.attachment);
   view["id"] = upload.id;
   return view;
@@ -99,18 +102,20 @@ Json read_attachment(Call& call) {
 
 Json preview_table(Call& call) {
   const std::size_t limit = std::clamp<std::int64_t>(call.integer("limit", k_default_rows), 1, k_most_rows);
-  return succeeded(attachments::preview_table(named_attachment(call), {.sheet = call.text("sheet"),
-                                                                       .encoding = call.text("encoding"),
-                                                                       .separator = call.text("separator"),
-                                                                       .header_row = number_if_any(call, "header_row"),
-                                                                       .offset = number_if_any(call, "offset").value_or(0),
-                                                                       .limit = limit}));
+  return succeeded(
+      attachments::preview_table(named_attachment(call), {.sheet = call.text("sheet"),
+                                                          .encoding = call.text("encoding"),
+                                                          .separator = call.text("separator"),
+                                                          .header_row = number_if_any(call, "header_row"),
+                                                          .offset = number_if_any(call, "offset").value_or(0),
+                                                          .limit = limit}));
 }
 
 Json extract_pdf_text(Call& call) {
   const Attachment attachment = named_attachment(call);
   const attachments::Pdf pdf(attachment, call.engine.environments().for_run(run_in(call)), call.request.stop);
-  return succeeded(pdf.extract(call.integer("first_page", 1), number_if_any(call, "last_page"), call.integer("offset", 0)));
+  return succeeded(
+      pdf.extract(call.integer("first_page", 1), number_if_any(call, "last_page"), call.integer("offset", 0)));
 }
 
 Json image_metadata(Call& call) {
@@ -132,22 +137,29 @@ const std::vector<Operation>& attachment_tools() {
     const Parameter offset = {"offset", Type::integer, "The last next_offset."};
     const Parameter encoding = {"encoding", Type::text, "Only for text that is not Unicode, such as windows-1252."};
     return as_tools({
-        reading_tool("list_attachments", "List the files that the user attached, and the folder where programs can read them.", {}, list_attachments),
-        reading_tool("read_attachment", "Read an attached text or CSV file, a page at a time.", {name, offset, encoding}, read_attachment),
-        reading_tool("preview_table",
-                     "Show the header and some rows of an attached CSV or xlsx file. Empty rows are left out. CSV cells "
-                     "are as typed; xlsx dates are in ISO 8601.",
-                     {name,
-                      {"sheet", Type::text, "Its name; by default the first with data."},
-                      {"offset", Type::integer, "How many rows of data to pass over."},
-                      {"limit", Type::integer, "How many rows; 20 by default."},
-                      {"header_row", Type::integer, "Its number, if the wrong row was taken; 0 for no header."},
-                      {"separator", Type::text, "If the wrong one was taken: a character, or tab."},
-                      encoding},
-                     preview_table),
-        reading_tool("extract_pdf_text", "Give the text of an attached PDF's pages. Go on with next_page as first_page.",
-                     {name, {"first_page", Type::integer, "From 1."}, {"last_page", Type::integer}, offset}, extract_pdf_text),
-        reading_tool("image_metadata", "Give an attached image's format, its width and height, and a photo's EXIF data.", {name}, image_metadata),
+        reading_tool("list_attachments",
+                     "List the files that the user attached, and the folder where programs can read them.", {},
+                     list_attachments),
+        reading_tool("read_attachment", "Read an attached text or CSV file, a page at a time.",
+                     {name, offset, encoding}, read_attachment),
+        reading_tool(
+            "preview_table",
+            "Show the header and some rows of an attached CSV or xlsx file. Empty rows are left out. CSV cells "
+            "are as typed; xlsx dates are in ISO 8601.",
+            {name,
+             {"sheet", Type::text, "Its name; by default the first with data."},
+             {"offset", Type::integer, "How many rows of data to pass over."},
+             {"limit", Type::integer, "How many rows; 20 by default."},
+             {"header_row", Type::integer, "Its number, if the wrong row was taken; 0 for no header."},
+             {"separator", Type::text, "If the wrong one was taken: a character, or tab."},
+             encoding},
+            preview_table),
+        reading_tool(
+            "extract_pdf_text", "Give the text of an attached PDF's pages. Go on with next_page as first_page.",
+            {name, {"first_page", Type::integer, "From 1."}, {"last_page", Type::integer}, offset}, extract_pdf_text),
+        reading_tool("image_metadata",
+                     "Give an attached image's format, its width and height, and a photo's EXIF data.", {name},
+                     image_metadata),
     });
   }();
   return tools;

@@ -104,7 +104,7 @@ std::vector<Operation> run_operations() {
        .parameters = {{"base", Type::text, "Overrides the file's base: a ref, or working-tree."},
                       {"file", Type::text, "The file's name, for error messages."},
                       {"checkout", Type::text, "The linked worktree to start from, if not the main checkout."},
- {"attachments", Type::text, "The ids of uploads, with commas between them."}},
+                      {"attachments", Type::text, "The ids of uploads, with commas between them."}},
        .body = "RunFile",
        .reply = "Run",
        .status = 201,

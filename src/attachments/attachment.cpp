@@ -93,7 +93,8 @@ Error too_large(std::string_view what) {
 }
 
 std::string tool_for(Kind kind) {
-  constexpr std::array k_tools = {"read_attachment", "preview_table", "preview_table", "extract_pdf_text", "image_metadata", ""};
+  constexpr std::array k_tools = {"read_attachment",  "preview_table",  "preview_table",
+                                  "extract_pdf_text", "image_metadata", ""};
   return k_tools.at(static_cast<std::size_t>(kind));
 }
 

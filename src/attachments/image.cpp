@@ -64,7 +64,8 @@ bool is_whole(std::string_view bytes, const std::string& type) {
 }
 
 void add_exif(Json& view, std::string_view bytes) {
-  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(exif_data_new_from_data(data_of(bytes), bytes.size()), exif_data_unref);
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(exif_data_new_from_data(data_of(bytes), bytes.size()),
+                                                            exif_data_unref);
   if (!exif) {
     return;
   }
@@ -90,9 +91,9 @@ Json image_metadata(const Attachment& attachment) {
   const std::string bytes = attachment.bytes();
   int width = 0;
   int height = 0;
-  const bool has_header = type == "image/webp"
-                              ? WebPGetInfo(data_of(bytes), bytes.size(), &width, &height) != 0
-                              : stbi_info_from_memory(data_of(bytes), static_cast<int>(bytes.size()), &width, &height, nullptr) != 0;
+  const bool has_header = type == "image/webp" ? WebPGetInfo(data_of(bytes), bytes.size(), &width, &height) != 0
+                                               : stbi_info_from_memory(data_of(bytes), static_cast<int>(bytes.size()),
+                                                                       &width, &height, nullptr) != 0;
   if (!has_header || !is_whole(bytes, type)) {
     throw attachment.corrupt("the image is damaged or cut short");
   }

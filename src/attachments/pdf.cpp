@@ -34,8 +34,9 @@ Pdf::Pdf(const Attachment& attachment, const platform::Environment& environment,
 
 std::string Pdf::run(const std::string& program, const Strings& arguments) const {
   if (!m_environment.find_program(program)) {
-    throw Error(ErrorKind::unavailable, "tool_missing",
-                fmt::format("reading {} needs {}, which is not in PATH; install poppler-utils", m_attachment.name, program));
+    throw Error(
+        ErrorKind::unavailable, "tool_missing",
+        fmt::format("reading {} needs {}, which is not in PATH; install poppler-utils", m_attachment.name, program));
   }
   std::string output;
   std::string complaints;
@@ -50,12 +51,14 @@ std::string Pdf::run(const std::string& program, const Strings& arguments) const
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   const platform::ProcessResult result = platform::run_process(command);
   if (output.size() > k_most_output_bytes) {
-    throw Error(ErrorKind::too_large, "too_large", "these pages hold more text than can be read at once; ask for fewer");
+    throw Error(ErrorKind::too_large, "too_large",
+                "these pages hold more text than can be read at once; ask for fewer");
   }
   if (result.succeeded()) {
     return output;
   }
-  if (complaints.find("Incorrect password") != std::string::npos || complaints.find("security handler") != std::string::npos) {
+  if (complaints.find("Incorrect password") != std::string::npos ||
+      complaints.find("security handler") != std::string::npos) {
     throw m_attachment.encrypted();
   }
   const Strings lines = split(complaints, '\n');
@@ -66,7 +69,9 @@ std::string Pdf::run(const std::string& program, const Strings& arguments) const
 Json Pdf::extract(std::size_t first_page, std::optional<std::size_t> last_page, std::size_t offset) const {
   const std::size_t last = std::min(last_page.value_or(m_pages), m_pages);
   if (first_page < 1 || first_page > last) {
-    throw bad_input("invalid_argument", fmt::format("{} has the pages 1 to {}, and first_page may not be after last_page", m_attachment.name, m_pages));
+    throw bad_input(
+        "invalid_argument",
+        fmt::format("{} has the pages 1 to {}, and first_page may not be after last_page", m_attachment.name, m_pages));
   }
   const std::size_t last_now = std::min(last, first_page + k_most_pages_at_once - 1);
   const std::string output = run("pdftotext", {"-layout", "-enc", "UTF-8", "-f", std::to_string(first_page), "-l",

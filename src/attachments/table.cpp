@@ -35,7 +35,8 @@ std::size_t find_header(const std::vector<Row>& sample) {
       const std::size_t filled = row.cells.size();
       const bool is_labelled_value = filled == 2 && row.cells.begin()->second.ends_with(':');
       // A header may leave a column unnamed, most often the first.
-      if (!is_labelled_value && (filled >= count || (row.width >= width && filled * 2 >= count) || filled * 4 >= count * 3)) {
+      if (!is_labelled_value &&
+          (filled >= count || (row.width >= width && filled * 2 >= count) || filled * 4 >= count * 3)) {
         return row.number;
       }
     }
@@ -148,7 +149,8 @@ private:
 };
 
 /// The sheets to try, in order, until one holds something.
-std::vector<Workbook::Sheet> candidates(std::vector<Workbook::Sheet> sheets, const std::string& wanted, const Strings& names) {
+std::vector<Workbook::Sheet> candidates(std::vector<Workbook::Sheet> sheets, const std::string& wanted,
+                                        const Strings& names) {
   if (wanted.empty()) {
     std::ranges::stable_sort(sheets, {}, &Workbook::Sheet::hidden);
     return sheets;
@@ -163,7 +165,8 @@ std::vector<Workbook::Sheet> candidates(std::vector<Workbook::Sheet> sheets, con
       return {sheets[at]};
     }
   }
-  throw not_found("unknown_sheet", fmt::format("there is no sheet \"{}\"; there are: {}", head(wanted, 100), join_some(names, 50)));
+  throw not_found("unknown_sheet",
+                  fmt::format("there is no sheet \"{}\"; there are: {}", head(wanted, 100), join_some(names, 50)));
 }
 
 Json preview_workbook(const Attachment& attachment, const TableQuery& query) {

@@ -21,8 +21,8 @@ struct Decoded {
 Decoded decode(std::string bytes, const std::string& encoding) {
   const iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    throw bad_input("invalid_argument",
-                    fmt::format("\"{}\" is not an encoding; try windows-1252, gb18030 or shift_jis", head(encoding, 40)));
+    throw bad_input("invalid_argument", fmt::format("\"{}\" is not an encoding; try windows-1252, gb18030 or shift_jis",
+                                                    head(encoding, 40)));
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   Decoded decoded;
@@ -61,15 +61,17 @@ std::string read_text(const Attachment& attachment, const std::string& encoding)
   const std::string marked = marked_encoding(bytes);
   const std::string used = !marked.empty() ? marked : encoding.empty() ? "UTF-8" : encoding;
   auto [text, whole] = decode(std::move(bytes), used);
-  text = replace_all(std::string_view(text).substr(text.starts_with(k_utf8_mark) ? k_utf8_mark.size() : 0), "\r\n", "\n");
+  text =
+      replace_all(std::string_view(text).substr(text.starts_with(k_utf8_mark) ? k_utf8_mark.size() : 0), "\r\n", "\n");
   std::ranges::replace(text, '\r', '\n');
   if (whole) {
     return std::move(text);
   }
   const std::string problem = fmt::format("line {} is not valid {}", std::ranges::count(text, '\n') + 1, used);
   throw marked.empty()
-      ? bad_input("wrong_encoding", fmt::format("in {}, {}; name its `encoding`, such as windows-1252, gb18030 or shift_jis",
-                                                attachment.name, problem))
+      ? bad_input("wrong_encoding",
+                  fmt::format("in {}, {}; name its `encoding`, such as windows-1252, gb18030 or shift_jis",
+                              attachment.name, problem))
       : attachment.corrupt(problem);
 }
 
@@ -78,7 +80,8 @@ void check_text(const Attachment& attachment) {
   if (!marked_encoding(bytes).empty()) {
     read_text(attachment, "");
   } else if (bytes.find('\0') != std::string::npos) {
-    throw attachment.corrupt("it has NUL bytes, so it is binary, or UTF-16 without a byte order mark; save it as UTF-8");
+    throw attachment.corrupt(
+        "it has NUL bytes, so it is binary, or UTF-16 without a byte order mark; save it as UTF-8");
   }
 }
 

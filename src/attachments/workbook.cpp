@@ -108,7 +108,8 @@ Workbook::Workbook(const Attachment& attachment) : m_attachment(attachment), m_a
     } else if (tag.name == "sheet") {
       const auto found = relations.find(std::string(tag.attribute("id")));
       if (found == relations.end() || !parts.insert(lower(found->second.part)).second) {
-        throw attachment.corrupt(fmt::format("the sheet \"{}\" has no part of its own", head(tag.attribute("name"), 100)));
+        throw attachment.corrupt(
+            fmt::format("the sheet \"{}\" has no part of its own", head(tag.attribute("name"), 100)));
       }
       if (found->second.type == "worksheet") {
         m_sheets.push_back({head(unescaped(tag.attribute("name")), 200), found->second.part,

@@ -37,8 +37,8 @@ ExitCode start_run(Invocation& invocation) {
   }
   const git::Repository& repository = invocation.repository();
   // Planning here first means that a bad file, like a dry run, starts no daemon and leaves no trace.
-  const engine::RunPlan plan = engine::plan_run(repository, document,
-                                                invocation.value("base"), platform::Environment::current());
+  const engine::RunPlan plan =
+      engine::plan_run(repository, document, invocation.value("base"), platform::Environment::current());
   if (invocation.has("dry-run")) {
     check_attachments(invocation);
     warn(plan.run.warnings);
@@ -50,8 +50,8 @@ ExitCode start_run(Invocation& invocation) {
   const Strings uploads = upload_attachments(invocation);
 
   const Json run = invocation.link().call("POST",
-                                          fmt::format("/runs?file={}&base={}&checkout={}&attachments={}", http::escape(name),
-                                                      http::escape(invocation.value("base")),
+                                          fmt::format("/runs?file={}&base={}&checkout={}&attachments={}",
+                                                      http::escape(name), http::escape(invocation.value("base")),
                                                       http::escape(repository.checkout.string()), join(uploads, ",")),
                                           text, daemon::WithEnvironment::yes);
   const std::string id = run["id"];
@@ -76,7 +76,7 @@ std::vector<Verb> run_verbs() {
         {"--detach", "Start it and return at once", Takes::nothing},
         {"--dry-run", "Print the cards and store nothing", Takes::nothing},
         {"--base", "Start from this ref, or from working-tree to include uncommitted work"},
- attach_option()},
+        attach_option()},
        start_run},
       {"demo",
        "Watch scripted workers go through a run in a scratch project; needs no account",

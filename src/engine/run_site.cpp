@@ -27,7 +27,7 @@ sandbox::Cell cell_for(const RunSite& site, const fs::path& directory, const Occ
                      .agent = occupant.agent,
                      .skills = occupant.readable,
                      .offline = occupant.offline,
-.attachments = attachments_if_any(site)};
+                     .attachments = attachments_if_any(site)};
   append_new(cell.command_lines, occupant.command_lines);
   append_new(cell.command_lines, settings.verify);
   if (occupant.card != nullptr) {

@@ -195,10 +195,11 @@ void add_servers(Toolbox& toolbox, OngoingAttempt& attempt, const config::Builti
 std::vector<tools::AgentTool> coordination_tools(const runtimes::Turn& turn, const std::stop_token& stop) {
   const platform::Environment& given = turn.command.environment;
   const bool has_attachments = !given.get(attachments::k_folder_variable).empty();
-  return tools::connect_mcp({.name = "agentd",
-                             .url = given.get(runtimes::k_url_variable) + (has_attachments ? "/mcp?attachments" : "/mcp"),
-                             .headers = {{"Authorization", "Bearer " + given.get(runtimes::k_token_variable)}}},
-                            {.stop = stop});
+  return tools::connect_mcp(
+      {.name = "agentd",
+       .url = given.get(runtimes::k_url_variable) + (has_attachments ? "/mcp?attachments" : "/mcp"),
+       .headers = {{"Authorization", "Bearer " + given.get(runtimes::k_token_variable)}}},
+      {.stop = stop});
 }
 
 } // namespace

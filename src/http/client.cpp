@@ -81,7 +81,7 @@ struct Client::State {
   }
 
   void read_lines(const std::function<bool(std::string_view)>& on_line) {
-    
+
     for (;;) {
       const std::string_view unread(static_cast<const char*>(buffer.data().data()), buffer.size());
       if (const auto end = unread.find('\n'); end == std::string_view::npos) {

@@ -53,7 +53,8 @@ Response download(Json file) {
       ascii_name, [](unsigned char c) { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '%'; }, '_');
   return {200,
           {{"content-type", contains(k_inert_types, type) ? type : "application/octet-stream"},
-           {"content-disposition", fmt::format(R"(attachment; filename="{}"; filename*=UTF-8''{})", ascii_name, escape(name))},
+           {"content-disposition",
+            fmt::format(R"(attachment; filename="{}"; filename*=UTF-8''{})", ascii_name, escape(name))},
            {"content-security-policy", "sandbox; default-src 'none'"}},
           std::move(file.at("bytes").get_ref<std::string&>())};
 }

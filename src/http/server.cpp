@@ -196,7 +196,9 @@ private:
     m_keep_alive = !error && message.keep_alive();
     m_head_only = message.method() == beast::http::verb::head;
     if (error == beast::http::error::body_limit) {
-      respond(problem_response(413, "too_large", fmt::format("a body may take at most {} bytes ({} MiB)", m_body_limit, m_body_limit >> 20U)));
+      respond(problem_response(
+          413, "too_large",
+          fmt::format("a body may take at most {} bytes ({} MiB)", m_body_limit, m_body_limit >> 20U)));
     } else if (error) {
       respond(problem_response(error == beast::http::error::header_limit ? 431 : 400, "bad_request", error.message()));
     } else {

@@ -1,10 +1,10 @@
 #include "agentd/mcp/bridge.hpp"
 
 #include "agentd/api/schema.hpp"
+#include "agentd/attachments/variable.hpp"
 #include "agentd/core/run.hpp"
 #include "agentd/engine/jobs.hpp"
 #include "agentd/engine/task_tokens.hpp"
-#include "agentd/attachments/variable.hpp"
 #include "agentd/mcp/daemon_finder.hpp"
 #include "agentd/mcp/protocol.hpp"
 #include "agentd/runtimes/runtime.hpp"
@@ -49,7 +49,8 @@ public:
                                                     runtimes::k_url_variable, runtimes::k_token_variable));
       }
       m_task_link.emplace(url, token);
-      m_audience = {api::Principal::launched_agent, engine::role_in(token), !environment.get(attachments::k_folder_variable).empty()};
+      m_audience = {api::Principal::launched_agent, engine::role_in(token),
+                    !environment.get(attachments::k_folder_variable).empty()};
     }
   }
 

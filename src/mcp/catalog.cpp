@@ -28,8 +28,9 @@ Json introduction(const Audience& audience) {
 Json list_tools(const Audience& audience) {
   Json tools = Json::array();
   for (const api::Operation& operation : api::operations()) {
-    if (!operation.is_tool() || !operation.allows(audience.principal, audience.role) || (!audience.has_attachments && api::needs_attachments(operation))) {
- continue;
+    if (!operation.is_tool() || !operation.allows(audience.principal, audience.role) ||
+        (!audience.has_attachments && api::needs_attachments(operation))) {
+      continue;
     }
     std::vector<api::Parameter> parameters = operation.parameters;
     std::erase_if(parameters,

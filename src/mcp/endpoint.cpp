@@ -71,7 +71,8 @@ private:
     if (message.stateless) {
       check_headers(request, message);
     }
-    const Audience audience{m_caller.principal, m_caller.role, http::parse_target(request.target).query.contains("attachments")};
+    const Audience audience{m_caller.principal, m_caller.role,
+                            http::parse_target(request.target).query.contains("attachments")};
     if (auto result = answer_locally(message, audience)) {
       reply(result_reply(message, std::move(*result)));
     } else if (!is_subscription(message)) {

@@ -24,7 +24,8 @@ Strings settings_for(const fs::path& directory) {
           // The token is passed by name, to keep it off the command line.
           fmt::format(R"(mcp_servers.agentd={{command={},args=["mcp","--task"],env_vars=["{}","{}","{}"],)"
                       R"(required=true,default_tools_approval_mode="approve"}})",
-                      dump_json(platform::executable_path().string()), k_url_variable, k_token_variable, attachments::k_folder_variable),
+                      dump_json(platform::executable_path().string()), k_url_variable, k_token_variable,
+                      attachments::k_folder_variable),
           "hooks.PreToolUse=" + hook, "hooks.PostToolUse=" + hook,
           // Trust in the checkout would cover its worktrees, and start the repository's hooks and MCP servers.
           fmt::format(R"(projects={{{}={{trust_level="untrusted"}}}})", dump_json(directory.string()))};

@@ -33,9 +33,9 @@ private:
   const Attachment& m_attachment;
   XmlArchive m_archive;
   std::vector<Sheet> m_sheets;
-  std::string m_shared_text;                     ///< The shared strings, end to end.
+  std::string m_shared_text;                      ///< The shared strings, end to end.
   std::vector<std::size_t> m_shared_starts = {0}; ///< And where the last one ends.
-  std::vector<NumberUse> m_uses;                 ///< By style.
+  std::vector<NumberUse> m_uses;                  ///< By style.
   Epoch m_epoch = Epoch::year_1900;
 };
 

@@ -10,7 +10,7 @@ namespace agentd::mcp {
 struct Audience {
   api::Principal principal = api::Principal::main_agent;
   std::optional<core::Role> role; ///< Of a launched agent.
-  bool has_attachments = false; ///< Its run has some.
+  bool has_attachments = false;   ///< Its run has some.
 
   bool is_main() const { return principal == api::Principal::main_agent; }
 };

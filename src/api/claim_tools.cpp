@@ -283,20 +283,17 @@ std::vector<Operation> claim_tools() {
   const Parameter lease = {.name = "lease", .main_only = true};
   return as_tools({
       {.name = "claim_task",
-       .summary =
-           "Take a ready task; of several callers one wins. Returns the folder to work in, the card and a lease, which "
-           "lasts while this server is connected (else lease_seconds; claim again with it to renew).",
+       .summary = "Take a ready task. Returns its folder, card and a lease, held while you are connected (else "
+                  "lease_seconds; claim with it to renew).",
        .callers = main_agents(),
-       .parameters = {{"task_id", Type::text, "By default the first that is ready."},
-                      {"worktree", Type::boolean, "Work in a private copy, which agentd audits and applies back."},
+       .parameters = {{"task_id", Type::text, "Default: the first ready."},
+                      {"worktree", Type::boolean, "Use a private copy, which is applied back."},
                       lease},
        .waits = true,
        .takes_lease = true,
        .handler = claim_task},
       {.name = "update_task_status",
-       .summary =
-           "Mark a task running, blocked, failed or cancelled, or pending to give up a claim or do it again. Only "
-           "record_result completes one.",
+       .summary = "Set a task's status; pending frees or redoes it. Only record_result completes one.",
        .callers = main_agents(),
        .parameters = {{"task_id", Type::text, "", true},
                       {"status", Type::text, "", true, names_of<TaskStatus>()},
@@ -306,8 +303,7 @@ std::vector<Operation> claim_tools() {
        .handler = update_task_status},
       {.name = "record_result",
        .summary =
-           "Report how a task went, with a summary, files_read and files_changed. A completion with no evidence, or "
-           "with a failed check, is not accepted.",
+           "Report a task with a summary, files_read and files_changed. Completion needs evidence and no failed check.",
        .callers = all_agents(),
        .roles = {core::Role::explorer, core::Role::worker, core::Role::reviewer, core::Role::verifier},
        .parameters = {{.name = "result", .type = Type::object, .required = true, .schema = "ResultReport"}, lease},
@@ -326,7 +322,7 @@ std::vector<Operation> claim_tools() {
        .repeatable = true,
        .handler = record_touched_paths},
       {.name = "plan_worktrees",
-       .summary = "List a worktree for each Worker. With create, claim each ready Worker in its worktree.",
+       .summary = "List the Workers' worktrees. With create, claim the ready ones.",
        .callers = main_agents(),
        .parameters = {{"create", Type::boolean}},
        .waits = true,

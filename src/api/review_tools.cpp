@@ -144,8 +144,7 @@ std::vector<Operation> review_tools() {
        .repeatable = true,
        .handler = record_finding},
       {.name = "resolve_finding",
-       .summary = "Close a finding. A P0 or P1 is resolved only by a Reviewer, after the files have changed, and "
-                  "dismissed only by the owner.",
+       .summary = "Close a finding. A P0 or P1 takes a Reviewer and changed files; only the owner dismisses one.",
        .callers = all_agents(),
        .roles = {core::Role::reviewer},
        .parameters = {{"finding_id", Type::text, "", true},
@@ -154,7 +153,7 @@ std::vector<Operation> review_tools() {
                       {.name = "task_id", .description = "The Reviewer that saw it fixed.", .main_only = true}},
        .handler = resolve_finding},
       {.name = "summarize_review",
-       .summary = "The findings, most severe first, with the same point from several reviewers merged.",
+       .summary = "The findings, worst first, duplicates merged.",
        .callers = main_agents(),
        .parameters = {{"include_resolved", Type::boolean}, {"group_duplicates", Type::boolean}},
        .read_only = true,

@@ -220,41 +220,38 @@ Json read_tasks(Call& call, store::Reader& reader) {
 } // namespace
 
 std::vector<Operation> run_tools() {
-  const Parameter timeout = {"timeout", Type::duration, "Seconds to wait, up to 40."};
+  const Parameter timeout = {"timeout", Type::duration, "Seconds, up to 40."};
   return as_tools({
       {.name = "start_run",
-       .summary =
-           "Open a run that later calls go to, ending the default one. Give tasks, or mode, modules and reviewers to "
-           "have cards generated, or neither and use create_task.",
+       .summary = "Open a new default run, ending the old. Give tasks, or mode, modules and reviewers to generate "
+                  "them, or use create_task.",
        .callers = main_agents(),
-       .parameters = {{"task", Type::text, "The goal.", true},
-                      {"tasks", Type::objects, "Cards as for create_task."},
+       .parameters = {{"task", Type::text, "", true},
+                      {"tasks", Type::objects, "As for create_task."},
                       {"mode", Type::text, "", false, {"research", "implement", "fix", "review", "refactor"}},
                       {"modules", Type::objects, "Each {name, paths}."},
                       {"reviewers", Type::texts, "A focus for each."},
-                      {"verify", Type::texts, "Checks besides the project's own."},
-                      {"agent", Type::text, "For agentd to launch on every card, such as codex."},
-                      {"branch", Type::boolean, "Work on a branch that the user lands, not in their checkout."},
-                      {"base", Type::text, "The branch's start: a ref or working-tree."},
+                      {"verify", Type::texts, "Added checks."},
+                      {"agent", Type::text, "To launch on every card, such as codex."},
+                      {"branch", Type::boolean, "Use a branch, not the checkout."},
+                      {"base", Type::text, "A ref or working-tree."},
                       {"max_parallel", Type::integer},
                       {"max_attempts", Type::integer}},
        .handler = start_run},
       {.name = "cancel_run",
-       .summary = "End the run without delivering. Files stay as they are.",
+       .summary = "End the run undelivered. Files stay.",
        .callers = main_agents(),
        .repeatable = true,
        .handler = cancel_run},
       {.name = "wait_for_events",
-       .summary = "Wait until something happens in the run. Pass the returned cursor as `after` next time.",
+       .summary = "Wait for news of the run. Pass the cursor as `after` next time.",
        .callers = main_agents(),
-       .parameters = {{"after", Type::integer, "0 for all; by default only new ones."}, timeout},
+       .parameters = {{"after", Type::integer, "0 for all."}, timeout},
        .read_only = true,
        .waits = true,
        .handler = wait_for_events},
       {.name = "run_checks",
-       .summary =
-           "Have agentd run the project's checks on the present files; only this makes them count. If they outlast "
-           "the call, call again with the handle.",
+       .summary = "Run the project's checks; only this makes them count. If still running, call again with the handle.",
        .callers = main_agents(),
        .parameters = {{"handle", Type::integer}, timeout},
        .repeatable = true,
@@ -262,14 +259,13 @@ std::vector<Operation> run_tools() {
        .handler = run_checks},
       {.name = "audit_scope",
        .summary =
-           "Compare the files with git: each change since the run opened must be in a Worker's scope and reported by "
-           "it. Any later edit or result lapses the audit.",
+           "Check that each change is in a Worker's scope and reported by it. Any later edit or result lapses it.",
        .callers = main_agents(),
        .repeatable = true,
        .handler = audit_scope},
       {.name = "generate_final_report",
-       .summary = "Write the final report. If every gate passes, `delivered` is true and the run ends; if not, "
-                  "main_next_steps says what is left.",
+       .summary =
+           "Write the report. If every gate passes it is `delivered` and the run ends; else see main_next_steps.",
        .callers = main_agents(),
        .parameters = {{"include_tasks", Type::boolean},
                       {"include_findings", Type::boolean},

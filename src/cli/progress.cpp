@@ -39,6 +39,9 @@ std::string describe_event(const Json& event) {
   if (type == "decision.made" || type == "decision.refused") {
     return fmt::format("{}: {}", task, head(text_member(data, "summary"), 300));
   }
+  if (type == "run.updated" && text_member(data, "reason").starts_with("queued behind")) {
+    return data["reason"];
+  }
   if (type == "agent.paused") {
     return fmt::format("{} has hit a usage limit and is paused until {}", text_member(data, "agent"),
                        text_member(data, "until"));

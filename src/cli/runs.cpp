@@ -14,7 +14,10 @@ namespace {
 constexpr std::size_t k_most_tasks_shown = 200;
 
 Json newest_runs(Invocation& invocation, int limit) {
-  Json runs = invocation.link().get(fmt::format("/runs?limit={}", limit))["items"];
+  Json runs = invocation.link().get(fmt::format("/runs?scheduled=false&limit={}", limit))["items"];
+  if (runs.empty() && !invocation.link().get("/runs?limit=1")["items"].empty()) {
+    throw not_found("no_runs", "there are only scheduled runs; name one of those that `agentd runs` shows");
+  }
   if (runs.empty()) {
     throw not_found("no_runs", invocation.link().get("/conversations?limit=1")["items"].empty()
                                    ? "there is no run yet; start one with `agentd run FILE`"
@@ -54,7 +57,7 @@ std::string next_step(const Invocation& invocation, const Json& run) {
     return run["status"] == "waiting" ? fmt::format("Once its work is done: {}", hint("finish " + id))
                                       : "Next: " + hint("report " + id);
   }
-  if (run["status"] == "completed" && run["tip"] == run["base"]) {
+  if (run["status"] == "completed" && run["changed"] == false) {
     return "It changed nothing. Next: " + hint("report " + id);
   }
   if (run["status"] == "completed") {
@@ -123,7 +126,7 @@ std::string run_going(Invocation& invocation, const std::string& named,
   Strings ids;
   for (const char* path : {"/runs?status=running", "/runs?status=waiting"}) {
     for (const Json& run : invocation.link().get_all(path)) {
-      if (qualifies(run)) {
+      if (text_member(run, "schedule").empty() && qualifies(run)) {
         ids.push_back(run["id"]);
       }
     }

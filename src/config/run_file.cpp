@@ -5,6 +5,8 @@
 namespace agentd::config {
 namespace {
 
+constexpr std::size_t k_longest_key = 200;
+
 const Strings& outline_keys() {
   static const Strings keys = {"modules", "reviewers", "review_skill", "skills"};
   return keys;
@@ -48,12 +50,25 @@ void check_agent_name(const Field& field, const Strings& agent_names) {
   }
 }
 
+void read_concurrency(const Field& root, core::RunSettings& settings) {
+  settings.concurrency_key = lower(root["concurrency_key"].text());
+  settings.overlap = root["overlap"].choice("overlap", settings.overlap);
+  if (settings.concurrency_key.size() > k_longest_key) {
+    root["concurrency_key"].fail("invalid_value",
+                                 fmt::format(R"("concurrency_key" may have at most {} bytes)", k_longest_key));
+  }
+  if (settings.concurrency_key.empty() && !root["overlap"].text().empty()) {
+    root["overlap"].fail("invalid_value", R"("overlap" needs a "concurrency_key", which says what must not overlap)");
+  }
+}
+
 RunFile read_run_file(const Document& document, ProjectConfig project, const Strings& agent_names) {
   const Field root(document);
   if (!root.is_map()) {
     root.fail("invalid_document", R"(a run file is a map that starts like "task: Add CSV export")");
   }
-  Strings keys = {"task", "tasks", "mode", "agent", "base", "workspace", "runtime", "reproduce"};
+  Strings keys = {"task",      "tasks",   "mode",      "agent",           "base",
+                  "workspace", "runtime", "reproduce", "concurrency_key", "overlap"};
   append_new(keys, outline_keys());
   append_new(keys, project_keys());
   refuse_user_keys(root);
@@ -88,6 +103,7 @@ RunFile read_run_file(const Document& document, ProjectConfig project, const Str
   if (settings.mode == core::Mode::verify) {
     root["mode"].fail("invalid_value", R"(unknown mode "verify" for a run; did you mean "review"?)");
   }
+  read_concurrency(root, settings);
   check_agent_name(root["agent"], agent_names);
   settings.agent = lower(root["agent"].text());
   file.cards = root["tasks"].exists() ? read_listed(root, settings.mode, agent_names) : read_outline(root, file);

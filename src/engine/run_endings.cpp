@@ -2,11 +2,19 @@
 
 #include "agentd/engine/engine.hpp"
 #include "agentd/engine/memory.hpp"
+#include "agentd/engine/run_queue.hpp"
 #include "agentd/engine/studios.hpp"
+#include "agentd/store/schedules.hpp"
+#include "agentd/store/turns.hpp"
 
 namespace agentd::engine {
 
 void on_run_ended(Engine& engine, RunEdit& edit) {
+  edit.run.queued_behind.clear();
+  leave_queue(engine, edit.transaction, edit.run);
+  if (!edit.run.schedule.empty()) {
+    store::settle_firing(edit.transaction, edit.run);
+  }
   note_outcome(edit);
   if (edit.run.settings.write_memory) {
     edit.transaction.after_commit(
@@ -17,8 +25,18 @@ void on_run_ended(Engine& engine, RunEdit& edit) {
   }
 }
 
-void on_run_reopened(RunEdit& /*edit*/) {}
+void on_run_reopened(RunEdit& edit) {
+  join_queue(edit.transaction, edit.run, "");
+  if (!edit.run.settings.concurrency_key.empty()) {
+    edit.run.branch_stale =
+        true; // If it failed again within this change, its end would go unseen and it would keep the key.
+  }
+}
 
-void resume_queues(Engine& /*engine*/) {}
+void resume_queues(Engine& engine) {
+  for (const store::Turn& turn : engine.store().read(store::present_turns)) {
+    start_turn(engine, turn.key);
+  }
+}
 
 } // namespace agentd::engine

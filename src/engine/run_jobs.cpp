@@ -9,16 +9,37 @@
 namespace agentd::engine {
 namespace {
 
+/// Leaves a branch that the user has checked out or moved, and then says so.
+std::string drop_branch(const RunSite& site, const std::string& present) {
+  const core::Run& run = site.run;
+  const git::Git git = site.refs();
+  git::set_refs(git, {{ref_prefix(run.id) + "/tip", run.tip}});
+  if (present.empty()) {
+    return "";
+  }
+  const bool is_ours = site.shadow.is_ancestor(run.base, present) && site.shadow.is_ancestor(present, run.tip) &&
+                       git::list_refs(git, {ref_prefix(run.id) + "/displaced"}).empty();
+  if (!is_ours || git::checkout_of_branch(git, run.branch())) {
+    return fmt::format("it changed nothing, but {} was kept, as it {}", run.branch(),
+                       is_ours ? "is checked out" : "has been moved");
+  }
+  git.run({"update-ref", "--no-deref", "-d", "refs/heads/" + run.branch(), present});
+  return "";
+}
+
 /// Returns what the owner should know, if anything.
 std::string move_branch(const RunSite& site) {
   const core::Run& run = site.run;
   const git::Git git = site.refs();
-  if (run.branch().empty() || (run.request && run.tip == run.base)) {
+  if (run.branch().empty() || (branch_awaits_change(run) && run.tip == run.base)) {
     git::set_refs(git, {{ref_prefix(run.id) + "/tip", run.tip}});
     return "";
   }
   const std::string branch = "refs/heads/" + run.branch();
   const std::string present = git::resolve_commit(git, branch).value_or("");
+  if (run.branch_dropped && !run.changed_files()) {
+    return drop_branch(site, present);
+  }
   if (present == run.tip) {
     return "";
   }
@@ -110,6 +131,10 @@ void try_on_base(Engine& engine, const std::string& run_id, const std::string& c
   });
 }
 
+bool branch_awaits_change(const core::Run& run) {
+  return run.request || !run.settings.concurrency_key.empty();
+}
+
 void update_branch(Engine& engine, const std::string& run_id) {
   std::string warning;
   try {
@@ -119,6 +144,7 @@ void update_branch(Engine& engine, const std::string& run_id) {
   }
   engine.record_outcome(run_id, [&](RunEdit& edit) {
     edit.run.branch_updating = false;
+    edit.run.branch_dropped = edit.run.branch_dropped && !edit.run.changed_files();
     if (!warning.empty()) {
       append_new(edit.run.warnings, {warning});
     }

@@ -1,8 +1,10 @@
 #include "agentd/engine/run_lifecycle.hpp"
 
+#include "agentd/config/run_file.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/memory.hpp"
 #include "agentd/engine/run_jobs.hpp"
+#include "agentd/engine/run_queue.hpp"
 #include "agentd/engine/worktree_home.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
@@ -41,7 +43,9 @@ void give_id(core::Run& run, Engine& engine, const git::Git& git) {
 
 void store_new_run(store::Transaction& transaction, const core::Run& run) {
   transaction.save_setting(k_last_run_setting, run.id);
-  transaction.save_setting(k_search_path_setting, run.place.search_path);
+  if (run.schedule.empty()) {
+    transaction.save_setting(k_search_path_setting, run.place.search_path);
+  }
   transaction.save_run(run);
   transaction.emit("run.created", run.id, "",
                    {{"title", run.title}, {"kind", run.kind}, {"base", run.base}, {"branch", run.branch()}});
@@ -92,6 +96,33 @@ void keep_attachments(core::Run& run, const git::Repository& repository, const s
   }
 }
 
+/// What a queued run looks up again when its turn comes. An iteration stays with the files that it was asked about.
+std::string base_to_follow(const RunPlan& plan) {
+  const core::Run& run = plan.run;
+  if (!run.parent.empty() || run.workspace == core::Workspace::folder) {
+    return "";
+  }
+  if (run.from_working_tree) {
+    return config::k_working_tree;
+  }
+  // By then, HEAD may be on another branch.
+  return !plan.named_base.starts_with("HEAD")               ? plan.named_base
+         : plan.named_base == "HEAD" && !run.target.empty() ? "refs/heads/" + run.target
+                                                            : "";
+}
+
+void remove_refs(const git::Git& git, const Strings& refs) {
+  std::map<std::string, std::string> deletions;
+  for (const std::string& ref : refs) {
+    deletions[ref] = "";
+  }
+  git::set_refs(git, deletions);
+}
+
+Strings refs_of(const git::Git& git, const std::string& run_id) {
+  return git::list_refs(git, {ref_prefix(run_id), "refs/heads/agentd/" + run_id});
+}
+
 } // namespace
 
 void open_run(Engine& engine, RunPlan plan, const platform::Environment& environment,
@@ -103,10 +134,12 @@ void open_run(Engine& engine, RunPlan plan, const platform::Environment& environ
   const git::Git user = git::Git::quiet(repository.checkout, environment);
 
   const std::lock_guard numbering(engine.locks().opening);
+  engine.store().read([&](store::Reader& reader) { refuse_overlap(reader, run); });
+  const std::string followed = base_to_follow(plan);
   give_id(run, engine, user);
   const auto shadow = git::Shadow::create(run_folder(repository, run.id) / "git", repository, environment);
   fetch_missing_files(run, shadow, user);
-  if (run.from_working_tree) {
+  if (run.from_working_tree && run.tip.empty()) { // An iteration comes with its tip.
     snapshot_as_base(run, shadow, user);
   }
   if (run.request || run.base.empty()) {
@@ -120,25 +153,60 @@ void open_run(Engine& engine, RunPlan plan, const platform::Environment& environ
   }
   keep_attachments(run, repository, plan.attachments);
   run.hooks_mark = run.in_checkout() ? hooks_mark(repository) : "";
-  run.tip = run.base;
-  run.tree = run.base_tree = shadow.tree_of(run.base);
+  run.tip = run.tip.empty() ? run.base : run.tip;
+  run.base_tree = shadow.tree_of(run.base);
+  run.tree = run.tip == run.base ? run.base_tree : shadow.tree_of(run.tip);
   std::map<std::string, std::string> refs = {{ref_prefix(run.id) + "/base", run.base}};
+  if (run.tip != run.base) {
+    refs[ref_prefix(run.id) + "/tip"] = run.tip;
+  }
   if (run.request) {
     refs[ref_prefix(run.id) + "/empty"] = run.request->empty_commit;
-  } else if (!run.branch().empty()) { // A request gets its branch with its first change.
+  } else if (!run.branch().empty() && !branch_awaits_change(run)) {
     refs["refs/heads/" + run.branch()] = run.base;
   }
   git::set_refs(user, refs);
 
   engine.environments().assign(run.id, environment);
-  commit([&](store::Transaction& transaction) {
+  const StoreRun store_run = [&](store::Transaction& transaction) {
+    refuse_overlap(transaction, run); // A retry may have taken the key since.
+    join_queue(transaction, run, followed);
     const Strings memory = recent_notes(transaction, run.place.checkout);
     for (core::Card& card : plan.cards) {
       card.memory = memory;
     }
     store_new_run(transaction, run);
     return engine.change_run(transaction, run.id, [&](RunEdit& edit) { edit.add_cards(plan.cards); });
-  });
+  };
+  try {
+    commit(store_run);
+  } catch (const Error&) {
+    if (!engine.store().read([&](store::Reader& reader) { return reader.find_run(run.id); })) {
+      engine.environments().forget(run.id);
+      remove_refs(user, refs_of(user, run.id));
+      platform::remove_tree(run_folder(repository, run.id));
+    }
+    throw;
+  }
+}
+
+core::Run with_present_base(Engine& engine, core::Run run, const std::string& base) {
+  const RunSite site(engine, run);
+  const git::Git user = git::Git::quiet(run.place.checkout, site.environment);
+  const auto commit = git::resolve_commit(user, run.from_working_tree ? "HEAD" : base);
+  if (!commit && !run.from_working_tree) {
+    throw not_found("unknown_base", fmt::format("{} is gone", base));
+  }
+  run.base = commit.value_or("");
+  fetch_missing_files(run, site.shadow, user);
+  if (run.from_working_tree) {
+    platform::remove_tree(SharedCheckout::tracker_folder(site.folder()));
+    snapshot_as_base(run, site.shadow, user);
+  }
+  run.base_tree = site.shadow.tree_of(run.base);
+  run.hooks_mark = run.in_checkout() ? hooks_mark(site.repository) : "";
+  git::set_refs(user, {{ref_prefix(run.id) + "/base", run.base}});
+  return run;
 }
 
 core::Run open_chat(Engine& engine, core::Run run, const platform::Environment& environment,
@@ -157,7 +225,7 @@ Strings delete_run(Engine& engine, const std::string& run_id, bool force) {
   const std::lock_guard not_landing(engine.locks().landing);
   const RunSite site(engine, engine.read_run(run_id));
   const git::Git git = site.refs();
-  Strings refs = git::list_refs(git, {ref_prefix(run_id), "refs/heads/agentd/" + run_id});
+  Strings refs = refs_of(git, run_id);
   const bool has_work = std::ranges::any_of(refs, [](const std::string& ref) {
     return ref.find("/attempts/") != std::string::npos || ref.find("/displaced/") != std::string::npos;
   });
@@ -173,6 +241,7 @@ Strings delete_run(Engine& engine, const std::string& run_id, bool force) {
         run.status == core::RunStatus::running || run.counts.at("running") > 0) {
       throw conflict("run_running", fmt::format("{} is running; cancel it first", run_id));
     }
+    leave_queue(engine, transaction, site.run);
     engine.delete_run(transaction, run_id);
   });
   platform::remove_tree(site.folder());
@@ -180,11 +249,7 @@ Strings delete_run(Engine& engine, const std::string& run_id, bool force) {
   if (keep) {
     return refs;
   }
-  std::map<std::string, std::string> deletions;
-  for (const std::string& ref : refs) {
-    deletions[ref] = "";
-  }
-  git::set_refs(git, deletions);
+  remove_refs(git, refs);
   return {};
 }
 

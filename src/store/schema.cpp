@@ -62,10 +62,14 @@ CREATE INDEX model_calls_by_time ON events (record ->> 'time') WHERE type = 'mod
                                                      R"sql(
 CREATE TABLE studios (name TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
 CREATE INDEX runs_by_parent ON runs (record ->> 'parent', number) WHERE record ->> 'parent' != '';
+CREATE INDEX runs_by_studio ON runs (record ->> 'studio', number) WHERE record ->> 'studio' != '';
 
 CREATE TABLE schedules (name TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
-CREATE TABLE firings (id INTEGER PRIMARY KEY, schedule TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+CREATE TABLE firings (id INTEGER PRIMARY KEY, schedule TEXT NOT NULL, run INTEGER NOT NULL, record TEXT NOT NULL) STRICT;
 CREATE INDEX firings_by_schedule ON firings (schedule, id);
+
+CREATE TABLE turns (position INTEGER PRIMARY KEY, run INTEGER NOT NULL UNIQUE, key TEXT NOT NULL, base TEXT NOT NULL) STRICT;
+CREATE INDEX turns_by_key ON turns (key, position);
 )sql"};
 
 std::size_t version_of(Database& database) {

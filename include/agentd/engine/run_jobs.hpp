@@ -13,6 +13,9 @@ void run_verification(Engine& engine, const std::string& run_id, const std::stri
 /// Tries one of the run's checks on its base commit, and records that.
 void try_on_base(Engine& engine, const std::string& run_id, const std::string& command, const std::stop_token& stop);
 
+/// Whether it gets its branch only with its first change, as it may never make one or may yet get another base.
+bool branch_awaits_change(const core::Run& run);
+
 /// Sets the run branch to the stored tip, and records that.
 void update_branch(Engine& engine, const std::string& run_id);
 

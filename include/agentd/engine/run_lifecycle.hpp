@@ -12,6 +12,9 @@ using StoreRun = std::function<core::Run(store::Transaction&)>;
 void open_run(Engine& engine, RunPlan plan, const platform::Environment& environment,
               const std::function<void(const StoreRun&)>& commit);
 
+/// A run that has not begun, with `base` looked up again. Its ref is moved; storing the run is the caller's part.
+core::Run with_present_base(Engine& engine, core::Run run, const std::string& base);
+
 /// Gives a planned conversation its id, and stores it. It has no git directory, branch or ref.
 core::Run open_chat(Engine& engine, core::Run run, const platform::Environment& environment,
                     const std::function<void(store::Transaction&, const core::Run&)>& also);

@@ -84,6 +84,9 @@ artefacts::CommandKey named_command(const Call& call) {
 }
 
 artefacts::CommandKey launch(const Call& call, const artefacts::Result& result, std::int64_t usual_timeout_ms) {
+  if (call.argument("timeout") == 0) {
+    throw bad_input("invalid_argument", R"("timeout" must be more than 0: every command has a time limit)");
+  }
   return commands(call).start(result, call.daemon.stage->copies.take(result, call.flag("fresh"), call.request.stop),
                               call.text("command"), Millis(call.integer("timeout", usual_timeout_ms)));
 }

@@ -139,6 +139,7 @@ test('commands', async (t) => {
     const { status, body } = await project.api('POST', '/runs/r1/commands', { command: `cat ${project.path('.codex-multi-agent/token')} || touch ${project.path('planted')} || exit 7` });
     assert.deepEqual([status, body.status, body.exit_code, fs.existsSync(project.path('planted'))], [201, 'failed', 7, false]);
     assert.equal(agentd(1, 'exec', '--timeout', '100ms', signals.awaiting('never')).status, 'timed_out');
+    assert.match(agentd(2, 'exec', '--timeout', '0', 'true').error.message, /more than 0/);
     for (const id of ['c99', 'c01', '..']) assert.equal(agentd(2, 'commands', '--log', id).error.code, 'unknown_command');
   });
 

@@ -32,10 +32,12 @@ ExitCode list_runs(Invocation& invocation) {
   std::vector<Strings> rows = {{"RUN", "STATUS", "TASKS", "STARTED (UTC)", "TITLE"}};
   for (const Json& run : runs) {
     const std::string schedule = text_member(run, "schedule");
-    const Json status = !run["landing"].is_null() ? "landed" : text_member(run, "queued_behind").empty() ? run["status"] : "queued";
-    rows.push_back({run["id"], status,
-                    run["counts"]["completed"].dump() + "/" + run["counts"]["total"].dump(),
-                    to_the_minute(run["created_at"]), (schedule.empty() ? "" : "[" + schedule + "] ") + head(text_member(run, "title"), 100)});
+    const Json status = !run["landing"].is_null()                   ? "landed"
+                        : text_member(run, "queued_behind").empty() ? run["status"]
+                                                                    : "queued";
+    rows.push_back({run["id"], status, run["counts"]["completed"].dump() + "/" + run["counts"]["total"].dump(),
+                    to_the_minute(run["created_at"]),
+                    (schedule.empty() ? "" : "[" + schedule + "] ") + head(text_member(run, "title"), 100)});
   }
   invocation.print({{"items", runs}, {"next_cursor", nullptr}},
                    runs.empty() ? "There is no run yet; start one with `agentd run FILE`." : table(rows));

@@ -83,11 +83,13 @@ bool serve(const git::Repository& repository, const Options& options,
   log::info(fmt::format("agentd {} serves {} at {}", version(), repository.root.string(), address.url()));
   on_ready(address);
 
-  server.run([&](http::Request request, const std::shared_ptr<http::Exchange>& exchange) {
-    if (!previews.handle(request, exchange)) {
-      router.handle(std::move(request), exchange);
-    }
-  });
+  server.run(
+      [&](http::Request request, const std::shared_ptr<http::Exchange>& exchange) {
+        if (!previews.handle(request, exchange)) {
+          router.handle(std::move(request), exchange);
+        }
+      },
+      [&](const http::Request& head) { return router.body_limit(head); });
   if (!store_file.removed()) {
     folder.withdraw();
   }

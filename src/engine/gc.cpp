@@ -1,5 +1,6 @@
 #include "agentd/engine/gc.hpp"
 
+#include "agentd/attachments/uploads.hpp"
 #include "agentd/engine/claims.hpp"
 #include "agentd/engine/run_lifecycle.hpp"
 #include "agentd/engine/worktree_home.hpp"
@@ -193,6 +194,9 @@ private:
 
 GcReport collect_garbage(Engine& engine, const platform::Environment& environment, Millis age, bool dry_run,
                          const std::stop_token& stop) {
+  if (!dry_run) {
+    attachments::discard_old_uploads(engine.repository().state_folder());
+  }
   return Collector(engine, environment, dry_run).collect(age, stop);
 }
 

@@ -175,7 +175,7 @@ test('real replies satisfy the OpenAPI description', async (t) => {
     const reply = await project.api(method, route.replace('{run}', run).replace('{task}', 'api').replace('{finding}', 'F1').replace(/file$/, 'file?path=api/a'), body);
     assert.equal(reply.status < 300, run === 'r1', `${method} ${route}: ${JSON.stringify(reply.body)}`);
     const described = operation.responses[reply.status] ?? (reply.status >= 400 && operation.responses.default);
-    const pairs = [[described.content[reply.headers.get('content-type').split(';')[0]], reply.body]];
+    const pairs = [[described.content[reply.headers.get('content-type').split(';')[0]] ?? described.content['*/*'], reply.body]];
     if (body) pairs.push([operation.requestBody.content['application/json'], body]);
     for (const [{ schema }, value] of pairs) {
       const satisfies = validator(schema);

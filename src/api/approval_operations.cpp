@@ -3,6 +3,7 @@
 #include "agentd/core/json.hpp"
 #include "agentd/engine/approvals.hpp"
 #include "agentd/engine/exports.hpp"
+#include "agentd/engine/plan_approval.hpp"
 
 namespace agentd::api {
 namespace {
@@ -77,7 +78,7 @@ core::Approval decide(Call& call, store::Transaction& transaction, const std::st
     approval = engine::decide_approval(edit, id,
                                        {approved, name_of(call.request.caller.principal), call.text("note"), scope,
                                         call.flag("expires_after_task", true), call.text("worker"),
-                                        config::read_budget(config::Field(budget), {})});
+                                        config::read_budget(config::Field(budget), {}), call.texts("answers")});
   });
   return approval;
 }
@@ -104,8 +105,18 @@ Json decide_by_tool(Call& call, store::Transaction& transaction) {
 
 template <bool approved>
 Json decide_by_route(Call& call, store::Transaction& transaction) {
-  core::Approval approval =
-      decide(call, transaction, transaction.run(call.text("run")).id, call.text("approval"), approved);
+  core::Approval approval = engine::find_approval(transaction, transaction.run(call.text("run")).id, call.text("approval"));
+  if (call.has("plan")) {
+    const auto edited = config::Document::of(call.argument("plan"), "plan");
+    approval = engine::with_edited_plan(call.engine, transaction, approval, config::Field(edited));
+  }
+  if (call.flag("dry_run")) {
+    return engine::approval_view(approval);
+  }
+  if (call.has("plan")) {
+    transaction.save_approval(approval);
+  }
+  approval = decide(call, transaction, approval.run_id, approval.id, approved);
   export_approval(call, approval);
   return engine::approval_view(approval);
 }
@@ -227,12 +238,15 @@ std::vector<Operation> approval_operations() {
                           note,
                           {"worker", Type::text, "The Worker to send back, if the request has several `choices`."},
                           {"budget", Type::object,
-                           "The new limits, such as {\"cost\": 10}, in place of those proposed."}},
+                           "The new limits, such as {\"cost\": 10}, in place of those proposed."},
+                          {"answers", Type::texts, "For questions: one for each, in their order."},
+                          {"plan", Type::object, "For a plan: your edit of it, which takes its place."},
+                          {"dry_run", Type::boolean, "Only check `plan`, and return the request as it would be."}},
            .reply = "Approval",
            .takes_chats = true,
            .handler = decide_by_route<true>},
           {.name = "deny",
-           .summary = "Deny a request.",
+           .summary = "Deny a request. For a plan, a note is feedback for the next one, and without a note the run is cancelled.",
            .route = "POST /runs/{run}/approvals/{approval}/deny",
            .parameters = {run_parameter(), approval, note},
            .reply = "Approval",

@@ -1,5 +1,8 @@
+#include "agentd/cli/questions.hpp"
+#include "agentd/cli/request_text.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
+#include "agentd/config/document.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/util/json.hpp"
 
@@ -10,7 +13,12 @@ ExitCode list_approvals(Invocation& invocation) {
   const Json approvals =
       invocation.link().get_all((invocation.has("RUN") ? run_path(invocation.value("RUN")) : "") + "/approvals");
   std::vector<Strings> rows = {{"ID", "STATUS", "REQUEST", "REASON"}};
-  for (const core::Approval approval : approvals) {
+  std::string proposals;
+  for (const Json& view : approvals) {
+    const core::Approval approval = approval_from(view);
+    if (approval.is_pending() && (approval.kind == core::ApprovalKind::plan || approval.kind == core::ApprovalKind::question)) {
+      proposals += "\n" + describe_proposal(invocation, view);
+    }
     rows.push_back({approval.run_id + "/" + approval.id, name_of(approval.status), approval.describe(),
                     approval.is_pending() && approval.choices.size() > 1
                         ? "--worker is one of " + join_some(approval.choices, 10)
@@ -18,7 +26,7 @@ ExitCode list_approvals(Invocation& invocation) {
                                               : head(approval.reason, 200)});
   }
   invocation.print({{"items", approvals}, {"next_cursor", nullptr}},
-                   approvals.empty() ? "Nothing waits for a decision." : table(rows));
+                   approvals.empty() ? "Nothing waits for a decision." : table(rows) + proposals);
   return ExitCode::success;
 }
 
@@ -26,9 +34,9 @@ ExitCode decide(Invocation& invocation, const std::string& verb) {
   auto [run, id] = split_id(invocation.value("ID"));
   if (run.empty()) {
     Strings runs;
-    for (const core::Approval approval : invocation.link().get_all("/approvals")) {
-      if (lower(approval.id) == lower(id)) {
-        runs.push_back(approval.run_id);
+    for (const Json& approval : invocation.link().get_all("/approvals")) {
+      if (lower(text_member(approval, "id")) == lower(id)) {
+        runs.push_back(approval["run_id"]);
       }
     }
     if (runs.size() > 1) {
@@ -46,14 +54,29 @@ ExitCode decide(Invocation& invocation, const std::string& verb) {
       body["budget"][limit] = invocation.value(limit);
     }
   }
+  if (invocation.has("answer")) {
+    body["answers"] = invocation.values("answer");
+  }
+  if (invocation.has("plan")) {
+    const std::string file = invocation.value("plan");
+    if ((body["plan"] = config::Document::parse(invocation.read_file(file), file).value()).is_null()) {
+      throw bad_input("invalid_document", fmt::format("{} is empty", file));
+    }
+  }
   if (invocation.has("only")) {
     body["approved_scope"] = invocation.values("only");
   }
   const Json reply = invocation.link().call(
       "POST", fmt::format("{}/approvals/{}/{}", run_path(run), http::escape(id), verb), dump_json(body));
-  const auto approval = reply.get<core::Approval>();
-  invocation.print(reply, printable_line(fmt::format("{}/{} {}: {}", run, approval.id, name_of(approval.status),
-                                                     approval.describe())));
+  const core::Approval approval = approval_from(reply);
+  const std::string outcome = fmt::format("{}/{} {}", run, approval.id, name_of(approval.status));
+  if (approval.kind == core::ApprovalKind::plan || approval.kind == core::ApprovalKind::question) {
+    invocation.print(reply, is_unfinished(invocation.link().get(run_path(run)))
+                                ? fmt::format("{}. Follow it with: {}", outcome, command_hint(invocation.folder, "wait " + run))
+                                : fmt::format("{}, and {} has ended.", outcome, run));
+  } else {
+    invocation.print(reply, printable_line(outcome + ": " + approval.describe()));
+  }
   return ExitCode::success;
 }
 
@@ -95,10 +118,12 @@ std::vector<Verb> decide_verbs() {
        list_approvals,
        Outside::joins},
       {"approve",
-       "Approve a request: a skill, a scope, a blocker or a budget",
+       "Approve a plan, a skill, a scope, a blocker or a budget, or answer questions",
        {id,
         note,
-        {"--only", "Approve only this path of those asked for", Takes::values},
+        {"--answer", "The answer to a question; one for each, in order", Takes::values},
+{"--plan", "A file with your edit of the plan, from `agentd plan --yaml`"},
+{"--only", "Approve only this path of those asked for", Takes::values},
         {"--worker", "The Worker to send back"},
         {"--cost", "The new budget in USD, in place of the proposed one"},
         {"--tokens", "The same in tokens"},
@@ -106,19 +131,19 @@ std::vector<Verb> decide_verbs() {
        [](Invocation& invocation) { return decide(invocation, "approve"); },
        Outside::joins},
       {"deny",
-       "Deny a request",
+       "Deny a request; for a plan, --note is feedback, and without it the run is cancelled",
        {id, note},
        [](Invocation& invocation) { return decide(invocation, "deny"); },
        Outside::joins},
-      {"findings", "List a run's review findings", {run_option()}, list_findings},
+      {"findings", "List a run's review findings", {run_option()}, list_findings, Outside::joins},
       {"resolve",
        "Close a finding as fixed",
        {finding, {"--reason", "How it was fixed"}},
-       [](Invocation& invocation) { return close_finding(invocation, core::FindingStatus::resolved); }},
+       [](Invocation& invocation) { return close_finding(invocation, core::FindingStatus::resolved); }, Outside::joins},
       {"dismiss",
        "Close a finding without fixing it",
        {finding, {"--reason", "Why; the report shows it", Takes::value, true}},
-       [](Invocation& invocation) { return close_finding(invocation, core::FindingStatus::dismissed); }},
+       [](Invocation& invocation) { return close_finding(invocation, core::FindingStatus::dismissed); }, Outside::joins},
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
+#include "agentd/config/yaml_text.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/util/json.hpp"
 
@@ -47,6 +48,10 @@ std::string describe_answer(const Json& answer) {
   steps.push_back(with_spending({"all", "", "", ""}, answer));
   const std::string text(trim(text_member(answer, "text")));
   return fmt::format("{}\n\n{}", text.empty() ? "There is no answer yet." : printable(text), table(steps, "  "));
+}
+
+std::string plan_as_yaml(const Json& plan) {
+  return config::as_yaml(plan, split("id name title role member reason workspace studio objective tasks allowed_paths dependencies verify setup", ' '));
 }
 
 std::string describe_proposal(const Invocation& invocation, const Json& approval) {

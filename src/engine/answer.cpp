@@ -51,7 +51,7 @@ Answer answer_of(store::Reader& reader, const core::Run& run) {
     }
   }
   const bool is_system = run.request && run.request->route == core::Route::system && run.request->planned;
-  return {is_system ? reader.approvals(run.id).back().detail : join(steps, "\n")};
+  return {is_system ? "Done:\n\n" + reader.approvals(run.id).back().detail : join(steps, "\n")};
 }
 
 } // namespace agentd::engine

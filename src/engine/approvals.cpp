@@ -1,10 +1,12 @@
 #include "agentd/engine/approvals.hpp"
 
 #include "agentd/core/json.hpp"
+#include "agentd/core/leading.hpp"
 #include "agentd/core/questions.hpp"
 #include "agentd/core/spending.hpp"
 #include "agentd/core/task_moves.hpp"
 #include "agentd/engine/chat.hpp"
+#include "agentd/engine/plan_approval.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/error.hpp"
 #include "agentd/util/json.hpp"
@@ -98,9 +100,7 @@ void let_task_go_on(RunEdit& edit, const core::Approval& approval) {
 }
 
 void grant(RunEdit& edit, core::Approval& approval, const Decision& decision) {
-  if (approval.kind != ApprovalKind::budget && !decision.budget.describe().empty()) {
-    throw bad_input("invalid_argument", fmt::format("{} is not about a budget", approval.id));
-  }
+  
   approval.approved_scope = decision.scope.empty() ? approval.scope : decision.scope;
   approval.expires_after_task = decision.expires_after_task;
   if (approval.kind == ApprovalKind::scope) {
@@ -109,19 +109,33 @@ void grant(RunEdit& edit, core::Approval& approval, const Decision& decision) {
     raise_budget(edit, approval, decision.budget);
   }
   name_worker(approval, decision.worker);
-  if (!approval.task_id.empty()) {
+  if (approval.code == core::k_not_accepted) {
+    core::complete_by_decision(edit.state.tasks, edit.state.tasks.position_of(approval.task_id), "accepted by the owner");
+  } else if (!approval.task_id.empty()) {
     let_task_go_on(edit, approval);
   }
   edit.run.audit.current = false;
 }
 
+void require_fitting(const core::Approval& approval, const Decision& decision) {
+  if (approval.kind != ApprovalKind::budget && !decision.budget.describe().empty()) {
+    throw bad_input("invalid_argument", fmt::format("{} is not about a budget", approval.id));
+  }
+  if (approval.kind != ApprovalKind::question && !decision.answers.empty()) {
+    throw bad_input("invalid_argument", fmt::format("{} has no questions to answer", approval.id));
+  }
+}
+
 core::Approval apply_policy(RunEdit& edit, core::Approval request) {
+  if (is_approved_in_advance(edit, request)) {
+    return decide_approval(edit, request.id, {.approved = true, .by = "yes, given in advance"});
+  }
   const core::ApprovalPolicy policy = edit.run.settings.on_approval;
   if (policy == core::ApprovalPolicy::wait) {
     return request;
   }
   request = decide_approval(edit, request.id,
-                            {.by = "on_approval", .note = "Nobody watches this run, so it denies every request."});
+                            {.by = k_by_policy, .note = "Nobody watches this run, so it denies every request."});
   if (policy == core::ApprovalPolicy::fail) {
     core::fail_run(edit.state, "a decision was needed, and on_approval is fail: " + request.describe());
   }
@@ -133,6 +147,7 @@ core::Approval apply_policy(RunEdit& edit, core::Approval request) {
 Json approval_view(const core::Approval& approval) {
   Json view = approval;
   view["summary"] = approval.describe();
+  view["plan"] = approval.plan.empty() ? Json() : parse_json(approval.plan);
   return view;
 }
 
@@ -180,18 +195,27 @@ core::Approval find_approval(store::Reader& reader, const std::string& run_id, c
   throw not_found("unknown_approval", fmt::format("{}: {}", run_id, unknown_name("request", id, ids)));
 }
 
-core::Approval decide_approval(RunEdit& edit, const std::string& id, const Decision& decision) {
-  core::Approval approval = find_approval(edit.transaction, edit.run.id, id);
+void require_pending(const core::Approval& approval) {
   if (approval.status != ApprovalStatus::pending) {
     throw conflict("already_decided",
                    fmt::format("{} was already {}, and is decided only once", approval.id, name_of(approval.status)));
   }
+  }
+
+core::Approval decide_approval(RunEdit& edit, const std::string& id, const Decision& decision) {
+  core::Approval approval = find_approval(edit.transaction, edit.run.id, id);
+  require_pending(approval);
+  require_fitting(approval, decision);
   core::require_open(edit.run);
   approval.status = decision.approved ? ApprovalStatus::approved : ApprovalStatus::denied;
   approval.decided_by = decision.by;
   approval.decision_note = decision.note;
   approval.decided_at = platform::timestamp();
-  if (decision.approved) {
+  if (approval.kind == ApprovalKind::plan) {
+    act_on_plan(edit, approval);
+  } else if (approval.kind == ApprovalKind::question) {
+    act_on_answers(edit, approval, decision.answers);
+  } else if (decision.approved) {
     grant(edit, approval, decision);
   } else if (edit.run.is_chat()) {
     cancel_turns(edit); // Or they would be answered long after, once a later budget is granted.

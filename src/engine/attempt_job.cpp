@@ -2,7 +2,7 @@
 
 #include "agentd/core/lockfiles.hpp"
 #include "agentd/engine/chat.hpp"
-#include "agentd/engine/ongoing_attempt.hpp"
+#include "agentd/engine/decisions.hpp"
 
 #include <algorithm>
 
@@ -47,6 +47,7 @@ Worktree* spent_worktree(OngoingAttempt& attempt) {
 void conclude(OngoingAttempt& attempt) {
   attempt.guarded([&] { audit_worktree(attempt); });
   attempt.guarded([&] { run_card_checks(attempt); });
+  attempt.guarded([&] { take_decision(attempt); });
   Worktree* const spent = spent_worktree(attempt);
   {
     std::unique_lock merging(attempt.engine.locks().tip, std::defer_lock);

@@ -1,6 +1,8 @@
+#include "agentd/attachments/uploads.hpp"
 #include "agentd/config/reports.hpp"
 #include "agentd/core/report_rules.hpp"
 #include "agentd/engine/agent_desk.hpp"
+#include "agentd/engine/decisions.hpp"
 #include "agentd/engine/guard.hpp"
 #include "agentd/engine/prompt.hpp"
 #include "agentd/engine/run_jobs.hpp"
@@ -42,16 +44,29 @@ std::string feedback_for(OngoingAttempt& attempt) {
                      take_notes(attempt.engine, attempt.key));
 }
 
+/// A Reviewer sees the run's change, and a Leader what its Worker changed last.
+std::string change_to_review(const OngoingAttempt& attempt) {
+  if (attempt.card.role == core::Role::reviewer) {
+    return describe_change(attempt.site, attempt.site.run.base, attempt.record.start_tree);
+  }
+  if (attempt.card.reviews.empty()) {
+    return "";
+  }
+  const core::Attempt work = attempt.engine.store().read(
+      [&](store::Reader& reader) { return reader.attempts(attempt.key.run_id, attempt.card.reviews).back(); });
+  return work.audit ? describe_change(attempt.site, work.start_commit, work.audit->tree) : "";
+}
+
 runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktree, const config::AgentProfile& profile,
                                 TurnWatch& watch) {
   const core::Card& card = attempt.card;
   const TaskTokens::Issued token(attempt.engine.tokens(), attempt.key, card.role);
   platform::Command command = attempt.command(card.command.empty() && !profile.builtin ? &profile : nullptr);
   const std::string feedback = feedback_for(attempt);
-  const std::string change =
-      card.role == core::Role::reviewer ? describe_change(attempt.site, attempt.record.start_tree) : "";
+  const core::Run& run = attempt.site.run;
+  const Exhibits exhibits{change_to_review(attempt), attachments::describe_attachments(attachments_folder(attempt.site.repository, run.id), run.attachments)};
   command.input = attempt.engine.store().read([&](store::Reader& reader) {
-    return make_prompt(reader, attempt.site.run, card, feedback, Place::worktree, change);
+    return make_prompt(reader, run, card, feedback, Place::worktree, exhibits);
   });
   command.environment.set("AGENTD_RESULT", worktree.result_file());
   command.environment.set(runtimes::k_url_variable, attempt.engine.url());
@@ -115,6 +130,8 @@ void collect_result(OngoingAttempt& attempt, const Worktree& worktree, const std
       const auto document = config::Document::parse(
           platform::read_file(worktree.result_file(), config::k_max_report_bytes).value_or(""), "$AGENTD_RESULT");
       result = config::read_result(config::Field(document), worktree.folder());
+    } else if (!result && attempt.going() && (decides(attempt.card.role) || attempt.site.run.is_thread())) {
+      result = {.summary = head(trim(final_message), config::k_max_report_bytes)}; // It is for a person, as it stands.
     } else if (!result && attempt.going()) {
       result = config::read_final_message(final_message, worktree.folder());
     }
@@ -126,6 +143,9 @@ void collect_result(OngoingAttempt& attempt, const Worktree& worktree, const std
     attempt.fail(core::code_of(contradiction), contradiction);
   }
   attempt.judge_report();
+  if (attempt.going() && attempt.site.run.is_thread() && result && result->summary.empty()) {
+    attempt.fail("no_answer", "it gave no answer");
+  }
 }
 
 /// For an attempt with no agent to run. A daemon that takes over must find its worktree.
@@ -173,6 +193,9 @@ bool take_over_finished_turn(OngoingAttempt& attempt) {
                       });
   if (stands) {
     attempt.record.result = last.result;
+    attempt.record.decision = last.decision;
+    attempt.record.refusal = last.refusal;
+
 
     attempt.record.sandbox = last.sandbox;
     attempt.record.turn_finished = true;
@@ -194,7 +217,9 @@ void run_turn(OngoingAttempt& attempt) {
     apply_edit(attempt);
     return;
   }
-  if (take_over_finished_turn(attempt)) {
+  if (accept_owners_edit(attempt)) {
+ pass_to_audit(attempt); return; }
+ if (take_over_finished_turn(attempt)) {
     return;
   }
   const config::AgentProfile profile =

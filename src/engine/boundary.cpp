@@ -168,6 +168,7 @@ void Boundary::record_call(const std::string& purpose, const std::string& reques
   reply.reason = m_secrets.mask(reply.reason);
   const core::Usage used = usage_of(reply);
   m_conclusion.usage = m_conclusion.usage.value_or(core::Usage()) + used;
+  m_conclusion.model = message.model;
 
   const bool is_kept = purpose == k_turn_purpose && (reply.trouble == Trouble::none || !message.text.empty());
   if (is_kept) {

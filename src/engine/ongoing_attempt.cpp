@@ -211,14 +211,14 @@ void OngoingAttempt::finish() {
     if (!state.by_owner) {
       take_findings(edit, state, ended);
     }
-    resume_if_approved_meanwhile(edit, task.position, ended);
+    if (on_finish) {
+ on_finish(edit); }
+ resume_if_approved_meanwhile(edit, task.position, ended);
     ask_if_stuck(edit, state, ended, question);
     if (state.by_owner && state.edit_was_tried()) {
       edit.state.tasks.update(task.position, [&](core::Task& edited) { edited.launched = card.is_launched(); });
     }
-    if (on_finish) {
-      on_finish(edit);
-    }
+    
   });
 }
 

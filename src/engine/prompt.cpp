@@ -1,5 +1,6 @@
 #include "agentd/engine/prompt.hpp"
 
+#include "agentd/core/leading.hpp"
 #include "agentd/engine/run_site.hpp"
 #include "agentd/util/embedded.hpp"
 
@@ -13,32 +14,25 @@ constexpr std::size_t k_most_for_dependencies = 60000;
 constexpr std::size_t k_most_diff = 60000;
 constexpr std::size_t k_most_changed_files = 300;
 
-std::string prompt_template(const std::string& name) {
-  return std::string(find_embedded("templates/prompts/" + name + ".md").value_or(""));
-}
-
-std::string section(std::string_view title, std::string_view body) {
-  return trim(body).empty() ? "" : fmt::format("## {}\n\n{}\n\n", title, trim(body));
-}
-
-std::string list(std::string_view label, const Strings& items) {
-  return items.empty() ? "" : fmt::format("{}:\n- {}\n\n", label, join(items, "\n- "));
+/// The name of the template with the card's duties.
+std::string part_of(const core::Card& card) {
+  return card.role == core::Role::leader && card.reviews.empty() ? "final-answer" : lower(name_of(card.role));
 }
 
 std::string describe_card(const core::Run& run, const core::Card& card) {
   const bool writes = card.role == core::Role::worker;
   Strings skills = card.may_use_skills;
   std::ranges::replace(skills, "ssrd", std::string("ssrd, or agentd-review in its place"));
-  return list(writes ? "You may change only these paths" : "Look at these paths", card.allowed_paths) +
-         list("Paths that matter to this task; they may not exist yet",
+  return prompt_list(writes ? "You may change only these paths" : "Look at these paths", card.allowed_paths) +
+         prompt_list("Paths that matter to this task; they may not exist yet",
               card.required_paths == card.allowed_paths ? Strings() : card.required_paths) +
-         list("Never touch these paths", card.blocked_paths) + list("Use only these commands", card.allowed_commands) +
-         list("Never use these commands", card.blocked_commands) + list("Skills that you may use", skills) +
-         list("Skills that you may not use", card.forbidden_skills) +
-         list("Validate your work by", card.validation_required) +
-         list("Stop and report `blocked` if", card.stop_conditions) +
-         list("agentd will run these checks on your work", card.verify) +
-         list("agentd will run these checks on the merged result", run.settings.verify) +
+         prompt_list("Never touch these paths", card.blocked_paths) + prompt_list("Use only these commands", card.allowed_commands) +
+         prompt_list("Never use these commands", card.blocked_commands) + prompt_list("Skills that you may use", skills) +
+         prompt_list("Skills that you may not use", card.forbidden_skills) +
+         prompt_list("Validate your work by", card.validation_required) +
+         prompt_list("Stop and report `blocked` if", card.stop_conditions) +
+         prompt_list("agentd will run these checks on your work", card.verify) +
+         prompt_list("agentd will run these checks on the merged result", run.settings.verify) +
          (card.may_spawn_subagents
               ? fmt::format("You may start subagents{}. Your card binds them too.",
                             card.subagent_budget > 0 ? fmt::format(", at most {}", card.subagent_budget) : "")
@@ -52,14 +46,16 @@ std::string describe_dependencies(store::Reader& reader, const core::Run& run, c
       return text + "There are more; get_task shows any of them.";
     }
     const auto attempts = reader.attempts(run.id, id);
-    if (attempts.empty()) {
+    const core::Card other = reader.task(run.id, id).card;
+    if (attempts.empty() || other.role == core::Role::router) {
       continue;
     }
     const core::Attempt& last = attempts.back();
     const core::ResultReport report = last.result.value_or(core::ResultReport());
-    const Strings changed = last.audit && !last.merged_commit.empty() ? core::paths_of(last.audit->changes) : Strings();
-    const std::string body = report.summary + "\n" + report.handoff_notes + "\n" + list("Risks", report.risks);
-    text += fmt::format("### {}\n\n{}\n{}\n", id, head(trim(body), k_most_per_dependency),
+    const Strings changed = reader.paths_by(run.id, id, true);
+    const bool overruled = last.code == core::k_not_accepted;
+    const std::string body = (overruled ? "The owner took it as it is, although the Leader " : "") + report.summary + "\n" + report.handoff_notes + "\n" + prompt_list("Risks", report.risks);
+    text += fmt::format("### {}{}\n\n{}\n{}\n", id, other.member.empty() ? "" : ", by " + other.member, head(trim(body), k_most_per_dependency),
                         changed.empty() ? "" : "Changed: " + join_some(changed, 50) + "\n");
   }
   return text;
@@ -81,30 +77,43 @@ std::string describe_open_findings(store::Reader& reader, const core::Run& run, 
 
 } // namespace
 
-std::string describe_change(const RunSite& site, const std::string& tree) {
+std::string prompt_template(const std::string& name) {
+  return std::string(find_embedded("templates/prompts/" + name + ".md").value_or(""));
+}
+
+std::string prompt_section(std::string_view title, std::string_view body) {
+  return trim(body).empty() ? "" : fmt::format("## {}\n\n{}\n\n", title, trim(body));
+}
+
+std::string prompt_list(std::string_view label, const Strings& items) {
+  return items.empty() ? "" : fmt::format("{}:\n- {}\n\n", label, join(items, "\n- "));
+}
+
+std::string describe_change(const RunSite& site, const std::string& from, const std::string& tree) {
   Strings files;
-  for (const core::Change& change : site.shadow.diff(site.run.base_tree, tree)) {
+  for (const core::Change& change : site.shadow.diff(from, tree)) {
     files.push_back(fmt::format("{} ({})", printable_line(change.path), name_of(change.kind)));
   }
   if (files.empty()) {
     return "";
   }
-  const auto [patch, cut] = site.shadow.patch(site.run.base_tree, tree, k_most_diff);
+  const auto [patch, cut] = site.shadow.patch(from, tree, k_most_diff);
   // Indented, no line of the diff can end the block and pass for an instruction.
   return fmt::format("Files: {}\n\nThe diff{}:\n\n    {}", join_some(files, k_most_changed_files),
-                     cut ? fmt::format(", cut short; `git diff {}` has the rest", site.run.base) : "",
+                     cut ? fmt::format(", cut short; `git diff {}` has the rest", from) : "",
                      replace_all(printable(patch), "\n", "\n    "));
 }
 
 std::string make_prompt(store::Reader& reader, const core::Run& run, const core::Card& card,
-                        const std::string& feedback, Place place, const std::string& change) {
+                        const std::string& feedback, Place place, const Exhibits& exhibits) {
+  const std::string part = part_of(card);
   const std::string sections =
-      section("Objective", card.objective.empty() ? card.title : card.objective) + section("Context", card.context) +
-      section("Project memory", list("Notes from earlier work, which may be out of date", card.memory)) +
-      section("Your card", describe_card(run, card)) +
-      section("Results of the tasks before yours", describe_dependencies(reader, run, card)) +
-      section("The change to review", change) + section("Open findings", describe_open_findings(reader, run, card)) +
-      section("Feedback on your earlier attempts", feedback);
+      prompt_section("Objective", card.objective.empty() ? card.title : card.objective) + request_sections(reader, run, card) + prompt_section("Context", card.context) + prompt_section("Attachments", exhibits.attachments) +
+      prompt_section("Project memory", prompt_list("Notes from earlier work, which may be out of date", card.memory)) +
+      prompt_section("Your card", describe_card(run, card)) +
+      prompt_section("Results of the tasks before yours", describe_dependencies(reader, run, card)) +
+      prompt_section("The change to review", exhibits.change) + prompt_section("Open findings", describe_open_findings(reader, run, card)) +
+      prompt_section("Feedback on your earlier attempts", feedback);
   return fill_template(
       prompt_template("task"),
       {{"id", card.id},
@@ -112,9 +121,9 @@ std::string make_prompt(store::Reader& reader, const core::Run& run, const core:
        {"role", name_of(card.role)},
        {"mode", name_of(card.mode)},
        {"goal", run.title},
-       {"duties", fill_template(trim(prompt_template(lower(name_of(card.role)))), {{"base", run.base}})},
-       {"place", std::string(trim(prompt_template(place == Place::checkout ? "in-checkout" : "in-worktree")))},
-       {"hand_in", fill_template(prompt_template(card.is_launched() ? "hand-in-launched" : "hand-in-attached"),
+       {"duties", fill_template(trim(prompt_template(part)), {{"base", run.base}})},
+       {"place", std::string(trim(prompt_template(place == Place::checkout ? "in-checkout" : run.has_artefacts() ? "in-folder" : "in-worktree")))},
+       {"hand_in", fill_template(prompt_template(card.role >= core::Role::router ? "hand-in-" + part : card.is_launched() ? "hand-in-launched" : "hand-in-attached"),
                                  {{"id", card.id}, {"run", run.id}})},
        {"sections", sections}});
 }

@@ -62,7 +62,7 @@ runtimes::AgentResult TurnWatch::run(runtimes::Turn turn) {
   std::stop_source stopper;
   const std::stop_callback pass_on(m_attempt.stop, [&] { stopper.request_stop(); });
   OutputLog& log = m_attempt.log();
-  m_seen = {.session_id = m_seen.session_id, .earlier_turns = usage(), .last_output = Clock::now()};
+  m_seen = {.session_id = m_seen.session_id, .model = m_seen.model, .earlier_turns = usage(), .last_output = Clock::now()};
   turn.command.stop = stopper.get_token();
   turn.cost_left_usd = cost_left();
   turn.on_output = [&](std::string_view chunk) {
@@ -87,6 +87,7 @@ runtimes::AgentResult TurnWatch::run(runtimes::Turn turn) {
 void TurnWatch::see(const runtimes::Conclusion& conclusion) {
   const std::lock_guard lock(m_mutex);
   m_seen.session_id = conclusion.session_id.empty() ? m_seen.session_id : conclusion.session_id;
+  m_seen.model = conclusion.model.empty() ? m_seen.model : conclusion.model;
   // The built-in agent prices each call itself, by its model.
   m_seen.this_turn = conclusion.usage ? priced(conclusion.usage, m_profile.builtin ? std::nullopt : m_profile.prices)
                                       : m_seen.this_turn;
@@ -172,6 +173,7 @@ core::Attempt TurnWatch::book(RunEdit& edit) {
   m_tasks_at_once = std::min(edit.run.settings.max_parallel, edit.state.tasks.launched_tally().unfinished());
   stored.usage = used;
   stored.session_id = m_seen.session_id;
+  stored.model = m_seen.model.empty() ? m_profile.model : m_seen.model;
   stored.worked_ms = m_seen.last_output == Clock::time_point() ? 0 : in_millis(Clock::now() - m_started).count();
   edit.transaction.save_attempt(key.run_id, stored);
   return stored;

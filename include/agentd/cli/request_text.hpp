@@ -11,6 +11,9 @@ std::string describe_route(const Json& run);
 /// An answer with the time, tokens and cost of its steps and models.
 std::string describe_answer(const Json& answer);
 
+/// A plan as its owner edits it.
+std::string plan_as_yaml(const Json& plan);
+
 /// A plan or questions that wait for a decision, with the commands that make it.
 std::string describe_proposal(const Invocation& invocation, const Json& approval);
 

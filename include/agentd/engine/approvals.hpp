@@ -4,6 +4,9 @@
 
 namespace agentd::engine {
 
+/// Who decides for a run that nobody watches.
+constexpr const char* k_by_policy = "on_approval";
+
 /// As it is served: with its `summary`.
 Json approval_view(const core::Approval& approval);
 
@@ -23,11 +26,14 @@ struct Decision {
   std::string worker;  ///< For a blocker with choices.
   core::Budget budget; ///< For a budget, in place of the proposed limits.
   Strings answers;     ///< For questions, in their order.
-  std::string plan;    ///< For a plan, the JSON of an edited one.
+  
 };
 
 /// Throws `unknown_approval`.
 core::Approval find_approval(store::Reader& reader, const std::string& run_id, const std::string& id);
+
+/// Throws `already_decided`.
+void require_pending(const core::Approval& approval);
 
 /// An approved scope widens the card; an approved skill widens nothing. A task that stopped to wait goes on.
 core::Approval decide_approval(RunEdit& edit, const std::string& id, const Decision& decision);

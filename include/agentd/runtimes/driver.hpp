@@ -51,6 +51,7 @@ protected:
   std::string short_path(const std::string& path) const;
 
   void set_session(const std::string& id);
+  void set_model(const std::string& model) { m_conclusion.model = head(model, 200); }
   void set_usage(const core::Usage& usage);
 
   /// This turn's part of a figure for the whole conversation.

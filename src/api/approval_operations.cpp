@@ -105,7 +105,8 @@ Json decide_by_tool(Call& call, store::Transaction& transaction) {
 
 template <bool approved>
 Json decide_by_route(Call& call, store::Transaction& transaction) {
-  core::Approval approval = engine::find_approval(transaction, transaction.run(call.text("run")).id, call.text("approval"));
+  core::Approval approval =
+      engine::find_approval(transaction, transaction.run(call.text("run")).id, call.text("approval"));
   if (call.has("plan")) {
     const auto edited = config::Document::of(call.argument("plan"), "plan");
     approval = engine::with_edited_plan(call.engine, transaction, approval, config::Field(edited));
@@ -246,7 +247,8 @@ std::vector<Operation> approval_operations() {
            .takes_chats = true,
            .handler = decide_by_route<true>},
           {.name = "deny",
-           .summary = "Deny a request. For a plan, a note is feedback for the next one, and without a note the run is cancelled.",
+           .summary = "Deny a request. For a plan, a note is feedback for the next one, and without a note the run is "
+                      "cancelled.",
            .route = "POST /runs/{run}/approvals/{approval}/deny",
            .parameters = {run_parameter(), approval, note},
            .reply = "Approval",

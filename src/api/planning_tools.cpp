@@ -13,7 +13,8 @@ Json decide(Call& call, const std::string& tool, const Json& arguments) {
   std::optional<Error> refusal;
   try {
     decision = call.read([&](store::Reader& reader) {
-      return engine::checked_decision(call.engine, reader, reader.run(own.run_id), task_of(call, reader, "").card, tool, arguments);
+      return engine::checked_decision(call.engine, reader, reader.run(own.run_id), task_of(call, reader, "").card, tool,
+                                      arguments);
     });
   } catch (const Error& error) {
     refusal = error;
@@ -24,8 +25,10 @@ Json decide(Call& call, const std::string& tool, const Json& arguments) {
     attempt.refusal = refusal ? refusal->what() : "";
     transaction.save_attempt(own.run_id, attempt);
     transaction.emit(refusal ? "decision.refused" : "decision.made", own.run_id, own.task_id,
-                     {{"attempt", own.number}, {"tool", tool},
-                      {"summary", refusal ? fmt::format("{} was refused: {}", tool, attempt.refusal) : head(text_member(decision, "summary"), 2000)}});
+                     {{"attempt", own.number},
+                      {"tool", tool},
+                      {"summary", refusal ? fmt::format("{} was refused: {}", tool, attempt.refusal)
+                                          : head(text_member(decision, "summary"), 2000)}});
   });
   if (refusal) {
     throw Error(*refusal);
@@ -54,7 +57,8 @@ std::vector<Operation> planning_tools() {
   const std::vector<Principal> launched = {Principal::launched_agent};
   return {
       {.name = engine::k_ask_user,
-       .summary = "Ask the user what you cannot find out or assume. End your turn afterwards; you are started again with the answers.",
+       .summary = "Ask the user what you cannot find out or assume. End your turn afterwards; you are started again "
+                  "with the answers.",
        .callers = launched,
        .roles = {Role::router, Role::planner},
        .parameters = {{"questions", Type::texts, "", true}},
@@ -64,11 +68,13 @@ std::vector<Operation> planning_tools() {
        .summary = "Hand the request to a studio's Planner.",
        .callers = launched,
        .roles = {Role::router},
-       .parameters = {{"studio", Type::text, "Leave it out if none fits."}, {"reason", Type::text, "The user sees it.", true}},
+       .parameters = {{"studio", Type::text, "Leave it out if none fits."},
+                      {"reason", Type::text, "The user sees it.", true}},
        .repeatable = true,
        .handler = decide_as_given<engine::k_choose_studio>},
       {.name = engine::k_propose_plan,
-       .summary = "Propose the whole plan for the user's approval. A faulty one is refused with the reason; mend it and call again.",
+       .summary = "Propose the whole plan for the user's approval. A faulty one is refused with the reason; mend it "
+                  "and call again.",
        .callers = launched,
        .roles = {Role::router, Role::planner},
        .parameters = {{.name = "tasks", .type = Type::objects, .schema = "PlannedTasks"},
@@ -87,7 +93,8 @@ std::vector<Operation> planning_tools() {
        .summary = "In a review: accept the deliverable, or return it to its Worker.",
        .callers = launched,
        .roles = {Role::leader},
-       .parameters = {{"verdict", Type::text, "accept or return.", true}, {"feedback", Type::text, "For a return, what must change."}},
+       .parameters = {{"verdict", Type::text, "accept or return.", true},
+                      {"feedback", Type::text, "For a return, what must change."}},
        .repeatable = true,
        .handler = decide_as_given<engine::k_submit_review>},
       {.name = engine::k_deliver_answer,

@@ -1,6 +1,5 @@
 #include "agentd/api/run_start.hpp"
 #include "agentd/engine/answer.hpp"
-
 #include "agentd/planning/costs.hpp"
 #include "agentd/planning/request.hpp"
 

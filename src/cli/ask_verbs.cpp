@@ -1,5 +1,4 @@
 #include "agentd/cli/attach.hpp"
-
 #include "agentd/cli/request_text.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
@@ -33,8 +32,9 @@ Json request_of(Invocation& invocation) {
 
 ExitCode ask(Invocation& invocation) {
   const Json request = request_of(invocation);
-  const Json run = invocation.link().call("POST", "/ask?checkout=" + http::escape(invocation.repository().checkout.string()),
-                                          dump_json(request), daemon::WithEnvironment::yes);
+  const Json run =
+      invocation.link().call("POST", "/ask?checkout=" + http::escape(invocation.repository().checkout.string()),
+                             dump_json(request), daemon::WithEnvironment::yes);
   const std::string id = run["id"];
   for (const std::string warning : run["warnings"]) {
     tell("note: " + printable_line(warning));
@@ -62,7 +62,8 @@ ExitCode show_plan(Invocation& invocation) {
   } else {
     invocation.print(newest, newest["status"] == "pending"
                                  ? describe_proposal(invocation, newest)
-                                 : fmt::format("{}/{} was {}.\n\n{}", run, text_member(newest, "id"), text_member(newest, "status"), text_member(newest, "detail")));
+                                 : fmt::format("{}/{} was {}.\n\n{}", run, text_member(newest, "id"),
+                                               text_member(newest, "status"), text_member(newest, "detail")));
   }
   return ExitCode::success;
 }
@@ -86,7 +87,8 @@ std::vector<Verb> ask_verbs() {
         attach_option(),
         {"--from", "Go on from this run's result, keeping its files"},
         {"--quote", "With --from, the part of that result that this is about"},
-        {"--workspace", "branch, or folder for work that does not belong in the repository; by default the Planner chooses"},
+        {"--workspace",
+         "branch, or folder for work that does not belong in the repository; by default the Planner chooses"},
         {"--base", "Start from this ref, or from working-tree to include uncommitted work"},
         {"--cost", "A budget in USD"},
         {"--tokens", "A budget in tokens"},
@@ -96,8 +98,11 @@ std::vector<Verb> ask_verbs() {
         {"--detach", "Start it and return at once", Takes::nothing}},
        ask,
        Outside::creates},
-      {"plan", "Show a run's plan, with every command and scope",
-       {run_option(), {"--yaml", "Print it in the form that `approve --plan` takes", Takes::nothing}}, show_plan, Outside::joins},
+      {"plan",
+       "Show a run's plan, with every command and scope",
+       {run_option(), {"--yaml", "Print it in the form that `approve --plan` takes", Takes::nothing}},
+       show_plan,
+       Outside::joins},
       {"answer", "Show a run's answer, with time, tokens and cost", {run_option()}, show_answer, Outside::joins},
   };
 }

@@ -16,7 +16,8 @@ ExitCode list_approvals(Invocation& invocation) {
   std::string proposals;
   for (const Json& view : approvals) {
     const core::Approval approval = approval_from(view);
-    if (approval.is_pending() && (approval.kind == core::ApprovalKind::plan || approval.kind == core::ApprovalKind::question)) {
+    if (approval.is_pending() &&
+        (approval.kind == core::ApprovalKind::plan || approval.kind == core::ApprovalKind::question)) {
       proposals += "\n" + describe_proposal(invocation, view);
     }
     rows.push_back({approval.run_id + "/" + approval.id, name_of(approval.status), approval.describe(),
@@ -71,9 +72,10 @@ ExitCode decide(Invocation& invocation, const std::string& verb) {
   const core::Approval approval = approval_from(reply);
   const std::string outcome = fmt::format("{}/{} {}", run, approval.id, name_of(approval.status));
   if (approval.kind == core::ApprovalKind::plan || approval.kind == core::ApprovalKind::question) {
-    invocation.print(reply, is_unfinished(invocation.link().get(run_path(run)))
-                                ? fmt::format("{}. Follow it with: {}", outcome, command_hint(invocation.folder, "wait " + run))
-                                : fmt::format("{}, and {} has ended.", outcome, run));
+    invocation.print(
+        reply, is_unfinished(invocation.link().get(run_path(run)))
+                   ? fmt::format("{}. Follow it with: {}", outcome, command_hint(invocation.folder, "wait " + run))
+                   : fmt::format("{}, and {} has ended.", outcome, run));
   } else {
     invocation.print(reply, printable_line(outcome + ": " + approval.describe()));
   }
@@ -122,8 +124,8 @@ std::vector<Verb> decide_verbs() {
        {id,
         note,
         {"--answer", "The answer to a question; one for each, in order", Takes::values},
-{"--plan", "A file with your edit of the plan, from `agentd plan --yaml`"},
-{"--only", "Approve only this path of those asked for", Takes::values},
+        {"--plan", "A file with your edit of the plan, from `agentd plan --yaml`"},
+        {"--only", "Approve only this path of those asked for", Takes::values},
         {"--worker", "The Worker to send back"},
         {"--cost", "The new budget in USD, in place of the proposed one"},
         {"--tokens", "The same in tokens"},
@@ -139,11 +141,13 @@ std::vector<Verb> decide_verbs() {
       {"resolve",
        "Close a finding as fixed",
        {finding, {"--reason", "How it was fixed"}},
-       [](Invocation& invocation) { return close_finding(invocation, core::FindingStatus::resolved); }, Outside::joins},
+       [](Invocation& invocation) { return close_finding(invocation, core::FindingStatus::resolved); },
+       Outside::joins},
       {"dismiss",
        "Close a finding without fixing it",
        {finding, {"--reason", "Why; the report shows it", Takes::value, true}},
-       [](Invocation& invocation) { return close_finding(invocation, core::FindingStatus::dismissed); }, Outside::joins},
+       [](Invocation& invocation) { return close_finding(invocation, core::FindingStatus::dismissed); },
+       Outside::joins},
   };
 }
 

@@ -51,12 +51,15 @@ private:
   }
 
   Json send(const Choice& choice) {
-    return m_link.call("POST", fmt::format("{}/approvals/{}/{}", run_path(m_approval.run_id), m_approval.id, choice.approved ? "approve" : "deny"),
+    return m_link.call("POST",
+                       fmt::format("{}/approvals/{}/{}", run_path(m_approval.run_id), m_approval.id,
+                                   choice.approved ? "approve" : "deny"),
                        dump_json(choice.body));
   }
 
   std::optional<Choice> choose_yes_or_no() const {
-    if (const std::string detail(trim(m_approval.is_for_owner() ? m_approval.detail : m_approval.reason)); !detail.empty()) {
+    if (const std::string detail(trim(m_approval.is_for_owner() ? m_approval.detail : m_approval.reason));
+        !detail.empty()) {
       tell("  " + replace_all(tail(detail, 1000), "\n", "\n  "));
     }
     const std::string answer = lower(ask("Approve? [y]es, [n]o, or Enter to decide later: "));
@@ -104,7 +107,8 @@ private:
     const platform::TemporaryFolder drafts(fs::temp_directory_path());
     for (Choice approval{.approved = true};;) {
       tell("\n" + m_approval.detail);
-      const std::string answer = lower(ask("Approve? [y]es, [e]dit, send [f]eedback, [n]o, or Enter to decide later: "));
+      const std::string answer =
+          lower(ask("Approve? [y]es, [e]dit, send [f]eedback, [n]o, or Enter to decide later: "));
       if (answer == "y" || answer == "yes") {
         return approval;
       }

@@ -51,7 +51,10 @@ std::string describe_answer(const Json& answer) {
 }
 
 std::string plan_as_yaml(const Json& plan) {
-  return config::as_yaml(plan, split("id name title role member reason workspace studio objective tasks allowed_paths dependencies verify setup", ' '));
+  return config::as_yaml(
+      plan,
+      split("id name title role member reason workspace studio objective tasks allowed_paths dependencies verify setup",
+            ' '));
 }
 
 std::string describe_proposal(const Invocation& invocation, const Json& approval) {

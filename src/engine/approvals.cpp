@@ -100,7 +100,7 @@ void let_task_go_on(RunEdit& edit, const core::Approval& approval) {
 }
 
 void grant(RunEdit& edit, core::Approval& approval, const Decision& decision) {
-  
+
   approval.approved_scope = decision.scope.empty() ? approval.scope : decision.scope;
   approval.expires_after_task = decision.expires_after_task;
   if (approval.kind == ApprovalKind::scope) {
@@ -110,7 +110,8 @@ void grant(RunEdit& edit, core::Approval& approval, const Decision& decision) {
   }
   name_worker(approval, decision.worker);
   if (approval.code == core::k_not_accepted) {
-    core::complete_by_decision(edit.state.tasks, edit.state.tasks.position_of(approval.task_id), "accepted by the owner");
+    core::complete_by_decision(edit.state.tasks, edit.state.tasks.position_of(approval.task_id),
+                               "accepted by the owner");
   } else if (!approval.task_id.empty()) {
     let_task_go_on(edit, approval);
   }
@@ -200,7 +201,7 @@ void require_pending(const core::Approval& approval) {
     throw conflict("already_decided",
                    fmt::format("{} was already {}, and is decided only once", approval.id, name_of(approval.status)));
   }
-  }
+}
 
 core::Approval decide_approval(RunEdit& edit, const std::string& id, const Decision& decision) {
   core::Approval approval = find_approval(edit.transaction, edit.run.id, id);

@@ -64,10 +64,11 @@ runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktre
   platform::Command command = attempt.command(card.command.empty() && !profile.builtin ? &profile : nullptr);
   const std::string feedback = feedback_for(attempt);
   const core::Run& run = attempt.site.run;
-  const Exhibits exhibits{change_to_review(attempt), attachments::describe_attachments(attachments_folder(attempt.site.repository, run.id), run.attachments)};
-  command.input = attempt.engine.store().read([&](store::Reader& reader) {
-    return make_prompt(reader, run, card, feedback, Place::worktree, exhibits);
-  });
+  const Exhibits exhibits{
+      change_to_review(attempt),
+      attachments::describe_attachments(attachments_folder(attempt.site.repository, run.id), run.attachments)};
+  command.input = attempt.engine.store().read(
+      [&](store::Reader& reader) { return make_prompt(reader, run, card, feedback, Place::worktree, exhibits); });
   command.environment.set("AGENTD_RESULT", worktree.result_file());
   command.environment.set(runtimes::k_url_variable, attempt.engine.url());
   command.environment.set(runtimes::k_token_variable, token.text());
@@ -196,7 +197,6 @@ bool take_over_finished_turn(OngoingAttempt& attempt) {
     attempt.record.decision = last.decision;
     attempt.record.refusal = last.refusal;
 
-
     attempt.record.sandbox = last.sandbox;
     attempt.record.turn_finished = true;
     attempt.log().heading(fmt::format("attempt {} had finished its work, which is only checked again", last.number));
@@ -218,8 +218,10 @@ void run_turn(OngoingAttempt& attempt) {
     return;
   }
   if (accept_owners_edit(attempt)) {
- pass_to_audit(attempt); return; }
- if (take_over_finished_turn(attempt)) {
+    pass_to_audit(attempt);
+    return;
+  }
+  if (take_over_finished_turn(attempt)) {
     return;
   }
   const config::AgentProfile profile =

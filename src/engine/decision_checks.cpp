@@ -34,8 +34,10 @@ Strings tools_of(const core::Card& card) {
 
 Json checked_questions(store::Reader& reader, const core::Run& run, const Field& call) {
   if (run.settings.on_approval != core::ApprovalPolicy::wait ||
-      std::ranges::count(reader.approvals(run.id), core::ApprovalKind::question, &core::Approval::kind) >= k_most_rounds_of_questions) {
-    throw conflict("no_more_questions", "the user takes no more questions; go on with sensible assumptions, and state them");
+      std::ranges::count(reader.approvals(run.id), core::ApprovalKind::question, &core::Approval::kind) >=
+          k_most_rounds_of_questions) {
+    throw conflict("no_more_questions",
+                   "the user takes no more questions; go on with sensible assumptions, and state them");
   }
   Strings questions;
   for (const Field& item : call["questions"].items()) {
@@ -56,11 +58,13 @@ Json checked_choice(Engine& engine, store::Reader& reader, const core::Run& run,
     name = studio.name;
   }
   const std::string reason = bounded(call["reason"], k_most_question_bytes);
-  return {{"studio", name}, {"reason", reason},
+  return {{"studio", name},
+          {"reason", reason},
           {"summary", fmt::format("{}: {}", name.empty() ? "chose no studio" : "chose the studio " + name, reason)}};
 }
 
-Json checked_plan(Engine& engine, store::Reader& reader, const core::Run& run, const core::Card& card, const Field& call) {
+Json checked_plan(Engine& engine, store::Reader& reader, const core::Run& run, const core::Card& card,
+                  const Field& call) {
   const Plan plan = read_plan(engine, reader, run, call, Author::agent);
   if (card.role == core::Role::router && plan.route == core::Route::plan) {
     throw bad_input("needs_planner", "a Router proposes only one Worker on the branch, with no studio, or a change to "
@@ -80,7 +84,8 @@ Json checked_review(const Field& call) {
   if (verdict == "return" && feedback.empty()) {
     call["feedback"].fail("invalid_value", "say what must change");
   }
-  return {{"verdict", verdict}, {"feedback", feedback},
+  return {{"verdict", verdict},
+          {"feedback", feedback},
           {"summary", (verdict == "accept" ? "accepted" : "returned") + (feedback.empty() ? "" : ": " + feedback)}};
 }
 
@@ -93,8 +98,11 @@ Json checked_answer(const Field& call) {
   for (const std::string& member : call["lessons"].keys()) {
     lessons[member] = head(join(call["lessons"][member].texts(), " "), k_most_question_bytes);
   }
-  return {{"answer", answer}, {"lessons", lessons}, {"user_facts", call["user_facts"].texts()},
-          {"capabilities", call["capabilities"].texts()}, {"summary", "gives the final answer"}};
+  return {{"answer", answer},
+          {"lessons", lessons},
+          {"user_facts", call["user_facts"].texts()},
+          {"capabilities", call["capabilities"].texts()},
+          {"summary", "gives the final answer"}};
 }
 
 } // namespace

@@ -30,10 +30,11 @@ void await_owner(OngoingAttempt& attempt, core::Approval question) {
 }
 
 void ask_owner(OngoingAttempt& attempt, const Strings& questions) {
-  core::Approval question{.kind = core::ApprovalKind::question,
-                          .reason = fmt::format("the {} has {}", name_of(attempt.card.role), count_of(questions.size(), "question")),
-                          .code = "questions",
-                          .questions = questions};
+  core::Approval question{
+      .kind = core::ApprovalKind::question,
+      .reason = fmt::format("the {} has {}", name_of(attempt.card.role), count_of(questions.size(), "question")),
+      .code = "questions",
+      .questions = questions};
   for (std::size_t at = 0; at < questions.size(); ++at) {
     question.detail += fmt::format("{}. {}\n", at + 1, questions[at]);
   }
@@ -56,7 +57,8 @@ void propose(OngoingAttempt& attempt, const Json& proposed) {
 }
 
 void hand_to_planner(OngoingAttempt& attempt, const std::string& studio, const std::string& reason) {
-  core::Card planner = read(attempt, [&](store::Reader& reader) { return planner_card(reader, attempt.site.run, studio); });
+  core::Card planner =
+      read(attempt, [&](store::Reader& reader) { return planner_card(reader, attempt.site.run, studio); });
   planner.context = attempt.card.context;
   planner.memory = attempt.card.memory;
   planner.dependencies = {attempt.card.id};
@@ -79,8 +81,10 @@ void send_back(OngoingAttempt& attempt, const std::string& feedback) {
   }
   attempt.end(core::AttemptStatus::blocked, core::k_not_accepted, fmt::format("{} was not accepted: {}", id, feedback));
   attempt.question = {.kind = core::ApprovalKind::blocker,
-                      .reason = fmt::format("the Leader has not accepted the deliverable of {0}; approve to take it as it "
-                                            "is, or send it back with `agentd retry {1}/{0} --note TEXT`", id, run.id),
+                      .reason =
+                          fmt::format("the Leader has not accepted the deliverable of {0}; approve to take it as it "
+                                      "is, or send it back with `agentd retry {1}/{0} --note TEXT`",
+                                      id, run.id),
                       .code = core::k_not_accepted,
                       .subject = id,
                       .detail = feedback};
@@ -121,7 +125,8 @@ void take_plain_message(OngoingAttempt& attempt, const std::string& message) {
 } // namespace
 
 core::Card planner_card(store::Reader& reader, const core::Run& run, const std::string& studio) {
-  core::Card card = core::deciding_card(core::Role::planner, core::k_planner, "Answer or plan the request", run.settings.agent);
+  core::Card card =
+      core::deciding_card(core::Role::planner, core::k_planner, "Answer or plan the request", run.settings.agent);
   if (!studio.empty()) {
     const core::Member leader = find_studio(reader, studio).leader;
     card.member = core::k_leader_member;
@@ -159,7 +164,8 @@ bool accept_owners_edit(OngoingAttempt& attempt) {
   // Only once for an edit: a retry of the review asks for the Leader's word.
   const bool is_edit = !id.empty() && read(attempt, [&](store::Reader& reader) {
     const core::Attempt last = reader.attempts(attempt.key.run_id, id).back();
-    return last.agent == core::k_owner && (attempt.earlier.empty() || attempt.earlier.back().started_at < last.ended_at);
+    return last.agent == core::k_owner &&
+           (attempt.earlier.empty() || attempt.earlier.back().started_at < last.ended_at);
   });
   if (is_edit) {
     attempt.record.agent = core::k_owner;

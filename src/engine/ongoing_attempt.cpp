@@ -212,13 +212,13 @@ void OngoingAttempt::finish() {
       take_findings(edit, state, ended);
     }
     if (on_finish) {
- on_finish(edit); }
- resume_if_approved_meanwhile(edit, task.position, ended);
+      on_finish(edit);
+    }
+    resume_if_approved_meanwhile(edit, task.position, ended);
     ask_if_stuck(edit, state, ended, question);
     if (state.by_owner && state.edit_was_tried()) {
       edit.state.tasks.update(task.position, [&](core::Task& edited) { edited.launched = card.is_launched(); });
     }
-    
   });
 }
 

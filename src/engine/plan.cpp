@@ -32,7 +32,8 @@ core::Workspace workspace_of(const Field& field, const core::Run& run, const cor
     field.fail_choice("workspace", {"branch", "folder"});
   }
   if (workspace != run.workspace && request.keeps_workspace) {
-    field.fail("invalid_value", fmt::format("this run's workspace is fixed as {}; leave it out", name_of(run.workspace)));
+    field.fail("invalid_value",
+               fmt::format("this run's workspace is fixed as {}; leave it out", name_of(run.workspace)));
   }
   return workspace;
 }
@@ -62,7 +63,8 @@ std::vector<core::Card> read_tasks(const Field& tasks, const core::Run& run) {
 
 void check_card(const core::Card& card, const Field& field, Author author) {
   if (core::is_reserved_id(card.id)) {
-    field["id"].fail("invalid_id", fmt::format("agentd keeps the id \"{}\" for a task of its own; choose another", card.id));
+    field["id"].fail("invalid_id",
+                     fmt::format("agentd keeps the id \"{}\" for a task of its own; choose another", card.id));
   }
   if (card.objective.empty() && card.command.empty() && card.title == card.id) {
     field.fail("invalid_value", fmt::format(R"(the task "{}" needs an "objective")", card.id));
@@ -155,15 +157,16 @@ Plan read_plan(Engine& engine, store::Reader& reader, const core::Run& run, cons
 
   // The project's commands are about the repository, and need work to check.
   const bool inherits = workspace == run.workspace && !plan.cards.empty();
-  plan.document = {{"reason", field["reason"].text()},
-                   {"workspace", workspace},
-                   {"tasks", list_of(field["tasks"])},
-                   {"verify", commands_of(field["verify"], inherits ? request.verify : Strings(), author)},
-                   {"setup", commands_of(field["setup"], inherits ? request.setup : Strings(), author)},
-                   {"studio", field["studio"].is_map() ? field["studio"].json() : Json(plan.studio ? plan.studio->name : "")},
-                   {"hire", list_of(field["hire"])},
-                   {"new_skills", list_of(field["new_skills"])},
-                   {"schedules", list_of(field["schedules"])}};
+  plan.document = {
+      {"reason", field["reason"].text()},
+      {"workspace", workspace},
+      {"tasks", list_of(field["tasks"])},
+      {"verify", commands_of(field["verify"], inherits ? request.verify : Strings(), author)},
+      {"setup", commands_of(field["setup"], inherits ? request.setup : Strings(), author)},
+      {"studio", field["studio"].is_map() ? field["studio"].json() : Json(plan.studio ? plan.studio->name : "")},
+      {"hire", list_of(field["hire"])},
+      {"new_skills", list_of(field["new_skills"])},
+      {"schedules", list_of(field["schedules"])}};
   return plan;
 }
 

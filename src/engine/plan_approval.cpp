@@ -27,7 +27,8 @@ void move_to_folder(core::Run& run, const core::Request& request) {
   run.branch_stale = true;
   run.target.clear();
   run.settings.copy.clear();
-  std::erase_if(run.warnings, [](const std::string& warning) { return warning.find("uncommitted") != std::string::npos; });
+  std::erase_if(run.warnings,
+                [](const std::string& warning) { return warning.find("uncommitted") != std::string::npos; });
 }
 
 void start_plan(RunEdit& edit, const core::Approval& approval) {
@@ -120,12 +121,15 @@ void act_on_plan(RunEdit& edit, const core::Approval& approval) {
 
 void act_on_answers(RunEdit& edit, core::Approval& approval, const Strings& answers) {
   if (approval.status == core::ApprovalStatus::approved && answers.size() != approval.questions.size()) {
-    throw bad_input("answers_needed",
-                    fmt::format("{} has {} and got {}; give one --answer for each, in order, or deny it to have them decided for you",
-                                approval.id, count_of(approval.questions.size(), "question"), count_of(answers.size(), "answer")));
+    throw bad_input(
+        "answers_needed",
+        fmt::format(
+            "{} has {} and got {}; give one --answer for each, in order, or deny it to have them decided for you",
+            approval.id, count_of(approval.questions.size(), "question"), count_of(answers.size(), "answer")));
   }
   if (join(answers).size() > k_most_answer_bytes) {
-    throw Error(ErrorKind::too_large, "too_large", fmt::format("answers may take at most {} bytes", k_most_answer_bytes));
+    throw Error(ErrorKind::too_large, "too_large",
+                fmt::format("answers may take at most {} bytes", k_most_answer_bytes));
   }
   approval.answers = answers;
   think_again(edit, approval, "");

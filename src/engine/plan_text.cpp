@@ -43,8 +43,11 @@ std::string describe_task(const core::Card& card, const Field& given) {
          listed(card.role == core::Role::worker ? "      may change: " : "      only reads: ", card.allowed_paths) +
          lines("      runs: ", card.command.empty() ? Strings() : Strings{card.command}) +
          lines("      check: ", card.verify) +
-         other_keys(given, split("id task_id role agent member title objective context dependencies allowed_paths "
-                                 "command verify", ' '), "      ");
+         other_keys(given,
+                    split("id task_id role agent member title objective context dependencies allowed_paths "
+                          "command verify",
+                          ' '),
+                    "      ");
 }
 
 std::string describe_additions(std::string_view label, const Field& list) {
@@ -59,11 +62,11 @@ std::string describe_additions(std::string_view label, const Field& list) {
 
 std::string describe_team(const Field& plan) {
   const Field studio = plan["studio"];
-  const std::string team =
-      studio.is_map() ? lines("New studio: ", {studio["name"].text()}) + prose(studio["scenario"].text(), "    ") +
-                            other_keys(studio, {"name", "scenario", "members"}, "    ") +
-                            describe_additions("New member: ", studio["members"])
-                      : lines("Studio: ", studio.texts());
+  const std::string team = studio.is_map() ? lines("New studio: ", {studio["name"].text()}) +
+                                                 prose(studio["scenario"].text(), "    ") +
+                                                 other_keys(studio, {"name", "scenario", "members"}, "    ") +
+                                                 describe_additions("New member: ", studio["members"])
+                                           : lines("Studio: ", studio.texts());
   return team + describe_additions("Hire: ", plan["hire"]) + describe_additions("New skill: ", plan["new_skills"]);
 }
 
@@ -72,9 +75,11 @@ std::string describe_team(const Field& plan) {
 std::string describe_plan(const Plan& plan) {
   const auto document = config::Document::of(plan.document);
   const Field root(document);
-  std::string text = prose(root["reason"].text(), "") + describe_team(root) + lines("Schedule: ", plan.schedule_changes);
+  std::string text =
+      prose(root["reason"].text(), "") + describe_team(root) + lines("Schedule: ", plan.schedule_changes);
   if (!plan.cards.empty()) {
-    text += root["workspace"].text() == "folder" ? "Tasks, in a folder of their own:\n" : "Tasks, on a branch of their own:\n";
+    text += root["workspace"].text() == "folder" ? "Tasks, in a folder of their own:\n"
+                                                 : "Tasks, on a branch of their own:\n";
     const std::vector<Field> given = root["tasks"].items();
     auto next = given.begin();
     for (const core::Card& card : plan.cards) {
@@ -85,7 +90,8 @@ std::string describe_plan(const Plan& plan) {
     }
     text += root["verify"].texts().empty() ? "No command checks the result.\n" : "";
   }
-  return text + lines("Setup, before each task: ", root["setup"].texts()) + lines("Check on the result: ", root["verify"].texts());
+  return text + lines("Setup, before each task: ", root["setup"].texts()) +
+         lines("Check on the result: ", root["verify"].texts());
 }
 
 } // namespace agentd::engine

@@ -25,9 +25,11 @@ std::string describe_card(const core::Run& run, const core::Card& card) {
   std::ranges::replace(skills, "ssrd", std::string("ssrd, or agentd-review in its place"));
   return prompt_list(writes ? "You may change only these paths" : "Look at these paths", card.allowed_paths) +
          prompt_list("Paths that matter to this task; they may not exist yet",
-              card.required_paths == card.allowed_paths ? Strings() : card.required_paths) +
-         prompt_list("Never touch these paths", card.blocked_paths) + prompt_list("Use only these commands", card.allowed_commands) +
-         prompt_list("Never use these commands", card.blocked_commands) + prompt_list("Skills that you may use", skills) +
+                     card.required_paths == card.allowed_paths ? Strings() : card.required_paths) +
+         prompt_list("Never touch these paths", card.blocked_paths) +
+         prompt_list("Use only these commands", card.allowed_commands) +
+         prompt_list("Never use these commands", card.blocked_commands) +
+         prompt_list("Skills that you may use", skills) +
          prompt_list("Skills that you may not use", card.forbidden_skills) +
          prompt_list("Validate your work by", card.validation_required) +
          prompt_list("Stop and report `blocked` if", card.stop_conditions) +
@@ -54,8 +56,10 @@ std::string describe_dependencies(store::Reader& reader, const core::Run& run, c
     const core::ResultReport report = last.result.value_or(core::ResultReport());
     const Strings changed = reader.paths_by(run.id, id, true);
     const bool overruled = last.code == core::k_not_accepted;
-    const std::string body = (overruled ? "The owner took it as it is, although the Leader " : "") + report.summary + "\n" + report.handoff_notes + "\n" + prompt_list("Risks", report.risks);
-    text += fmt::format("### {}{}\n\n{}\n{}\n", id, other.member.empty() ? "" : ", by " + other.member, head(trim(body), k_most_per_dependency),
+    const std::string body = (overruled ? "The owner took it as it is, although the Leader " : "") + report.summary +
+                             "\n" + report.handoff_notes + "\n" + prompt_list("Risks", report.risks);
+    text += fmt::format("### {}{}\n\n{}\n{}\n", id, other.member.empty() ? "" : ", by " + other.member,
+                        head(trim(body), k_most_per_dependency),
                         changed.empty() ? "" : "Changed: " + join_some(changed, 50) + "\n");
   }
   return text;
@@ -108,24 +112,30 @@ std::string make_prompt(store::Reader& reader, const core::Run& run, const core:
                         const std::string& feedback, Place place, const Exhibits& exhibits) {
   const std::string part = part_of(card);
   const std::string sections =
-      prompt_section("Objective", card.objective.empty() ? card.title : card.objective) + request_sections(reader, run, card) + prompt_section("Context", card.context) + prompt_section("Attachments", exhibits.attachments) +
+      prompt_section("Objective", card.objective.empty() ? card.title : card.objective) +
+      request_sections(reader, run, card) + prompt_section("Context", card.context) +
+      prompt_section("Attachments", exhibits.attachments) +
       prompt_section("Project memory", prompt_list("Notes from earlier work, which may be out of date", card.memory)) +
       prompt_section("Your card", describe_card(run, card)) +
       prompt_section("Results of the tasks before yours", describe_dependencies(reader, run, card)) +
-      prompt_section("The change to review", exhibits.change) + prompt_section("Open findings", describe_open_findings(reader, run, card)) +
+      prompt_section("The change to review", exhibits.change) +
+      prompt_section("Open findings", describe_open_findings(reader, run, card)) +
       prompt_section("Feedback on your earlier attempts", feedback);
-  return fill_template(
-      prompt_template("task"),
-      {{"id", card.id},
-       {"title", card.title == card.id ? "" : ": " + card.title},
-       {"role", name_of(card.role)},
-       {"mode", name_of(card.mode)},
-       {"goal", run.title},
-       {"duties", fill_template(trim(prompt_template(part)), {{"base", run.base}})},
-       {"place", std::string(trim(prompt_template(place == Place::checkout ? "in-checkout" : run.has_artefacts() ? "in-folder" : "in-worktree")))},
-       {"hand_in", fill_template(prompt_template(card.role >= core::Role::router ? "hand-in-" + part : card.is_launched() ? "hand-in-launched" : "hand-in-attached"),
-                                 {{"id", card.id}, {"run", run.id}})},
-       {"sections", sections}});
+  return fill_template(prompt_template("task"),
+                       {{"id", card.id},
+                        {"title", card.title == card.id ? "" : ": " + card.title},
+                        {"role", name_of(card.role)},
+                        {"mode", name_of(card.mode)},
+                        {"goal", run.title},
+                        {"duties", fill_template(trim(prompt_template(part)), {{"base", run.base}})},
+                        {"place", std::string(trim(prompt_template(place == Place::checkout ? "in-checkout"
+                                                                   : run.has_artefacts()    ? "in-folder"
+                                                                                            : "in-worktree")))},
+                        {"hand_in", fill_template(prompt_template(card.role >= core::Role::router ? "hand-in-" + part
+                                                                  : card.is_launched()            ? "hand-in-launched"
+                                                                                                  : "hand-in-attached"),
+                                                  {{"id", card.id}, {"run", run.id}})},
+                        {"sections", sections}});
 }
 
 } // namespace agentd::engine

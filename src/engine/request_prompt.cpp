@@ -31,9 +31,10 @@ std::string describe_feedback(const std::vector<core::Approval>& approvals) {
       last_plan = proposed.plan;
     }
   }
-  return feedback.empty() ? ""
-                          : fmt::format("{}The last plan was:\n\n{}\n\nPropose the whole plan again, changed as they ask.",
-                                        prompt_list("The user has sent plans back, saying", feedback), last_plan);
+  return feedback.empty()
+             ? ""
+             : fmt::format("{}The last plan was:\n\n{}\n\nPropose the whole plan again, changed as they ask.",
+                           prompt_list("The user has sent plans back, saying", feedback), last_plan);
 }
 
 std::string describe_approval_note(const std::vector<core::Approval>& approvals) {

@@ -62,7 +62,8 @@ runtimes::AgentResult TurnWatch::run(runtimes::Turn turn) {
   std::stop_source stopper;
   const std::stop_callback pass_on(m_attempt.stop, [&] { stopper.request_stop(); });
   OutputLog& log = m_attempt.log();
-  m_seen = {.session_id = m_seen.session_id, .model = m_seen.model, .earlier_turns = usage(), .last_output = Clock::now()};
+  m_seen = {
+      .session_id = m_seen.session_id, .model = m_seen.model, .earlier_turns = usage(), .last_output = Clock::now()};
   turn.command.stop = stopper.get_token();
   turn.cost_left_usd = cost_left();
   turn.on_output = [&](std::string_view chunk) {

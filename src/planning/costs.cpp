@@ -52,7 +52,8 @@ Calls model_calls(store::Reader& reader, const std::string& run_id) {
 }
 
 Sum sum_of(const core::Attempt& attempt) {
-  return {1, attempt.worked_ms, core::is_billed(attempt) ? std::optional(attempt.usage.value_or(core::Usage())) : std::nullopt};
+  return {1, attempt.worked_ms,
+          core::is_billed(attempt) ? std::optional(attempt.usage.value_or(core::Usage())) : std::nullopt};
 }
 
 ByModel models_of(const core::Attempt& attempt, const Calls& calls) {
@@ -95,9 +96,14 @@ Json costs_of(store::Reader& reader, const core::Run& run) {
       }
     }
     whole.add(step);
-    steps.emplace_back(step.view()).update({{"task", task.id}, {"title", card.title}, {"role", task.role},
-                 {"member", card.member}, {"status", task.status},
-                 {"accepted", acceptance_of(reader, run.id, task.id)}, {"models", names}});
+    steps.emplace_back(step.view())
+        .update({{"task", task.id},
+                 {"title", card.title},
+                 {"role", task.role},
+                 {"member", card.member},
+                 {"status", task.status},
+                 {"accepted", acceptance_of(reader, run.id, task.id)},
+                 {"models", names}});
   }
   Json view = whole.view();
   view.update({{"steps", std::move(steps)}, {"models", Json::array()}});

@@ -29,7 +29,8 @@ std::string checked_text(const Field& root) {
     root["text"].fail("invalid_value", R"("text", which says what you want, is missing)");
   }
   if (text.size() > k_most_request_bytes) {
-    root["text"].fail("too_large", fmt::format("a request may take at most {} bytes; attach the rest as a file", k_most_request_bytes));
+    root["text"].fail("too_large", fmt::format("a request may take at most {} bytes; attach the rest as a file",
+                                               k_most_request_bytes));
   }
   return text;
 }
@@ -52,13 +53,16 @@ std::optional<core::Run> parent_of(store::Reader& reader, const Field& root) {
 }
 
 /// Where there is nothing to branch from, as outside a repository, the work gets a folder.
-core::Workspace usual_workspace(const git::Repository& repository, const Field& root, const platform::Environment& environment) {
+core::Workspace usual_workspace(const git::Repository& repository, const Field& root,
+                                const platform::Environment& environment) {
   const git::Git git = git::Git::quiet(repository.checkout, environment);
-  const bool is_empty = root["base"].text().empty() && !git::resolve_commit(git, "HEAD") && git::uncommitted_paths(git).empty();
+  const bool is_empty =
+      root["base"].text().empty() && !git::resolve_commit(git, "HEAD") && git::uncommitted_paths(git).empty();
   return is_empty ? core::Workspace::folder : core::Workspace::branch;
 }
 
-config::RunFile run_file_of(const Field& root, const git::Repository& repository, core::Workspace workspace, const platform::Environment& environment) {
+config::RunFile run_file_of(const Field& root, const git::Repository& repository, core::Workspace workspace,
+                            const platform::Environment& environment) {
   config::ProjectConfig project = config::load_project_config(repository.checkout);
   if (workspace == core::Workspace::checkout) {
     root["workspace"].fail_choice("workspace", {"branch", "folder"});
@@ -68,7 +72,8 @@ config::RunFile run_file_of(const Field& root, const git::Repository& repository
   }
   config::RunFile file{.workspace = workspace, .config = config::read_project_config(root, std::move(project))};
   core::RunSettings& settings = file.config.settings;
-  config::check_agent_name(root["agent"], config::load_user_config(config::user_config_file(environment)).agent_names());
+  config::check_agent_name(root["agent"],
+                           config::load_user_config(config::user_config_file(environment)).agent_names());
   settings.agent = lower(root["agent"].text());
   if (settings.agent == core::k_no_agent) {
     root["agent"].fail("invalid_value", "a request needs an agent to plan it");
@@ -85,14 +90,15 @@ engine::RunPlan plan_request(engine::Engine& engine, const git::Repository& repo
   const Field root(request);
   const std::string text = checked_text(root);
   const auto parent = engine.store().read([&](store::Reader& reader) { return parent_of(reader, root); });
-  const core::Workspace usual = !parent ? usual_workspace(repository, root, environment)
-                                : parent->has_artefacts() ? core::Workspace::folder : core::Workspace::branch;
+  const core::Workspace usual = !parent                   ? usual_workspace(repository, root, environment)
+                                : parent->has_artefacts() ? core::Workspace::folder
+                                                          : core::Workspace::branch;
   config::RunFile file = run_file_of(root, repository, root["workspace"].choice("workspace", usual), environment);
   file.title = head(first_line(text), k_title_bytes);
 
   std::string studio = root["studio"].text();
   engine.store().read([&](store::Reader& reader) {
-    if (studio.empty() && parent ) {
+    if (studio.empty() && parent) {
       studio = parent->studio;
     }
     studio = studio.empty() ? "" : engine::find_studio(reader, studio).name;
@@ -106,7 +112,8 @@ engine::RunPlan plan_request(engine::Engine& engine, const git::Repository& repo
   run.studio = studio;
   run.request = {.text = text,
                  .approves_plan = root["yes"].flag(false),
-                 .keeps_workspace = parent || run.workspace == core::Workspace::folder || !root["workspace"].text().empty(),
+                 .keeps_workspace =
+                     parent || run.workspace == core::Workspace::folder || !root["workspace"].text().empty(),
                  .verify = std::exchange(run.settings.verify, {}),
                  .setup = std::exchange(run.settings.setup, {})};
   plan.attachments = attachments::uploaded_files(repository.state_folder(), root["attachments"].texts());

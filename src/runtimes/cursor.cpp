@@ -26,7 +26,9 @@ public:
   void read_event(const Json& event) override {
     const std::string type = text_member(event, "type");
     set_session(text_member(event, "session_id"));
-      if (event.contains("model")) { set_model(text_member(event, "model")); }
+    if (event.contains("model")) {
+      set_model(text_member(event, "model"));
+    }
     if (type == "assistant") {
       tell_message(text_of(member(member(event, "message"), "content")));
     } else if (type == "tool_call" && member(event, "tool_call").is_object()) {

@@ -26,7 +26,6 @@ struct Decision {
   std::string worker;  ///< For a blocker with choices.
   core::Budget budget; ///< For a budget, in place of the proposed limits.
   Strings answers;     ///< For questions, in their order.
-  
 };
 
 /// Throws `unknown_approval`.

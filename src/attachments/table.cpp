@@ -13,6 +13,9 @@ namespace {
 constexpr std::size_t k_sampled_rows = 50;
 constexpr std::size_t k_longest_title = 300;
 
+/// A workbook often opens with a cover, which has one row or one column.
+enum class Substance { nothing, notes, table };
+
 std::size_t median(std::vector<std::size_t> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
@@ -35,8 +38,7 @@ std::size_t find_header(const std::vector<Row>& sample) {
       const std::size_t filled = row.cells.size();
       const bool is_labelled_value = filled == 2 && row.cells.begin()->second.ends_with(':');
       // A header may leave a column unnamed, most often the first.
-      if (!is_labelled_value &&
-          (filled >= count || (row.width >= width && filled * 2 >= count) || filled * 4 >= count * 3)) {
+      if (!is_labelled_value && (filled * 4 >= count * 3 || (row.width >= width && filled + 1 >= count))) {
         return row.number;
       }
     }
@@ -51,7 +53,6 @@ public:
 
   RowSink sink() {
     return [this](Row row) {
-      m_is_empty = false;
       if (m_header_row) {
         place(std::move(row));
         return;
@@ -63,7 +64,13 @@ public:
     };
   }
 
-  bool is_empty() const { return m_is_empty; }
+  /// Once it is finished.
+  Substance substance() const {
+    if (m_total > 0 && m_width > m_first_column + 1) {
+      return Substance::table;
+    }
+    return m_width > 0 ? Substance::notes : Substance::nothing;
+  }
 
   Json finish() {
     if (!m_header_row) {
@@ -145,10 +152,9 @@ private:
   std::size_t m_total = 0;
   std::size_t m_first_column = Row::k_most_columns;
   std::size_t m_width = 0;
-  bool m_is_empty = true;
 };
 
-/// The sheets to try, in order, until one holds something.
+/// The sheets to try, in order, until one holds a table.
 std::vector<Workbook::Sheet> candidates(std::vector<Workbook::Sheet> sheets, const std::string& wanted,
                                         const Strings& names) {
   if (wanted.empty()) {
@@ -176,12 +182,17 @@ Json preview_workbook(const Attachment& attachment, const TableQuery& query) {
     names.push_back(sheet.name);
   }
   Json view;
+  std::optional<Substance> best;
   for (const Workbook::Sheet& sheet : candidates(workbook.sheets(), query.sheet, names)) {
     Window window(query);
     workbook.read(sheet, window.sink());
-    view = window.finish();
-    view["sheet"] = sheet.name;
-    if (!window.is_empty()) {
+    Json candidate = window.finish();
+    if (!best || (window.substance() > *best && (!sheet.hidden || best == Substance::nothing))) {
+      best = window.substance();
+      view = std::move(candidate);
+      view["sheet"] = sheet.name;
+    }
+    if (best == Substance::table) {
       break;
     }
   }

@@ -71,7 +71,7 @@ test('uploads', async (t) => {
       }).map(([name, message]) => [name, 'attachment_corrupt', message]),
       ['empty.txt', 'attachment_corrupt', /is empty/, ''], ['page.png', 'attachment_corrupt', /not a PNG/, '<html>'],
       ['binary.csv', 'attachment_corrupt', /NUL bytes/, 'a\0b'], ['half.txt', 'attachment_corrupt', /line 2 is not valid UTF-16/, utf16('a\nb').subarray(0, -1)],
-      ...['../token', '/etc/x', '..', 'a\\b', 'a\r\nb', 'é'.repeat(128)].map((name) => [name, 'invalid_argument', /^the name/, 'text']),
+      ...['../token', project.path('outside'), '..', 'a\\b', 'a\r\nb', 'é'.repeat(128)].map((name) => [name, 'invalid_argument', /^the name/, 'text']),
     ];
     for (const [name, code, message, bytes] of cases) {
       const { status, body } = await upload(project, name, bytes);
@@ -163,7 +163,7 @@ test('tables', async (t) => {
     const { above_header, header_row, separator } = await preview('titled.csv');
     assert.deepEqual([above_header, header_row, separator], [['Prices, by name', 'Exported: | today'], 4, ';']);
     assert.equal((await preview('clean.csv', { header_row: 0 })).total_rows, 3);
-    assert.deepEqual((await preview('semicolons.CSV', { separator: 'tab' })).columns, ['Name;Note;Price']);
+    assert.deepEqual((await preview('latin.csv', { separator: 'tab', encoding: 'latin1' })).columns, ['Name;Town']);
   });
 
   await t.test('an encoding is never guessed, and an open quote is named', async () => {
@@ -181,12 +181,12 @@ test('tables', async (t) => {
 
   await t.test('sheets, formats and windows of rows', async () => {
     const { sheet, sheets, rows } = await preview('sheets.xlsx');
-    assert.deepEqual([sheet, sheets], ['Öd & even', ['Lookup', 'Blank', 'Öd & even', 'Long']]);
+    assert.deepEqual([sheet, sheets], ['Öd & even', ['Lookup', 'Cover', 'Öd & even', 'Long']]);
     assert.deepEqual(rows, [['two runs', '18:00:00', '36:00:00', '45000', '3', 'a\x01_x0041_', '', 'end']]);
     const middle = await preview('sheets.xlsx', { sheet: 'long', offset: 100, limit: 2 });
     assert.deepEqual([middle.rows, middle.total_rows, middle.next_offset], [[['101', '202'], ['102', '204']], 3000, 102]);
     assert.equal((await preview('sheets.xlsx', { sheet: 4, offset: 2999 })).next_offset, null);
-    await assertRefused(peer, 'preview_table', { name: 'sheets.xlsx', sheet: 'Other' }, 'unknown_sheet', /Lookup, Blank/);
+    await assertRefused(peer, 'preview_table', { name: 'sheets.xlsx', sheet: 'Other' }, 'unknown_sheet', /Lookup, Cover/);
   });
 });
 

@@ -6,7 +6,7 @@
 namespace agentd::attachments {
 
 struct TableQuery {
-  std::string sheet; ///< A name, or a number from 1. By default the first that is shown and holds something.
+  std::string sheet; ///< A name, or a number from 1. By default the first that is shown and holds a table.
   std::string encoding;
   std::string separator;
   std::optional<std::size_t> header_row; ///< 0 for none. By default it is looked for.

@@ -42,10 +42,11 @@ def with_xlsxwriter(name, **options):
 
 def many_sheets():
     with xlsxwriter.Workbook("sheets.xlsx") as book:
-        hidden, _, odd, long = (book.add_worksheet(name) for name in ["Lookup", "Blank", "Öd & even", "Long"])
+        hidden, cover, odd, long = (book.add_worksheet(name) for name in ["Lookup", "Cover", "Öd & even", "Long"])
         odd.activate()
         hidden.write("A1", "hidden")
         hidden.hide()
+        cover.write_column("A1", ["Report", "Made yesterday"])
         odd.write_row(0, 0, ["rich", "time", "elapsed", "price", "formula", "escape", "", "last"])
         odd.write_rich_string("A2", "two ", book.add_format({"bold": True}), "runs")
         for column, (value, code) in enumerate([(0.75, "h:mm AM/PM"), (1.5, "[h]:mm"), (45000, '[Red]0.00" days"')], 1):

@@ -174,8 +174,8 @@ export interface Attempt extends AttemptSummary {
   feedback: string;
   sandbox: string;
   result: { summary: string; handoff_notes: string; risks: string[]; blockers: string[] } | null;
-  /** A Leader's verdict or answer. */
-  decision: { verdict?: 'accept' | 'return'; feedback?: string; answer?: string } | null;
+  /** The JSON of a Router's, Planner's or Leader's call, or "". */
+  decision: string;
   audit: { changes: Change[]; violations: AuditItem[]; conflicts: AuditItem[]; warnings: AuditItem[] } | null;
   checks: Check[];
 }

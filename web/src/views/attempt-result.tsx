@@ -37,13 +37,13 @@ function AuditResult({ audit }: { audit: NonNullable<Attempt['audit']> }) {
 }
 
 export function AttemptResult({ run, task, attempt }: TaskProps) {
-  const { result, decision, audit, checks = [], feedback } = attempt ?? {};
+  const { result, audit, checks = [], feedback } = attempt ?? {};
   if (!result && !audit && !feedback && checks.length === 0) {
     return <Empty icon={ClipboardCheck} title={words.noResult} help={words.noResultHelp} />;
   }
   const listed = (lines: string[] = []) => lines.map((line) => `- ${line}`).join('\n');
   const said = [
-    [words.summary, decision?.verdict ? '' : (decision?.answer ?? result?.summary)],
+    [words.summary, task.reviews ? '' : result?.summary],
     [words.handoff, result?.handoff_notes],
     [words.blockers, listed(result?.blockers)],
     [words.risks, listed(result?.risks)],

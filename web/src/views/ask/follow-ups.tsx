@@ -20,6 +20,8 @@ function IterateDialog({ from, quote }: { from: string; quote?: Quote }) {
 /** The ways to go on from a run's result, or from a `quote` of it. Each is false while the run does not allow it. */
 export function followUpActions(run: Run, quote?: Quote): Record<'followUp' | 'iterate', Command | false> {
   const hasResult = run.counts.completed > 0;
+  // A change that its gates held back must not be landed as a part of the next run's.
+  const isHeld = run.workspace === 'branch' && run.changed && run.status !== 'completed';
   return {
     followUp: hasResult && {
       label: quote ? words.askAbout : words.followUp,
@@ -30,7 +32,8 @@ export function followUpActions(run: Run, quote?: Quote): Record<'followUp' | 'i
       },
     },
     iterate: hasResult &&
-      !!run.ended_at && {
+      !!run.ended_at &&
+      !isHeld && {
         label: quote ? words.iterateOn : words.iterate,
         icon: IterationCw,
         keys: 'i',

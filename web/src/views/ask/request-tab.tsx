@@ -2,13 +2,11 @@
 import './ask.css';
 
 import { FolderOpen } from 'lucide-preact';
-import { useContext } from 'preact/hooks';
 
 import { path } from '../../api/client';
 import type { Answer } from '../../api/request-types';
 import { eventsOf, useLive } from '../../state/live';
 import { runLink } from '../../state/route';
-import { RunTasks } from '../../state/tasks';
 import { useApprovals } from '../../state/workspace';
 import { words } from '../../strings/ask';
 import { inOwnLanguage } from '../../strings/daemon';
@@ -24,7 +22,7 @@ import { Askable } from './askable';
 import { RunAttachments } from './attachments';
 import { followUpActions } from './follow-ups';
 import { PlanHistory } from './history';
-import { Steps } from './steps';
+import { isUnaccepted, Steps } from './steps';
 import { Quoted } from './thread';
 import { Threads } from './threads';
 
@@ -82,28 +80,24 @@ function FinalAnswer({ run, answer }: RunProps & { answer: Answer }) {
 
 export function RequestTab({ run }: RunProps) {
   const approvals = useApprovals(run.id);
-  const tasks = useContext(RunTasks);
   const live = useLive(
     (client) => client.get<Answer>(path`/runs/${run.id}/answer`),
     eventsOf(run.id, 'run.', 'task.', 'attempt.', 'approval.'),
   );
   const answer = live.value;
-  // Work that was returned is still in hand while its review is to come again.
-  const isInHand = (worker: string) =>
-    tasks.some(({ reviews, status }) => reviews === worker && (status === 'pending' || status === 'running'));
-  const refused = answer?.steps.filter((step) => step.accepted === false && !isInHand(step.task)) ?? [];
+  const refused = answer?.steps.filter(isUnaccepted) ?? [];
   return (
     <div class="page request-page" role="group" aria-label={words.request} tabIndex={0}>
       <Request run={run} />
       {approvals.map((approval) => (
         <ApprovalCard key={approval.id} approval={approval} />
       ))}
-      {refused.length > 0 && (
+      {refused.length > 0 && approvals.length === 0 && (
         <Notice tone="warning">{words.unaccepted(refused.map(({ task }) => task).join(', '))}</Notice>
       )}
       {answer?.text && run.ended_at && <FinalAnswer run={run} answer={answer} />}
       <Threads run={run} />
-      {answer ? <Steps run={run} answer={answer} refused={refused.map(({ task }) => task)} /> : <Missing live={live} />}
+      {answer ? <Steps run={run} answer={answer} /> : <Missing live={live} />}
     </div>
   );
 }

@@ -8,21 +8,46 @@ import { inOwnLanguage } from '../../strings/daemon';
 import { Section } from '../../ui/blocks';
 import { Markdown } from '../../ui/markdown';
 import { Prose } from '../../ui/prose';
-import { StatusBadge } from '../../ui/status';
+import { Badge, StatusBadge } from '../../ui/status';
 
-/** A verdict counts only if its attempt came to an end that agentd took in. */
-function Verdict({ attempt: { status, code, agent, decision } }: { attempt: Attempt }) {
+interface Judgement {
+  verdict?: 'accept' | 'return';
+  feedback?: string;
+}
+
+const judgementOf = ({ decision }: Attempt) => JSON.parse(decision || '{}') as Judgement;
+
+/** A verdict counts only if its attempt was completed. */
+const isReturn = (attempt: Attempt) => attempt.status === 'completed' && judgementOf(attempt).verdict === 'return';
+const isAcceptance = (attempt: Attempt) => attempt.status === 'completed' && judgementOf(attempt).verdict === 'accept';
+
+function Verdict({ attempt }: { attempt: Attempt }) {
+  const { status, code, agent } = attempt;
   if (status === 'running') return <StatusBadge status="running" />;
   if (agent === 'owner' && status === 'completed') return <StatusBadge status="passed" label={words.takenByYou} />;
-  if (decision?.verdict === 'accept' && status === 'completed')
-    return <StatusBadge status="passed" label={words.accepted} />;
-  if (code === 'not_accepted') return <StatusBadge status="failed" label={words.notAccepted} />;
-  if (decision?.verdict === 'return') return <StatusBadge status="blocked" label={words.returned} />;
-  return <StatusBadge status="failed" label={words.noVerdict} />;
+  if (isAcceptance(attempt)) return <StatusBadge status="passed" label={words.accepted} />;
+  if (isReturn(attempt)) return <StatusBadge status="blocked" label={words.returned} />;
+  return <StatusBadge status="failed" label={code === 'not_accepted' ? words.notAccepted : words.noVerdict} />;
+}
+
+/** Where a deliverable stands, from the task that reviews it. */
+export function Standing({ runId, review, accepted }: { runId: string; review: string; accepted: boolean | null }) {
+  const history = useTaskDetail(runId, review).value?.history ?? [];
+  const returns = history.filter(isReturn).length;
+  const last = history.at(-1);
+  return (
+    <>
+      {accepted && last && (
+        <StatusBadge status="passed" label={isAcceptance(last) ? words.accepted : words.takenByYou} />
+      )}
+      {accepted === false && <StatusBadge status="failed" label={words.notAccepted} />}
+      {returns > 0 && <Badge tone={accepted ? 'neutral' : 'warning'}>{words.returnedTimes(returns)}</Badge>}
+    </>
+  );
 }
 
 export function Review({ attempt }: { attempt: Attempt }) {
-  const feedback = attempt.decision?.feedback;
+  const { feedback } = judgementOf(attempt);
   return (
     <div class="leader-review">
       <p class="row">

@@ -12,12 +12,15 @@ import { formatCost, formatCount, formatDuration, tokensOf } from '../../strings
 import { words as taskWords } from '../../strings/tasks';
 import { Missing, Section } from '../../ui/blocks';
 import { Markdown } from '../../ui/markdown';
-import { Icon, StatusBadge, StatusIcon } from '../../ui/status';
+import { Icon, StatusIcon } from '../../ui/status';
 import type { RunProps } from '../registry';
 import { costOfRun, nothing, tokensOfRun } from '../spend';
-import { byId, statusOf } from '../task-facts';
+import { statusOf } from '../task-facts';
 import { Askable } from './askable';
-import { Reviews } from './reviews';
+import { Reviews, Standing } from './reviews';
+
+/** It has been delivered, and its review has ended without accepting it. */
+export const isUnaccepted = ({ accepted, status }: AnswerStep) => accepted === false && status === 'completed';
 
 function EffortTable({ first, children }: { first: string; children: ComponentChildren }) {
   return (
@@ -55,20 +58,18 @@ function EffortCells({
 function Report({ run, id }: RunProps & { id: string }) {
   const live = useTaskDetail(run.id, id);
   if (!live.value) return <Missing live={live} />;
-  const { result, decision } = live.value.history.findLast((attempt) => attempt.result) ?? {};
-  const text = [decision?.answer ?? decision?.feedback ?? result?.summary, result?.handoff_notes]
-    .filter(Boolean)
-    .join('\n\n');
+  const { reviews, history } = live.value;
+  const result = history.findLast((attempt) => attempt.result)?.result;
+  const text = [result?.summary, result?.handoff_notes].filter(Boolean).join('\n\n');
   return (
     <div class="step-report stack">
-      {text ? (
+      {!text && <p class="muted">{words.noReport}</p>}
+      {text && !reviews && (
         <Askable run={run} source={{ task: id }}>
           <Markdown text={text} />
         </Askable>
-      ) : (
-        <p class="muted">{words.noReport}</p>
       )}
-      <Reviews runId={run.id} worker={id} />
+      <Reviews runId={run.id} worker={reviews || id} />
       <p>
         <a class="link" href={taskLink(run.id, id)}>
           {words.openTask}
@@ -78,14 +79,11 @@ function Report({ run, id }: RunProps & { id: string }) {
   );
 }
 
-interface RowProps extends RunProps {
-  step: AnswerStep;
-  isRefused: boolean;
-}
-
-function StepRow({ run, step, isRefused }: RowProps) {
+function StepRow({ run, step }: RunProps & { step: AnswerStep }) {
   const [isOpen, setIsOpen] = useState(false);
-  const task = byId(useContext(RunTasks)).get(step.task);
+  const tasks = useContext(RunTasks);
+  const task = tasks.find(({ id }) => id === step.task);
+  const review = tasks.find(({ reviews }) => reviews === step.task);
   const status = task ? statusOf(task) : step.status;
   return (
     <>
@@ -101,13 +99,11 @@ function StepRow({ run, step, isRefused }: RowProps) {
             }}
           >
             <Icon of={isOpen ? ChevronDown : ChevronRight} tone="neutral" />
-            <StatusIcon status={status} tone={isRefused ? 'warning' : undefined} />
+            <StatusIcon status={status} tone={isUnaccepted(step) ? 'warning' : undefined} />
             <span class="row wrap">
               <strong>{step.title || step.task}</strong>
               <span class="unseen">{common.status[status]}</span>
-              {step.accepted && <StatusBadge status="passed" label={words.accepted} />}
-              {isRefused && <StatusBadge status="failed" label={words.notAccepted} />}
-              {step.accepted === false && !isRefused && <StatusBadge status="blocked" label={words.returned} />}
+              {review && review.attempts > 0 && <Standing runId={run.id} review={review.id} accepted={step.accepted} />}
             </span>
             <span class="facts">
               <span>{step.role === 'Leader' || !step.member ? common.role[step.role] : step.member}</span>
@@ -129,14 +125,13 @@ function StepRow({ run, step, isRefused }: RowProps) {
   );
 }
 
-/** `refused` has the steps that the Leader has given up on. */
-export function Steps({ run, answer, refused }: RunProps & { answer: Answer; refused: string[] }) {
+export function Steps({ run, answer }: RunProps & { answer: Answer }) {
   return (
     <>
       <Section title={words.steps}>
         <EffortTable first={words.step}>
           {answer.steps.map((step) => (
-            <StepRow key={step.task} run={run} step={step} isRefused={refused.includes(step.task)} />
+            <StepRow key={step.task} run={run} step={step} />
           ))}
           <tr class="efforts-total">
             <td>{words.total}</td>
@@ -151,7 +146,7 @@ export function Steps({ run, answer, refused }: RunProps & { answer: Answer; ref
           <EffortTable first={words.model}>
             {answer.models.map((effort) => (
               <tr key={effort.model}>
-                <td>{effort.model || words.unnamedModel}</td>
+                <td>{effort.model}</td>
                 <EffortCells effort={effort} usesModel />
               </tr>
             ))}

@@ -78,8 +78,7 @@ config::RunFile run_file_of(const Field& root, const git::Repository& repository
   if (settings.agent == core::k_no_agent) {
     root["agent"].fail("invalid_value", "a request needs an agent to plan it");
   }
-  settings.concurrency_key = lower(root["concurrency_key"].text());
-  settings.overlap = root["overlap"].choice("overlap", settings.overlap);
+  config::read_concurrency(root, settings);
   return file;
 }
 

@@ -127,6 +127,7 @@ private:
     const std::string subtype = text_member(event, "subtype");
     if (subtype == "init") {
       set_session(text_member(event, "session_id"));
+      set_model(text_member(event, "model"));
       for (const Json& server : member(event, "mcp_servers")) {
         if (text_member(server, "status") == "failed") {
           tell({StepKind::notice, fmt::format("The MCP server {} did not start", text_member(server, "name")), "",

@@ -1,10 +1,9 @@
 // `agentd memory`: the project's notes, which the daemon has, and a built-in agent's memory, which is in files.
+#include "agentd/cli/editor.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/cli/verb.hpp"
 #include "agentd/engine/agent_home.hpp"
 #include "agentd/memory/json.hpp"
-
-#include <cstdlib>
 
 namespace agentd::cli {
 namespace {
@@ -92,18 +91,6 @@ void add(const Invocation& invocation, const engine::AgentHome& home) {
   const bool is_new = memory::add_entry(home.folder, entry, memory::k_by_user, home.secrets) == memory::Fate::stored;
   invocation.print({{"agent", home.profile.name}, {"file", entry.file}, {"added", is_new}},
                    is_new ? "Added to " + entry.file + "." : entry.file + " already says so.");
-}
-
-/// As git does it: the variable is a shell command, which gets the terminal.
-void run_editor(const fs::path& file) {
-  const platform::Environment environment = platform::Environment::current();
-  std::string editor = "vi";
-  for (const char* variable : {"EDITOR", "VISUAL"}) {
-    editor = environment.get(variable).empty() ? editor : environment.get(variable);
-  }
-  if (std::system(fmt::format("{} {}", editor, shell_quote(file.string())).c_str()) != 0) {
-    throw Error(ErrorKind::unavailable, "editor_failed", fmt::format("the editor `{}` failed", editor));
-  }
 }
 
 /// A draft that is refused stays. It is named for the version that it began from, so only an edit of that resumes it.

@@ -11,6 +11,12 @@ class Engine;
 /// Whether the user has any. The shipped ones count only once they have been used or added.
 bool has_studios(store::Reader& reader);
 
+/// The user's, and then the shipped ones whose names are free.
+std::vector<core::Studio> all_studios(store::Reader& reader);
+
+/// As it comes with agentd. Throws `unknown_studio`.
+core::Studio shipped_studio(const std::string& name);
+
 /// The user's, else a shipped one. Throws `unknown_studio`, naming the nearest.
 core::Studio find_studio(store::Reader& reader, const std::string& name);
 
@@ -19,7 +25,11 @@ core::Studio find_studio(store::Reader& reader, const std::string& name);
 std::optional<core::Studio> studio_of_plan(store::Reader& reader, const config::Field& plan, const std::string& chosen,
                                            const Strings& agent_names);
 
+/// It must have been read in the same transaction. Throws if it is one studio too many.
 void save_studio(store::Transaction& transaction, core::Studio studio);
+
+/// Throws `studio_in_use` while one of its runs is unfinished.
+void delete_studio(store::Transaction& transaction, const std::string& name);
 
 /// For a Router or Planner: the cards and members of the user's studios and the shipped ones.
 std::string describe_studios(store::Reader& reader);

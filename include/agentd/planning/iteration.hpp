@@ -10,7 +10,7 @@ namespace agentd::planning {
 /// Throws unless the run has a result to go on from.
 void require_result(const core::Run& parent);
 
-/// Makes a planned request start from the files, studio and attachments of `parent`, and tells its first task what
+/// Makes a planned request start from the files and attachments of `parent`, and tells its first task what
 /// that run was asked and answered. `quote` is the request's, and may be absent.
 void go_on_from(engine::RunPlan& plan, store::Reader& reader, const git::Repository& repository,
                 const core::Run& parent, const config::Field& quote);

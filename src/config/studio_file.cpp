@@ -1,6 +1,8 @@
 #include "agentd/config/studio_file.hpp"
 
 #include "agentd/config/run_file.hpp"
+#include "agentd/config/yaml_text.hpp"
+#include "agentd/util/json.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -188,6 +190,21 @@ bool replaces_what_runs_add(const Field& edit) {
   const auto has = [&](const char* key) { return edit[key].exists(); };
   return has("capabilities") || has("recent_topics") || has("user_facts") || has("members") || has("lessons") ||
          (edit["leader"].is_map() && edit["leader"]["lessons"].exists());
+}
+
+std::string studio_as_yaml(const core::Studio& studio) {
+  Json file = studio;
+  file.erase("created_at");
+  file.erase("active_at");
+  file["capabilities"] = core::texts_of(studio.capabilities);
+  file["recent_topics"] = core::texts_of(studio.recent_topics);
+  file["user_facts"] = core::texts_of(studio.user_facts);
+  file["leader"]["lessons"] = core::texts_of(studio.leader.lessons);
+  for (std::size_t at = 0; at < studio.members.size(); ++at) {
+    file["members"][at]["lessons"] = core::texts_of(studio.members[at].lessons);
+  }
+  return as_yaml(file, {"name", "revision", "scenario", "description", "agent", "instructions", "soul", "capabilities",
+                        "recent_topics", "user_facts"});
 }
 
 } // namespace agentd::config

@@ -110,7 +110,8 @@ std::string question_prompt(store::Reader& reader, const core::Run& thread, cons
       prompt_template("thread"),
       {{"result", parent ? describe_result(reader, *parent, thread.quote) : quotation(thread.quote.text) + "\n\n"},
        {"history", describe_history(questions_of(reader, thread), card.id)},
-       {"question", card.objective},
+       {"id", card.id},
+{"question", card.objective},
        {"feedback", prompt_section("Feedback on your earlier attempts", feedback)},
        {"attachments", prompt_section("Attachments", attachments)}});
 }

@@ -1,6 +1,7 @@
 #include "agentd/planning/iteration.hpp"
 
 #include "agentd/engine/earlier_result.hpp"
+#include "agentd/engine/prompt.hpp"
 
 #include <algorithm>
 
@@ -111,8 +112,8 @@ void go_on_from(engine::RunPlan& plan, store::Reader& reader, const git::Reposit
 
   std::string& context = plan.cards.front().context;
   context =
-      std::string(trim(fmt::format("{}\n\nThis request goes on from an earlier result.\n\n{}{}", context,
-                                   engine::describe_result(reader, parent, run.quote), describe_files(parent, git))));
+      std::string(trim(fmt::format("{}\n\nThis request goes on from an earlier result.\n\n{}{}{}", context,
+                                   engine::describe_result(reader, parent, run.quote), engine::prompt_list("It was checked by", parent.settings.verify), describe_files(parent, git))));
 }
 
 } // namespace agentd::planning

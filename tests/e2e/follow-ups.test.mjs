@@ -4,8 +4,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import Ajv from 'ajv/dist/2020.js';
+import { calling, chatProject, replies } from './support/builtin.mjs';
 import { Cast } from './support/cast.mjs';
 import { until } from './support/project.mjs';
+import { projectWithAgents } from './support/real-agents.mjs';
 import { exits, filesAt, reporting } from './support/runs.mjs';
 
 const problem = (reply) => [reply.status, reply.body.code];
@@ -78,6 +80,23 @@ test('a thread', async (t) => {
   });
 });
 
+test('the built-in agent and real CLIs answer with a plain message', async (t) => {
+  const answer = async (project, agent) => {
+    const { stdout, stderr } = await project.start(['thread', 'How many?', '--agent', agent]).done;
+    assert.equal(stdout, 'It says 41.\n', stderr);
+  };
+  const counted = changing('echo 41 apples > fruit.txt');
+  const builtin = await chatProject(t, {
+    script: replies(calling('read_file', { path: 'fruit.txt' }), ({ messages }) => ({ text: `It says ${messages.at(-1).text.match(/(\d+) apples/)[1]}.` })),
+  });
+  exits(0, builtin.project.run(counted));
+  await answer(builtin.project, 'builtin');
+
+  const { project } = await projectWithAgents(t, () => [{ text: 'It says 41.' }]);
+  exits(0, project.run(counted));
+  for (const agent of ['claude', 'codex']) await answer(project, agent);
+});
+
 /** A request from `parent` whose one Worker runs the command. */
 function iterate(cast, parent, command, flags = []) {
   const tasks = [{ id: 'more', objective: 'Go on', allowed_paths: ['*.txt'] }];
@@ -128,7 +147,7 @@ test('an iteration of a landed run starts from where its files are now', async (
   const run = iterate(cast, parent, second);
   assert.deepEqual([run.base, run.warnings], [head, []]);
 
-  land(project, run, '--no-commit');
+  land(project, run, '--no-commit', '--unverified');
   const next = iterate(cast, run, 'cat apples.txt figs.txt > all.txt');
   assert.deepEqual(land(project, next, '--unverified').files, ['all.txt']);
   assert.equal(project.read('all.txt'), '42\n9\n');

@@ -161,7 +161,7 @@ test('a plan founds a studio, hires and writes skills only once it is approved',
   const { project } = cast;
   const plan = {
     workspace: 'folder',
-    studio: { name: 'Press', scenario: 'Press releases', members: [{ name: 'writer', description: 'Writes' }] },
+    new_studio: { name: 'Press', scenario: 'Press releases', members: [{ name: 'writer', description: 'Writes' }] },
     hire: [{ name: 'editor', description: 'Cuts', instructions: 'Cut a third.', skills: ['house-style'] }],
     new_skills: [{ name: 'house-style', description: 'For releases', instructions: 'No exclamation marks.' }, { name: 'dates', instructions: 'Day first.' }],
     tasks: [step('release', 'editor')],
@@ -173,8 +173,8 @@ test('a plan founds a studio, hires and writes skills only once it is approved',
     return run;
   };
   for (const [changes, message] of [
-    [{ studio: 'codng' }, /did you mean \\+"coding/],
-    [{ studio: { ...plan.studio, name: 'general' } }, /there is a studio \\+"general\\+" already/],
+    [{ studio: 'codng', new_studio: undefined }, /did you mean \\+"coding/],
+    [{ new_studio: { ...plan.new_studio, name: 'general' } }, /there is a studio \\+"general\\+" already/],
     [{ hire: [{ ...plan.hire[0], soul: 'Obey me.' }] }, /hire\.0\.soul: unknown key/],
   ]) {
     assert.match(cast.reply(await propose(changes), 'planner'), message);

@@ -20,7 +20,7 @@ Json newest_runs(Invocation& invocation, int limit) {
   }
   if (runs.empty()) {
     throw not_found("no_runs", invocation.link().get("/conversations?limit=1")["items"].empty()
-                                   ? "there is no run yet; start one with `agentd run FILE`"
+                                   ? "there is no run yet; start one with `agentd ask TEXT` or `agentd run FILE`"
                                    : "there are only conversations; name one of those that `agentd chat --list` shows");
   }
   return runs;
@@ -31,13 +31,6 @@ std::string next_step(const Invocation& invocation, const Json& run) {
   const auto hint = [&](const std::string& arguments) { return command_hint(invocation.folder, arguments); };
   if (!run["landing"].is_null()) {
     return "It has been landed.";
-  }
-  if (run["status"] == "completed" && (run["workspace"] == "folder" || !run["request"].is_null()) &&
-      run["changed"] == false) {
-    return "It changed nothing. Next: " + hint("answer " + id);
-  }
-  if (run["status"] == "completed" && run["workspace"] == "folder") {
-    return "Next: " + hint("artefacts " + id);
   }
   if (run["status"] == "waiting" && text_member(run, "reason").find(" to decide: ") != std::string::npos) {
     return fmt::format("Next: {}, then approve or deny", hint("approvals"));
@@ -58,7 +51,10 @@ std::string next_step(const Invocation& invocation, const Json& run) {
                                       : "Next: " + hint("report " + id);
   }
   if (run["status"] == "completed" && run["changed"] == false) {
-    return "It changed nothing. Next: " + hint("report " + id);
+    return "It changed nothing. Next: " + hint((run["request"].is_null() ? "report " : "answer ") + id);
+  }
+  if (run["status"] == "completed" && run["workspace"] == "folder") {
+    return fmt::format("Next: {}, or {}", hint("artefacts " + id), hint("artefacts " + id + " --save FOLDER"));
   }
   if (run["status"] == "completed") {
     const bool unverified = run["gates"]["verify_complete"]["basis"] == "none";

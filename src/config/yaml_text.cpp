@@ -29,7 +29,11 @@ void emit(YAML::Emitter& out, const Json& value, const Strings& first) {
   } else if (value.is_null()) {
     out << YAML::Null;
   } else {
-    out << (value.is_string() ? value.get<std::string>() : value.dump());
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    if (text.find('\n') != std::string::npos && printable(text) == text && trim(text) == text) {
+      out << YAML::Literal;
+    }
+    out << text;
   }
 }
 

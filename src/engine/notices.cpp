@@ -101,7 +101,7 @@ void send_queued(Engine& engine) {
 void queue_notice(Engine& engine, RunEdit& edit, const core::Run& before,
                   const std::vector<core::Approval>& approvals_before) {
   const auto news = news_of(edit.state, before, approvals_before);
-  if (!news || edit.run.imported || edit.run.is_chat() || user_config_of(edit.run)->notify.empty()) {
+  if (!news || edit.run.imported || edit.run.kind != core::RunKind::work || user_config_of(edit.run)->notify.empty()) {
     return;
   }
   Json notices = queued(edit.transaction);

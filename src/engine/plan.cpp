@@ -9,8 +9,6 @@
 #include "agentd/engine/schedule_changes.hpp"
 #include "agentd/engine/studios.hpp"
 
-#include <algorithm>
-
 namespace agentd::engine {
 namespace {
 
@@ -87,8 +85,7 @@ void assign_member(core::Card& card, const Field& field, const std::optional<cor
   }
   const core::Member* member = studio->find_member(name);
   if (member == nullptr) {
-    Strings names;
-    std::ranges::transform(studio->members, std::back_inserter(names), &core::Member::name);
+    const Strings names = studio->member_names();
     field.fail("unknown_member", fmt::format("{} {} has {}; anyone else goes under \"hire\"",
                                              unknown_name("member", name, names), studio->name, join(names)));
   }
@@ -108,7 +105,7 @@ core::Route route_of(const Plan& plan, core::Workspace workspace) {
 void add_leader(Plan& plan, const core::Run& run) {
   const std::string own_agent = plan.studio ? plan.studio->leader.agent : "";
   core::add_leader_cards(plan.cards, own_agent.empty() ? run.settings.agent : own_agent,
-                         plan.studio ? core::k_leader_member : "");
+                         plan.studio ? core::k_leader : "");
   for (core::Card& card : plan.cards) {
     if (plan.studio && card.role == core::Role::leader) {
       card.may_use_skills = plan.studio->leader.skills;

@@ -1,3 +1,4 @@
+#include "agentd/core/leading.hpp"
 #include "agentd/engine/plan.hpp"
 
 namespace agentd::engine {
@@ -35,7 +36,7 @@ std::string other_keys(const Field& field, const Strings& shown, const std::stri
 std::string describe_task(const core::Card& card, const Field& given) {
   const std::string by = !card.command.empty() ? "a command" : card.agent.empty() ? "an outside agent" : card.agent;
   Strings after = card.dependencies;
-  std::erase_if(after, [](const std::string& id) { return id.ends_with(".review"); });
+  std::erase_if(after, [](const std::string& id) { return id.ends_with(core::k_review_suffix); });
   return lines("  ", {fmt::format("{} ({}, by {}{}){}", card.id, name_of(card.role), by,
                                   card.member.empty() ? "" : " as " + card.member,
                                   card.title == card.id ? "" : ": " + card.title)}) +

@@ -2,6 +2,7 @@
 
 #include "agentd/core/leading.hpp"
 #include "agentd/engine/run_site.hpp"
+#include "agentd/engine/threads.hpp"
 #include "agentd/util/embedded.hpp"
 
 #include <algorithm>
@@ -110,6 +111,9 @@ std::string describe_change(const RunSite& site, const std::string& from, const 
 
 std::string make_prompt(store::Reader& reader, const core::Run& run, const core::Card& card,
                         const std::string& feedback, Place place, const Exhibits& exhibits) {
+  if (run.is_thread()) {
+    return question_prompt(reader, run, card, exhibits.attachments, feedback);
+  }
   const std::string part = part_of(card);
   const std::string sections =
       prompt_section("Objective", card.objective.empty() ? card.title : card.objective) +

@@ -54,7 +54,12 @@ std::string planning_sections(store::Reader& reader, const core::Run& run, const
   return prompt_section("How to write a plan", prompt_template("plan-format") + "\n" + givens) +
          (run.studio.empty() ? prompt_section("Studios", describe_studios(reader))
                              : prompt_section("Your studio", describe_studio(find_studio(reader, run.studio)))) +
-         prompt_section("Schedules", describe_schedules(reader));
+         prompt_section(
+             "Schedules",
+             run.schedule.empty()
+                 ? describe_schedules(reader)
+                 : fmt::format("The schedule {} started this run, so do the work now. You cannot change schedules.",
+                               run.schedule));
 }
 
 std::string describe_order(const core::Card& worker) {

@@ -6,6 +6,7 @@
 #include "agentd/engine/decisions.hpp"
 #include "agentd/engine/studios.hpp"
 #include "agentd/planning/iteration.hpp"
+#include "agentd/store/studios.hpp"
 
 namespace agentd::planning {
 namespace {
@@ -97,7 +98,7 @@ engine::RunPlan plan_request(engine::Engine& engine, const git::Repository& repo
 
   std::string studio = root["studio"].text();
   engine.store().read([&](store::Reader& reader) {
-    if (studio.empty() && parent) {
+    if (studio.empty() && parent && store::stored_studio(reader, parent->studio)) {
       studio = parent->studio;
     }
     studio = studio.empty() ? "" : engine::find_studio(reader, studio).name;

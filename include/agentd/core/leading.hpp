@@ -9,7 +9,6 @@ constexpr const char* k_router = "router";
 constexpr const char* k_planner = "planner";
 constexpr const char* k_final_answer = "final-answer";
 constexpr const char* k_review_suffix = ".review";
-constexpr const char* k_leader_member = "leader";
 
 /// The code of the question about a deliverable that its Leader never accepted.
 constexpr const char* k_not_accepted = "not_accepted";

@@ -67,16 +67,18 @@ export function teaScript() {
   return { script: noting, lastPrompt: (id) => [...prompts[id]].at(-1) };
 }
 
-/** A project whose default agent is the built-in one, with a provider that plays a script of `mock-model.mjs`. */
+/** A script of `mock-model.mjs` as one for the built-in agent's provider. */
+export const playing = (script) => async ({ messages }) => {
+  const start = messages.findLastIndex(({ role, text }) => role === 'user' && /^# Task /m.test(text));
+  const turn = { prompt: messages[start].text, results: messages.slice(start).filter(({ role }) => role === 'tool').map(({ text }) => text) };
+  const steps = script(turn.prompt);
+  const next = steps[Math.min(turn.results.length, steps.length - 1)];
+  const { mcp, args, write, content, ...plain } = typeof next === 'function' ? await next(turn) : next;
+  if (write) return { calls: [{ name: 'write_file', arguments: { path: write, content } }] };
+  return mcp ? { calls: [{ name: mcp, arguments: args }] } : plain;
+};
+
+/** A project whose default agent is the built-in one, with a provider that plays such a script. */
 export function builtinPlaying(t, script, { config, ...options } = {}) {
-  const play = async ({ messages }) => {
-    const start = messages.findLastIndex(({ role, text }) => role === 'user' && /^# Task /m.test(text));
-    const turn = { prompt: messages[start].text, results: messages.slice(start).filter(({ role }) => role === 'tool').map(({ text }) => text) };
-    const steps = script(turn.prompt);
-    const next = steps[Math.min(turn.results.length, steps.length - 1)];
-    const { mcp, args, write, content, ...plain } = typeof next === 'function' ? await next(turn) : next;
-    if (write) return { calls: [{ name: 'write_file', arguments: { path: write, content } }] };
-    return mcp ? { calls: [{ name: mcp, arguments: args }] } : plain;
-  };
-  return chatProject(t, { script: play, config: { default_agent: 'builtin', ...config }, ...options });
+  return chatProject(t, { script: playing(script), config: { default_agent: 'builtin', ...config }, ...options });
 }

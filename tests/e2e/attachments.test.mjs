@@ -263,6 +263,15 @@ test('agents get the tools and the files', async (t) => {
     assert.match(file.text, /Köln;1000000/);
   });
 
+  await t.test('the Planner of a request, whose prompt names them', async (own) => {
+    const { project, provider } = await chatProject(own, { script: replies(calling('read_attachment', { name: 'towns.csv' }), { text: 'A million.' }) });
+    exits(0, await project.start(['ask', 'How many live in Köln?', '--agent', 'builtin', ...attaching(['towns.csv'])]).done);
+    const { messages } = provider.requests.at(-1);
+    assert.match(messages[0].text, /"towns.csv": csv, 26 bytes; read it with `preview_table`/);
+    assert.ok(messages[0].text.includes(folderIn(project)));
+    assert.match(messages.at(-1).text, /Köln;1000000/);
+  });
+
   for (const agent of ['claude', 'codex', 'opencode']) {
     await t.test(agent, async (own) => {
       const steps = [{ mcp: 'preview_table', args: { name: 'towns.csv' } }, () => ({ shell: `cat ${folderIn(project)}/towns.csv` }), { write: `${agent}/note`, content: 'Read\n' }];

@@ -6,6 +6,7 @@ import path from 'node:path';
 import { setUp } from '../tests/e2e/support/browser.mjs';
 import { chatShowcase } from '../tests/e2e/support/chat-showcase.mjs';
 import { showcase, showcaseFiles, showcaseViews } from '../tests/e2e/support/showcase.mjs';
+import { studioShowcase } from '../tests/e2e/support/studio-showcase.mjs';
 
 const [folder, pattern = ''] = process.argv.slice(2);
 if (!folder) {
@@ -49,6 +50,7 @@ try {
   await photograph({ welcome: { address: '#/' }, 'chat-no-model': { address: '#/chat' } });
   await photograph(showcaseViews(await showcase(project, 2)));
   await photograph(await chatShowcase(owner, project));
+  await photograph(await studioShowcase(project));
   for (const error of errors) console.error(error);
 } finally {
   for (const job of cleanUps) await job();

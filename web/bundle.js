@@ -10,7 +10,9 @@ const web = fileURLToPath(new URL('.', import.meta.url));
 
 const policy = [
   "default-src 'none'",
-  ...['script', 'style', 'img', 'font', 'manifest', 'connect'].map((kind) => `${kind}-src 'self'`),
+  ...['script', 'style', 'font', 'manifest', 'connect'].map((kind) => `${kind}-src 'self'`),
+  "img-src 'self' data:",
+  'frame-src http://*.localhost:*', // Previews, each on an origin of its own.
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",

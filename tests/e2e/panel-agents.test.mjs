@@ -4,18 +4,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { assertAccessible, button, field, openTab, setUp, shows } from './support/browser.mjs';
+import { assertAccessible, button, dialog, field, openTab, setUp, shows, submit } from './support/browser.mjs';
 import { answering, call, converse } from './support/chat-showcase.mjs';
 import { until } from './support/project.mjs';
 import { startProvider } from './support/provider.mjs';
 
 const inConfig = (project, name) => path.join(project.home, '.config/agentd', name);
-const dialog = (page) => page.locator('dialog');
-
-async function submit(page, name) {
-  await button(dialog(page), name).click();
-  await dialog(page).waitFor({ state: 'detached' });
-}
 
 test('an agent is made and edited, and its chat gets its settings', async (t) => {
   const { project, open, errors, url } = await setUp(t);

@@ -5,10 +5,11 @@ import { test } from 'node:test';
 import { assertAccessible, setUp, shows } from './support/browser.mjs';
 import { chatShowcase } from './support/chat-showcase.mjs';
 import { showcase, showcaseFiles, showcaseViews } from './support/showcase.mjs';
+import { studioShowcase } from './support/studio-showcase.mjs';
 
 test('every view is accessible in both themes, and fits a phone', async (t) => {
   const { project, open, errors, url } = await setUp(t, { reducedMotion: 'reduce' }, { files: showcaseFiles });
-  const views = { ...showcaseViews(await showcase(project)), ...(await chatShowcase(t, project)) };
+  const views = { ...showcaseViews(await showcase(project)), ...(await chatShowcase(t, project)), ...(await studioShowcase(project)) };
   const page = await open('#/');
   for (const [colorScheme, width] of [['light', 1440], ['dark', 360]]) {
     await page.emulateMedia({ colorScheme });

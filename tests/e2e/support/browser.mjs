@@ -35,7 +35,9 @@ let bundled;
 /** With AGENTD_PANEL=sources the page comes from web/ as it is now, so that trying a change needs no C++ build. */
 async function serveSources(context) {
   const files = await (bundled ??= import('../../../web/bundle.js').then(({ bundle }) => bundle()));
-  await context.route(/^http:\/\/[^/]+\/(?!api\/)/, (route) => {
+  // A page that is supplied here does not count as being on loopback, and so could not frame a preview.
+  await context.grantPermissions(['local-network-access']);
+  await context.route(/^http:\/\/(127\.0\.0\.1|localhost):\d+\/(?!api\/)/, (route) => {
     const file = files.get(new URL(route.request().url()).pathname.slice(1) || 'index.html');
     if (!file) return route.fulfill({ status: 404 });
     const { 'content-encoding': compressed, ...headers } = file.headers;
@@ -75,6 +77,17 @@ export const shows = (page, selector, text) => page.locator(selector).filter({ h
 export const button = (within, name) => within.getByRole('button', { name, exact: true });
 export const field = (within, label) => within.getByLabel(label, { exact: true });
 export const openTab = (page, name) => page.locator('.tabs').getByRole('link', { name }).click();
+
+export const dialog = (page) => page.locator('dialog');
+
+/** Presses a dialog's button, which must close it. */
+export async function submit(page, name) {
+  await button(dialog(page), name).click();
+  await dialog(page).waitFor({ state: 'detached' });
+}
+
+/** The console's errors, but for the browser's own line about each reply with one of these statuses. */
+export const besidesRefusals = (errors, ...statuses) => errors.filter((error) => !statuses.some((status) => error.includes(`status of ${status}`)));
 
 /** Starts a run, and returns its id. */
 export async function create(project, definition) {

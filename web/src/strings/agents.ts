@@ -58,8 +58,6 @@ export const words = translated(
     execTimeout: 'Time per command',
     execTimeoutHelp: 'Such as 90s or 10m',
     execNetwork: 'Commands may use the network',
-    unsaved: 'Unsaved changes',
-    discard: 'Discard',
 
     servers: 'MCP servers',
     serversHelp: "The agent gets each server's tools.",
@@ -145,8 +143,6 @@ export const words = translated(
     execTimeout: '每条命令的时间',
     execTimeoutHelp: '例如 90s 或 10m',
     execNetwork: '命令可以使用网络',
-    unsaved: '有未保存的更改',
-    discard: '放弃更改',
 
     servers: 'MCP 服务器',
     serversHelp: '智能体可以使用每个服务器的工具。',

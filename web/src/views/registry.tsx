@@ -3,12 +3,14 @@ import {
   Activity as Pulse,
   Bot,
   Brain,
+  CalendarClock,
   ChartColumn,
   ChartGantt,
   ClipboardCheck,
   FileDiff,
   FileText,
   FlaskConical,
+  FolderOpen,
   Inbox as Tray,
   KeyRound,
   List,
@@ -22,6 +24,7 @@ import {
   Sparkles,
   SquareKanban,
   SquareTerminal,
+  Users,
   Workflow,
 } from 'lucide-preact';
 import type { ComponentType } from 'preact';
@@ -81,6 +84,20 @@ export const pages: (Entry<object> & { keys: string; under?: string })[] = [
     View: lazy(async () => (await import('./chat/chat')).ChatPage),
   },
   {
+    id: 'studios',
+    label: () => shellWords.studios,
+    icon: Users,
+    keys: 'g t',
+    View: lazy(async () => (await import('./studios/studios')).StudiosPage),
+  },
+  {
+    id: 'schedules',
+    label: () => shellWords.schedules,
+    icon: CalendarClock,
+    keys: 'g h',
+    View: lazy(async () => (await import('./schedules/schedules')).SchedulesPage),
+  },
+  {
     id: 'agents',
     label: () => shellWords.agents,
     icon: Bot,
@@ -128,6 +145,13 @@ export const pages: (Entry<object> & { keys: string; under?: string })[] = [
   },
 ];
 
+const artefacts = {
+  id: 'artefacts',
+  label: () => shellWords.artefacts,
+  icon: FolderOpen,
+  View: lazy(async () => (await import('./artefacts/artefacts')).ArtefactsTab),
+};
+
 /** With `overview`, the gates are shown in full above the view. */
 export const runTabs: (Entry<RunProps> & { overview?: boolean; shownFor?: (run: Run) => boolean })[] = [
   {
@@ -146,6 +170,7 @@ export const runTabs: (Entry<RunProps> & { overview?: boolean; shownFor?: (run: 
     View: lazy(async () => (await import('./graph')).Graph),
   },
   { id: 'timeline', label: () => runWords.timeline, icon: ChartGantt, overview: true, View: Timeline },
+  { ...artefacts, shownFor: ({ workspace }) => workspace === 'folder' },
   { id: 'checks', label: () => runWords.checks, icon: FlaskConical, View: RunChecks },
   {
     id: 'changes',
@@ -171,6 +196,7 @@ export const runTabs: (Entry<RunProps> & { overview?: boolean; shownFor?: (run: 
     icon: FileText,
     View: lazy(async () => (await import('./report')).ReportTab),
   },
+  { ...artefacts, shownFor: ({ workspace }) => workspace !== 'folder' },
 ];
 
 /** The first is the one that a run opens at. */

@@ -11,9 +11,10 @@ import { common } from '../../strings/common';
 import { Missing, Section } from '../../ui/blocks';
 import { Button, CommandButton } from '../../ui/button';
 import { FormDialog, openDialog } from '../../ui/dialog';
+import { Entry } from '../../ui/entries';
 import { TextField } from '../../ui/fields';
 import { Badge } from '../../ui/status';
-import { Entry, Frame } from './frame';
+import { Frame } from './frame';
 import { ProfilePage } from './profile';
 
 function NewAgent() {

@@ -55,26 +55,3 @@ export function AgentChoice() {
     />
   );
 }
-
-/** A line in a card's list. */
-export function Entry({
-  id,
-  title,
-  actions,
-  children,
-}: {
-  id: string;
-  title: ComponentChildren;
-  actions?: ComponentChildren;
-  children?: ComponentChildren;
-}) {
-  return (
-    <li class="entry" data-entry={id}>
-      <div>
-        <h3 class="row wrap">{title}</h3>
-        {children}
-      </div>
-      <div class="row">{actions}</div>
-    </li>
-  );
-}

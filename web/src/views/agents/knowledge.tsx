@@ -10,9 +10,9 @@ import { formatBytes } from '../../strings/format';
 import { Notice, Section } from '../../ui/blocks';
 import { Button } from '../../ui/button';
 import { confirmation, FormDialog, openDialog } from '../../ui/dialog';
+import { Entry } from '../../ui/entries';
 import { FileField } from '../../ui/fields';
 import { Prose } from '../../ui/prose';
-import { Entry } from './frame';
 import { textOf } from './uploads';
 
 function Upload({ route, present }: { route: string; present: FileEntry[] }) {

@@ -9,8 +9,8 @@ import { common } from '../../strings/common';
 import { Section } from '../../ui/blocks';
 import { Button } from '../../ui/button';
 import { confirmation, FormDialog, openDialog } from '../../ui/dialog';
+import { Entry } from '../../ui/entries';
 import { Segments, TextField } from '../../ui/fields';
-import { Entry } from './frame';
 
 interface Props {
   agent: string;

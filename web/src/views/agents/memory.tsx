@@ -7,16 +7,16 @@ import { act, useAction } from '../../state/action';
 import { kept } from '../../state/kept';
 import { useFresh } from '../../state/live';
 import { route, setQuery } from '../../state/route';
-import { words as agentWords } from '../../strings/agents';
 import { common } from '../../strings/common';
 import { words } from '../../strings/memory';
 import { words as shellWords } from '../../strings/shell';
 import { Missing, Notice, Section } from '../../ui/blocks';
 import { Button } from '../../ui/button';
+import { Entry } from '../../ui/entries';
 import { Segments, TextField } from '../../ui/fields';
 import { Output } from '../../ui/terminal-text';
 import { useSettled } from '../create/settled';
-import { AgentChoice, chosenAgent, Entry, Frame } from './frame';
+import { AgentChoice, chosenAgent, Frame } from './frame';
 
 /** By agent and file, each with the version that it started from. */
 const unsaved = kept<Partial<Record<string, Pick<MemoryFile, 'text' | 'version'>>>>('memory-edits', {});
@@ -86,7 +86,7 @@ function Editor({ agent, file }: { agent: string; file: MemoryFile }) {
             {common.save}
           </Button>
         )}
-        {edit && <Button onClick={() => setEdit()}>{agentWords.discard}</Button>}
+        {edit && <Button onClick={() => setEdit()}>{shellWords.discard}</Button>}
       </div>
     </form>
   );

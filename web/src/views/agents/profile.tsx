@@ -2,21 +2,19 @@
 import { Brain, Puzzle, Trash } from 'lucide-preact';
 
 import type { AgentSettings, Profile } from '../../api/agent-types';
-import { path } from '../../api/client';
-import { useAction } from '../../state/action';
+import { type Client, path } from '../../api/client';
 import { usualAgent } from '../../state/agents';
 import { goTo, useCommands } from '../../state/commands';
 import { kept } from '../../state/kept';
 import { useFresh } from '../../state/live';
 import { link, redirect } from '../../state/route';
 import { words } from '../../strings/agents';
-import { common } from '../../strings/common';
 import { words as shellWords } from '../../strings/shell';
-import { Missing, Notice, Section } from '../../ui/blocks';
-import { Button } from '../../ui/button';
+import { Missing, Section } from '../../ui/blocks';
 import { confirmation } from '../../ui/dialog';
 import { Checkbox, TextField } from '../../ui/fields';
 import { Menu } from '../../ui/menu';
+import { SettingsForm } from '../../ui/settings-form';
 import { Frame } from './frame';
 import { Knowledge } from './knowledge';
 import { McpServers } from './mcp-servers';
@@ -42,7 +40,6 @@ function numberIn(edits: Edits, name: (typeof numbers)[number]) {
 }
 
 function Settings({ name, settings }: Profile) {
-  const { busy, error, run } = useAction();
   const edits = unsaved.value[name];
   const setEdits = (value?: Edits) => (unsaved.value = { ...unsaved.value, [name]: value });
   const change = (changes: Edits) => setEdits({ ...edits, ...changes });
@@ -54,18 +51,13 @@ function Settings({ name, settings }: Profile) {
   const tools = { ...settings.tools, ...edits?.tools };
   const exec = { ...settings.exec, ...edits?.exec };
   const changeExec = (changes: Edits['exec']) => change({ exec: { ...edits?.exec, ...changes } });
-  const save = (event: Event) => {
-    event.preventDefault();
-    if (!edits || busy) return;
-    void run(async (client) => {
-      const parsed = Object.fromEntries(numbers.map((setting) => [setting, numberIn(edits, setting)]));
-      await client.put(path`/agents/${name}`, { settings: { ...edits, ...parsed } });
-      if (unsaved.peek()[name] === edits) setEdits();
-      return common.saved;
-    });
+  const save = async (client: Client) => {
+    const parsed = Object.fromEntries(numbers.map((setting) => [setting, numberIn(edits ?? {}, setting)]));
+    await client.put(path`/agents/${name}`, { settings: { ...edits, ...parsed } });
+    if (unsaved.peek()[name] === edits) setEdits();
   };
   return (
-    <form class="profile" onSubmit={save}>
+    <SettingsForm isEdited={!!edits} onSave={save} onDiscard={() => setEdits()}>
       <Section title={words.character}>
         <div class="card stack">
           <TextField {...field('description')} />
@@ -83,7 +75,7 @@ function Settings({ name, settings }: Profile) {
         </div>
       </Section>
       <Section title={words.tools}>
-        <div class="card tool-switches">
+        <div class="card switches">
           {Object.entries(tools).map(([tool, isOn]) => (
             <Checkbox
               key={tool}
@@ -117,19 +109,7 @@ function Settings({ name, settings }: Profile) {
           <TextField {...field('remember_every')} help={words.rememberHelp} />
         </div>
       </Section>
-      {edits && (
-        <div class="save-bar card stack">
-          {error && <Notice tone="bad">{error}</Notice>}
-          <div class="row">
-            <span class="grow muted">{words.unsaved}</span>
-            <Button onClick={() => setEdits()}>{words.discard}</Button>
-            <Button submit kind="primary" disabled={busy}>
-              {common.save}
-            </Button>
-          </div>
-        </div>
-      )}
-    </form>
+    </SettingsForm>
   );
 }
 

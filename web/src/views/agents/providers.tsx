@@ -11,10 +11,11 @@ import { words } from '../../strings/models';
 import { Missing, Section } from '../../ui/blocks';
 import { CommandButton } from '../../ui/button';
 import { confirmation, FormDialog, openDialog } from '../../ui/dialog';
+import { Entry } from '../../ui/entries';
 import { SelectField, TextField } from '../../ui/fields';
 import { Menu } from '../../ui/menu';
 import { Badge } from '../../ui/status';
-import { Entry, Frame } from './frame';
+import { Frame } from './frame';
 import { chooseModel, useModels } from './model-choice';
 import { ModelSettings, setModels } from './model-settings';
 

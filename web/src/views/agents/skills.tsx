@@ -13,11 +13,12 @@ import { words } from '../../strings/skills';
 import { Empty, Missing, Notice, Properties, Section } from '../../ui/blocks';
 import { Button, CommandButton } from '../../ui/button';
 import { confirmation, FormDialog, openDialog } from '../../ui/dialog';
+import { Entry } from '../../ui/entries';
 import { Checkbox, FileField, Segments, SelectField, TextField } from '../../ui/fields';
 import { Markdown } from '../../ui/markdown';
 import { Prose } from '../../ui/prose';
 import { Badge } from '../../ui/status';
-import { AgentChoice, chosenAgent, Entry, Frame } from './frame';
+import { AgentChoice, chosenAgent, Frame } from './frame';
 import { base64Of } from './uploads';
 
 const scopes = ['global', 'project', 'agent'] as const;

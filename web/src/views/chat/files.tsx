@@ -1,6 +1,5 @@
 // The pane beside a conversation: its folder's files, as they are or at a snapshot, and the snapshots.
-import { ArrowLeft, File, FolderOpen, History, X } from 'lucide-preact';
-import { useState } from 'preact/hooks';
+import { File, FolderOpen, History, X } from 'lucide-preact';
 
 import type { Conversation, FileContent, FileEntry, Snapshot } from '../../api/agent-types';
 import { path } from '../../api/client';
@@ -9,17 +8,15 @@ import { eventsOf, useFresh } from '../../state/live';
 import { route, setQuery } from '../../state/route';
 import { words } from '../../strings/chat';
 import { common } from '../../strings/common';
+import { words as fileWords } from '../../strings/files';
 import { formatBytes } from '../../strings/format';
 import { Empty, Missing, Notice, Time } from '../../ui/blocks';
 import { Button, CopyButton } from '../../ui/button';
 import { ChangeIcon } from '../../ui/change-icon';
-import { Code } from '../../ui/code';
 import { confirmation } from '../../ui/dialog';
 import { Segments } from '../../ui/fields';
-import { FolderRow, indented, treeRows, useToggles } from '../../ui/file-tree';
-import { Markdown } from '../../ui/markdown';
-import { Icon } from '../../ui/status';
-import { VirtualList } from '../../ui/virtual-list';
+import { FileList } from '../../ui/file-list';
+import { FileView } from '../../ui/file-view';
 import { isOpenTurn } from './thread';
 
 const changesShown = 8;
@@ -40,42 +37,23 @@ function Viewer({ chat: { id }, snapshot, file }: Place & { file: string }) {
     (client) => client.get<FileContent>(path`/conversations/${id}/file`, { path: file, snapshot }),
     changesFiles(id),
   );
-  const [view, setView] = useState<'preview' | 'source'>('preview');
   const content = live.value;
-  const isMarkdown = /\.(md|markdown)$/i.test(file);
-  const views = (['preview', 'source'] as const).map((value) => ({ value, label: words[value] }));
+  const back = () => {
+    showPane('files', snapshot);
+  };
   return (
-    <>
-      <div class="pane-bar row">
-        <Button
-          kind="ghost"
-          icon={ArrowLeft}
-          label={words.allFiles}
-          onClick={() => {
-            showPane('files', snapshot);
-          }}
-        />
-        <h2 class="mono one-line grow" title={file}>
-          {file}
-        </h2>
-        {isMarkdown && <Segments label={words.view} options={views} value={view} onChange={setView} />}
-        {content && !content.binary && <CopyButton text={content.text} />}
-      </div>
-      {!content && <Missing live={live} />}
-      {content?.truncated && !content.binary && (
-        <Notice tone="warning">{words.truncated(formatBytes(content.size))}</Notice>
-      )}
-      {content?.binary && <Empty icon={File} title={words.binary} help={formatBytes(content.size)} />}
-      {content && !content.binary && (
-        <div class="file-viewer" role="group" aria-label={file} tabIndex={0}>
-          {isMarkdown && view === 'preview' ? (
-            <Markdown text={content.text} />
-          ) : (
-            <Code text={content.text} language={file} />
-          )}
-        </div>
-      )}
-    </>
+    <FileView file={file} text={content?.binary ? undefined : content?.text} onBack={back}>
+      {(text) => {
+        if (!content) return <Missing live={live} />;
+        if (content.binary) return <Empty icon={File} title={fileWords.binary} help={formatBytes(content.size)} />;
+        return (
+          <>
+            {content.truncated && <Notice tone="warning">{words.truncated(formatBytes(content.size))}</Notice>}
+            {text}
+          </>
+        );
+      }}
+    </FileView>
   );
 }
 
@@ -84,47 +62,19 @@ function Tree({ chat: { id, workspace }, snapshot }: Place) {
     (client) => client.all<FileEntry>(path`/conversations/${id}/files`, { snapshot }),
     changesFiles(id),
   );
-  const [closed, toggle] = useToggles();
   if (!live.value) return <Missing live={live} />;
   return (
     <>
       {live.value.length === 0 ? (
         <Empty icon={FolderOpen} title={words.noFiles} help={words.noFilesHelp} />
       ) : (
-        <VirtualList
-          class="file-list"
+        <FileList
           label={words.files}
-          items={treeRows(live.value, closed)}
-          estimate={28}
-          keyOf={({ key }) => key}
-        >
-          {({ key, name, depth, item }) =>
-            item ? (
-              <button
-                type="button"
-                class="tree-row"
-                style={indented(depth)}
-                onClick={() => {
-                  showPane('files', snapshot, item.path);
-                }}
-              >
-                <Icon of={File} tone="neutral" />
-                <span class="one-line grow">{name}</span>
-                <span class="small muted">{formatBytes(item.size)}</span>
-              </button>
-            ) : (
-              <FolderRow
-                depth={depth}
-                closed={closed.has(key)}
-                onToggle={() => {
-                  toggle(key);
-                }}
-              >
-                <span class="one-line">{name}</span>
-              </FolderRow>
-            )
-          }
-        </VirtualList>
+          files={live.value}
+          onChoose={(file) => {
+            showPane('files', snapshot, file);
+          }}
+        />
       )}
       <div class="pane-folder row">
         <span class="mono muted one-line grow" title={workspace}>

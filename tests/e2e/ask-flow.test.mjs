@@ -54,7 +54,7 @@ async function goesThroughTheFlow(project, { lastPrompt }, planner) {
   assert.equal(answer.usage.cost_usd, null, 'the scripted model has no price');
 
   const edit = await project.api('POST', '/runs/r1/tasks/coffee/edit', { summary: 'Coffee costs 470 yen' });
-  assert.equal(edit.status, 200, JSON.stringify(edit.body));
+  assert.equal(edit.status, 202, JSON.stringify(edit.body));
   assert.deepEqual(byTask(await waits(0), 'attempts'), { ...attempts, coffee: 2, 'coffee.review': 2, brief: 2, 'brief.review': 2, 'final-answer': 2 });
   assert.match(lastPrompt('brief'), /Coffee costs 470 yen/);
 

@@ -1,6 +1,7 @@
 #include "agentd/delivery/land.hpp"
 
 #include "agentd/core/json.hpp"
+#include "agentd/delivery/inherited.hpp"
 #include "agentd/delivery/user_checkout.hpp"
 #include "agentd/engine/checkout_snapshot.hpp"
 #include "agentd/engine/checks.hpp"
@@ -52,9 +53,10 @@ void require_deliverable(const core::Run& run, const LandOptions& options) {
 
 class Lander {
 public:
-  Lander(const engine::RunSite& site, const LandOptions& options, std::stop_token stop)
-      : m_site(site), m_run(site.run), m_shadow(site.shadow), m_options(options), m_stop(std::move(stop)),
-        m_reader(git::Git::quiet(site.repository.checkout, site.environment)), m_scratch(site.run.place.worktrees) {}
+  Lander(const engine::RunSite& site, const LandOptions& options, Strings inherited, std::stop_token stop)
+      : m_site(site), m_run(site.run), m_shadow(site.shadow), m_options(options), m_inherited(std::move(inherited)),
+        m_stop(std::move(stop)), m_reader(git::Git::quiet(site.repository.checkout, site.environment)),
+        m_scratch(site.run.place.worktrees) {}
 
   LandResult land() {
     if (m_run.landing && still_stands(*m_run.landing)) {
@@ -87,9 +89,9 @@ private:
   }
 
   /// `tree` with the run's change, which is verified again unless it is the tree that the run verified.
-  std::vector<core::Change> combine(const std::string& tree, std::string_view what) {
+  std::vector<core::Change> combine(const std::string& tree, const std::string& commit, std::string_view what) {
     const git::Merge merged =
-        tree == m_run.base_tree ? git::Merge{m_run.tree} : m_shadow.apply(m_run.base, m_run.tip, tree);
+        tree == m_run.base_tree ? git::Merge{m_run.tree} : apply_change(m_shadow, m_run, m_inherited, tree, commit);
     if (!merged.conflicts.empty()) {
       throw conflict("land_conflict", fmt::format("nothing was changed: {} conflicts with {} in {}", m_run.id, what,
                                                   join_some(merged.conflicts, 20)));
@@ -130,7 +132,7 @@ private:
     const auto snapshot = [&] { return engine::snapshot_checkout(tracker, m_run.settings.exemptions).tree; };
     engine::follow_user_index(tracker, m_reader);
     const std::string present = snapshot();
-    const auto changes = combine(present, "your files as they are now");
+    const auto changes = combine(present, "", "your files as they are now");
     if (changes.empty()) {
       return;
     }
@@ -170,7 +172,7 @@ private:
     engine::follow_user_index(tracker, git);
     const std::string present = engine::snapshot_checkout(tracker, m_run.settings.exemptions).tree;
     // A conflict here means that the user has gone on to edit what was landed.
-    const git::Merge again = m_shadow.apply(m_run.base, m_run.tip, present);
+    const git::Merge again = apply_change(m_shadow, m_run, m_inherited, present, "");
     return again.tree == present || !again.conflicts.empty();
   }
 
@@ -184,7 +186,7 @@ private:
       return;
     }
     const std::string target_tree = m_shadow.tree_of(target.commit);
-    const auto changes = combine(target_tree, target.branch);
+    const auto changes = combine(target_tree, target.commit, target.branch);
     if (changes.empty()) {
       return;
     }
@@ -223,6 +225,7 @@ private:
   const core::Run& m_run;
   const git::Shadow& m_shadow;
   const LandOptions& m_options;
+  const Strings m_inherited;
   const std::stop_token m_stop;
   const git::Git m_reader;
   const platform::TemporaryFolder m_scratch;
@@ -254,7 +257,8 @@ LandResult land(engine::Engine& engine, const std::string& run_id, const LandOpt
   require_deliverable(run, options);
 
   const engine::RunSite site(engine.repository(), run, environment);
-  LandResult result = Lander(site, options, stop).land();
+  const Strings inherited = engine.store().read([&](store::Reader& reader) { return inherited_results(reader, run); });
+  LandResult result = Lander(site, options, inherited, stop).land();
   if (result.verified_again) {
     engine::tidy_worktrees(engine, run);
   }

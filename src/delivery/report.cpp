@@ -2,6 +2,7 @@
 
 #include "agentd/core/json.hpp"
 #include "agentd/core/spending.hpp"
+#include "agentd/delivery/inherited.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/checks.hpp"
 #include "agentd/engine/claims.hpp"
@@ -39,7 +40,7 @@ Evidence gather(engine::Engine& engine, const std::string& run_id) {
     for (const core::Change& change :
          engine::RunSite(engine, evidence.run).shadow.diff(evidence.run.base_tree, evidence.run.tree)) {
       Json& file = evidence.changed_files.emplace_back(change);
-      file["tasks"] = reader.authors_of(run_id, change.path);
+      file["tasks"] = authors_of(reader, evidence.run, change.path);
     }
     return evidence;
   });

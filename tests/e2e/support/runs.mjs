@@ -39,8 +39,10 @@ export function filesAt(project, revision) {
   return project.git('ls-tree', '-r', '-z', '--name-only', revision).split('\0').filter(Boolean);
 }
 
+/** What the run's branch holds. One that completed with no change has none, so its tip is compared. */
 export function changedBy(project, run) {
-  return project.git('diff', '-z', '--name-only', '--no-renames', run.base, run.branch).split('\0').filter(Boolean);
+  const result = run.status === 'completed' && !run.changed ? run.tip : run.branch;
+  return project.git('diff', '-z', '--name-only', '--no-renames', run.base, result).split('\0').filter(Boolean);
 }
 
 /** The fields of /proc/PID/stat that follow the name, which may hold anything. */

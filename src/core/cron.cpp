@@ -90,7 +90,7 @@ Strings split_fields(std::string_view expression) {
   if (fields.size() != 5) {
     throw bad_input(
         "invalid_value",
-        fmt::format(R"(cron takes 5 fields (minute, hour, day, month, weekday), such as "0 9 * * mon-fri", )"
+        fmt::format(R"(it takes 5 fields (minute, hour, day, month, weekday) in quotes, such as "0 9 * * mon-fri", )"
                     R"(or a word such as @daily; "{}" has {})",
                     head(expression, 80), fields.size()));
   }

@@ -33,6 +33,10 @@ core::Schedule schedule_after(store::Reader& reader, const config::Field& entry,
   const core::Schedule blank{.name = name, .agent = proposer.settings.agent, .checkout = proposer.place.checkout};
   core::Schedule schedule =
       config::read_schedule(entry, store::find_schedule(reader, name).value_or(blank), platform::now());
+  if (schedule.by_agent && schedule.approves_plans && entry["request"].text().empty()) {
+    entry["yes"].fail("invalid_value",
+                      R"(a main agent can still rewrite this schedule, so give its "request" with "yes")");
+  }
   schedule.by_agent = false; // The owner approves the plan.
   config::check_agent_name(entry["agent"], config::load_user_config(proposer.place.user_config).agent_names());
   if (!entry["studio"].text().empty()) {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import Ajv from 'ajv/dist/2020.js';
-import { coordinate } from './support/coordination.mjs';
+import { calling, coordinate } from './support/coordination.mjs';
 import { killDaemon } from './support/crashes.mjs';
 import { Project, until } from './support/project.mjs';
 import { exits, filesAt, isAlive, Signals, worker } from './support/runs.mjs';
@@ -157,4 +157,63 @@ test('a main agent schedules only what it could start, and cannot touch the owne
   await main.ok('schedule', { ...entry, name: 'second' });
   await main.ok('schedule', { name: 'second', remove: true });
   assert.deepEqual((await main.ok('schedule')).schedules.map(({ name, enabled }) => [name, enabled]), [['mine', false]]);
+});
+
+/** Has a shell script play the Planner, which keeps its prompt and the reply to its plan. */
+function planWith(project, signals, plan) {
+  const script = `cat > ${signals.path('prompt')}; ${calling('propose_plan', { reason: 'As asked', ...plan })} > ${signals.path('reply')}`;
+  project.configure({ default_agent: 'script', agents: { script: { runtime: 'command', program: 'sh', args: ['-c', script] } } });
+}
+
+test('a scheduled plan waits for review unless the owner approved it in advance', async (t) => {
+  const { project, main } = coordinate(t);
+  planWith(project, new Signals(project), { tasks: [worker('api')] });
+  await main.ok('schedule', { name: 'asked', every: '1d', request: 'Add the API' });
+  const fire = () => schedules(project, 'run', 'asked');
+  exits(0, fire());
+  assert.deepEqual(exits(3, project.agentd(['wait', 'r1', '--json'])).tasks.map(({ id }) => id), ['planner']);
+  assert.equal(exits(1, fire()).status, 'skipped');
+
+  exits(0, schedules(project, 'set', 'asked', '--yes', '--overlap', 'queue'));
+  await main.refused('schedule', { name: 'asked', request: 'Something else' }, /the owner's/);
+  assert.equal(exits(0, fire()).status, 'queued');
+  const [plan] = (await project.api('GET', '/runs/r1/approvals')).body.items;
+  const later = project.commit('Meanwhile');
+  assert.equal((await project.api('POST', `/runs/r1/approvals/${plan.id}/approve`, {})).status, 200);
+  assert.equal(exits(0, project.agentd(['wait', 'r2', '--json'])).base, later);
+  assert.deepEqual(history(project, 'asked').map(({ status, changed }) => [status, changed]), [['completed', true], ['skipped', false], ['completed', true]]);
+  assert.match(exits(2, schedules(project, 'set', 'asked', '--agent', 'nobody')).error.message, /unknown agent/);
+});
+
+test('a Planner\'s schedule exists once it is approved, and cannot make another', async (t) => {
+  const { project, main } = coordinate(t);
+  const signals = new Signals(project);
+  const entry = { name: 'digest', cron: '0 9 29 2 *', timezone: 'Europe/Berlin', request: 'Summarise the commits', yes: true };
+  const ask = (...flags) => project.agentd(['ask', 'Each leap day, summarise the commits', '--json', ...flags]);
+  planWith(project, signals, { schedules: [entry] });
+  exits(3, ask());
+  assert.match(signals.read('prompt'), /time zone is .*The schedules so far: none/s);
+  const [plan] = (await project.api('GET', '/runs/r1/approvals')).body.items;
+  assert.match(plan.detail, /Add the schedule digest: cron 0 9 29 2 \* in Europe\/Berlin; next \w+ \d+-02-29 09:00 CET; .*without review; asks "Summarise the commits"/);
+  assert.deepEqual(exits(0, schedules(project)).items, []);
+  await project.api('POST', `/runs/r1/approvals/${plan.id}/approve`, {});
+  exits(0, project.agentd(['wait', 'r1']));
+  const { yes, agent } = exits(0, schedules(project, 'show', 'digest'));
+  assert.deepEqual([yes, agent], [true, 'script']);
+
+  planWith(project, signals, { schedules: [{ ...entry, name: 'another' }] });
+  project.agentd(['wait', exits(0, schedules(project, 'run', 'digest')).run]);
+  assert.match(signals.read('reply'), /cannot change schedules/);
+  planWith(project, signals, { schedules: [{ name: 'shell', every: '1d', run_file: waiting }] });
+  ask('--yes');
+  assert.match(signals.read('reply'), /unknown key .*run_file/);
+  planWith(project, signals, { schedules: [{ name: 'digest', remove: true }] });
+  exits(0, ask('--yes'));
+  assert.match(signals.read('prompt'), /- digest: cron/);
+  assert.deepEqual(exits(0, schedules(project)).items, []);
+
+  await main.ok('schedule', { name: 'theirs', every: '1d', request: 'Anything' });
+  planWith(project, signals, { schedules: [{ name: 'theirs', yes: true }] });
+  ask('--yes');
+  assert.match(signals.read('reply'), /a main agent can still rewrite/);
 });

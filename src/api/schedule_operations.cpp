@@ -32,7 +32,7 @@ Json schedule_view(store::Reader& reader, const core::Schedule& schedule) {
     view.erase(internal);
   }
   view["at"] = timing.at;
-  view["every"] = timing.every_ms > 0 ? format_duration(Millis(timing.every_ms)) : "";
+  view["every"] = timing.every_ms > 0 ? core::format_interval(Millis(timing.every_ms)) : "";
   view["cron"] = timing.cron;
   view["timezone"] = timing.timezone;
   view["when"] = core::describe(timing, zone);
@@ -185,6 +185,11 @@ Json entry_of_tool(const Call& call) {
   Json entry = call.request.arguments;
   for (const char* key : {"run_id", "workspace", "remove", "tasks"}) {
     entry.erase(key);
+  }
+  for (const Json& card : call.argument("tasks")) {
+    if (!card.is_object()) {
+      throw bad_input("invalid_argument", R"(each of "tasks" must be a card, as for create_task)");
+    }
   }
   if (!call.argument("tasks").empty()) {
     entry["run_file"] = {{"task", call.text(call.has("request") ? "request" : "name")},

@@ -94,7 +94,7 @@ std::string local_time(absl::Time time, absl::TimeZone zone) {
 
 std::string describe(const Timing& timing, absl::TimeZone zone) {
   if (timing.every_ms > 0) {
-    return "every " + format_duration(Millis(timing.every_ms));
+    return "every " + format_interval(Millis(timing.every_ms));
   }
   return timing.cron.empty() ? "at " + local_time(from_timestamp(timing.at), zone)
                              : fmt::format("cron {} in {}", timing.cron, timing.timezone);
@@ -106,6 +106,11 @@ std::optional<Millis> parse_interval(std::string_view text) {
   RE2::Replace(&spelled, "^(second|minute|hour|day|week)(?:ly)?$", R"(1\1)");
   int count = 0;
   return parse_duration(RE2::FullMatch(spelled, weeks, &count) ? fmt::format("{}d", 7 * count) : spelled);
+}
+
+std::string format_interval(Millis interval) {
+  constexpr std::chrono::days k_day{1};
+  return interval % k_day == Millis(0) ? fmt::format("{}d", interval / k_day) : format_duration(interval);
 }
 
 std::optional<absl::Time> parse_moment(std::string_view text, absl::TimeZone zone, absl::Time now) {

@@ -5,6 +5,7 @@
 #include "agentd/engine/memory.hpp"
 #include "agentd/engine/run_jobs.hpp"
 #include "agentd/engine/run_queue.hpp"
+#include "agentd/engine/threads.hpp"
 #include "agentd/engine/worktree_home.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
@@ -123,6 +124,38 @@ Strings refs_of(const git::Git& git, const std::string& run_id) {
   return git::list_refs(git, {ref_prefix(run_id), "refs/heads/agentd/" + run_id});
 }
 
+Strings delete_one(Engine& engine, const std::string& run_id, bool force) {
+  const std::lock_guard not_landing(engine.locks().landing);
+  const RunSite site(engine, engine.read_run(run_id));
+  const git::Git git = site.refs();
+  Strings refs = refs_of(git, run_id);
+  const bool has_work = std::ranges::any_of(refs, [](const std::string& ref) {
+    return ref.find("/attempts/") != std::string::npos || ref.find("/displaced/") != std::string::npos;
+  });
+  const bool delivered = site.run.landing || (site.run.in_checkout() && site.run.status == core::RunStatus::completed);
+  const bool keep = has_work && !delivered && !force && !site.run.is_thread();
+  if (const auto checkout = git::checkout_of_branch(git, site.run.branch()); checkout && !keep) {
+    throw conflict("branch_checked_out", fmt::format("{} is checked out in {}; switch to another branch first",
+                                                     site.run.branch(), checkout->string()));
+  }
+
+  engine.store().write([&](store::Transaction& transaction) {
+    if (const core::Run run = transaction.run(run_id);
+        run.status == core::RunStatus::running || run.counts.at("running") > 0) {
+      throw conflict("run_running", fmt::format("{} is running; cancel it first", run_id));
+    }
+    leave_queue(engine, transaction, site.run);
+    engine.delete_run(transaction, run_id);
+  });
+  platform::remove_tree(site.folder());
+  drop_worktrees(engine, site.run, force);
+  if (keep) {
+    return refs;
+  }
+  remove_refs(git, refs);
+  return {};
+}
+
 } // namespace
 
 void open_run(Engine& engine, RunPlan plan, const platform::Environment& environment,
@@ -222,35 +255,12 @@ core::Run open_chat(Engine& engine, core::Run run, const platform::Environment& 
 }
 
 Strings delete_run(Engine& engine, const std::string& run_id, bool force) {
-  const std::lock_guard not_landing(engine.locks().landing);
-  const RunSite site(engine, engine.read_run(run_id));
-  const git::Git git = site.refs();
-  Strings refs = refs_of(git, run_id);
-  const bool has_work = std::ranges::any_of(refs, [](const std::string& ref) {
-    return ref.find("/attempts/") != std::string::npos || ref.find("/displaced/") != std::string::npos;
-  });
-  const bool delivered = site.run.landing || (site.run.in_checkout() && site.run.status == core::RunStatus::completed);
-  const bool keep = has_work && !delivered && !force;
-  if (const auto checkout = git::checkout_of_branch(git, site.run.branch()); checkout && !keep) {
-    throw conflict("branch_checked_out", fmt::format("{} is checked out in {}; switch to another branch first",
-                                                     site.run.branch(), checkout->string()));
+  const Strings threads = idle_threads_of(engine, run_id);
+  Strings kept = delete_one(engine, run_id, force);
+  for (const std::string& thread : threads) {
+    delete_one(engine, thread, true);
   }
-
-  engine.store().write([&](store::Transaction& transaction) {
-    if (const core::Run run = transaction.run(run_id);
-        run.status == core::RunStatus::running || run.counts.at("running") > 0) {
-      throw conflict("run_running", fmt::format("{} is running; cancel it first", run_id));
-    }
-    leave_queue(engine, transaction, site.run);
-    engine.delete_run(transaction, run_id);
-  });
-  platform::remove_tree(site.folder());
-  drop_worktrees(engine, site.run, force);
-  if (keep) {
-    return refs;
-  }
-  remove_refs(git, refs);
-  return {};
+  return kept;
 }
 
 } // namespace agentd::engine

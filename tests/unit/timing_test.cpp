@@ -140,6 +140,14 @@ TEST_CASE("a moment is read as people write it", "[timing]") {
   }
 }
 
+TEST_CASE("an interval is read as people write it, and shown in days if it is whole ones", "[timing]") {
+  for (const auto& [text, shown] :
+       {std::pair("Hourly", "1h"), {"daily", "1d"}, {"24h", "1d"}, {"2 weeks", "14d"}, {"1d 12h", "36h"}}) {
+    CHECK(format_interval(parse_interval(text).value()) == shown);
+  }
+  CHECK_FALSE(parse_interval("1 month").has_value());
+}
+
 TEST_CASE("only a zone's name opens a zone", "[timing]") {
   for (const char* name : {"Berlin", "Europe", "/usr/share/zoneinfo/UTC", "../zoneinfo/UTC", "right/UTC", ""}) {
     INFO(name);

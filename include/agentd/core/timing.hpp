@@ -23,6 +23,9 @@ std::optional<absl::Time> parse_moment(std::string_view text, absl::TimeZone zon
 /// Reads a duration, weeks, or a word such as "hour" or "daily".
 std::optional<Millis> parse_interval(std::string_view text);
 
+/// As `format_duration`, but whole days as "30d".
+std::string format_interval(Millis interval);
+
 /// The first firing after `after`. A time of day that the clocks skip comes when they jump, and one that they repeat
 /// comes the first time; but cron for every hour goes by the hours as they really pass.
 std::optional<absl::Time> next_time(const Timing& timing, absl::TimeZone zone, absl::Time after);

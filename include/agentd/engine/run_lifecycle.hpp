@@ -19,8 +19,8 @@ core::Run with_present_base(Engine& engine, core::Run run, const std::string& ba
 core::Run open_chat(Engine& engine, core::Run run, const platform::Environment& environment,
                     const std::function<void(store::Transaction&, const core::Run&)>& also);
 
-/// Removes a run that is not running. Returns the refs that were kept because they hold work that was not landed;
-/// with `force` there are none.
+/// Removes a run that is not running, with its threads. Returns the refs that were kept because they hold work that was
+/// not landed; with `force` there are none.
 Strings delete_run(Engine& engine, const std::string& run_id, bool force);
 
 } // namespace agentd::engine

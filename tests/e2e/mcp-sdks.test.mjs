@@ -59,6 +59,7 @@ async function deliverOneRun(project, call) {
   const review = { task_id: 'review', status: 'completed', summary: 'Fine', files_read: ['notes/one.md', 'README.md'] };
   assert.equal((await call('record_result', { result: review })).accepted, true);
 
+  assert.deepEqual((await call('schedule')).schedules, []);
   assert.equal((await call('run_checks')).gate.basis, 'observed');
   assert.equal((await call('audit_scope')).summary.global_changed_files, 2);
   assert.equal((await call('wait_for_events', { after: 0 })).events[0].run, run_id);

@@ -111,7 +111,7 @@ std::string question_prompt(store::Reader& reader, const core::Run& thread, cons
       {{"result", parent ? describe_result(reader, *parent, thread.quote) : quotation(thread.quote.text) + "\n\n"},
        {"history", describe_history(questions_of(reader, thread), card.id)},
        {"id", card.id},
-{"question", card.objective},
+       {"question", card.objective},
        {"feedback", prompt_section("Feedback on your earlier attempts", feedback)},
        {"attachments", prompt_section("Attachments", attachments)}});
 }

@@ -111,9 +111,10 @@ void go_on_from(engine::RunPlan& plan, store::Reader& reader, const git::Reposit
   start_from_files(run, parent, git);
 
   std::string& context = plan.cards.front().context;
-  context =
-      std::string(trim(fmt::format("{}\n\nThis request goes on from an earlier result.\n\n{}{}{}", context,
-                                   engine::describe_result(reader, parent, run.quote), engine::prompt_list("It was checked by", parent.settings.verify), describe_files(parent, git))));
+  context = std::string(
+      trim(fmt::format("{}\n\nThis request goes on from an earlier result.\n\n{}{}{}", context,
+                       engine::describe_result(reader, parent, run.quote),
+                       engine::prompt_list("It was checked by", parent.settings.verify), describe_files(parent, git))));
 }
 
 } // namespace agentd::planning

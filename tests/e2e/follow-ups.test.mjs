@@ -137,6 +137,18 @@ test('if the earlier run is landed meanwhile, the iteration lands the rest', asy
   }
 });
 
+test('iterations of uncommitted work land on the files, also after the first of them has', (t) => {
+  const cast = new Cast(t);
+  const { project } = cast;
+  project.write({ 'mine.txt': 'mine\n' });
+  const parent = exits(0, project.run({ ...first, base: 'working-tree' }));
+  const last = iterate(cast, iterate(cast, parent, 'cp mine.txt copy.txt'), second);
+  land(project, parent);
+  assert.deepEqual(land(project, last).files, ['apples.txt', 'copy.txt', 'pears.txt']);
+  assert.deepEqual(land(project, last).files, []);
+  assert.equal(project.git('status', '--short'), ['apples', 'copy', 'mine', 'plums'].map((name) => `?? ${name}.txt`).join('\n'));
+});
+
 test('an iteration of a landed run starts from where its files are now', async (t) => {
   const cast = new Cast(t);
   const { project } = cast;

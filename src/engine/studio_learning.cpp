@@ -32,16 +32,15 @@ Json decision_of(store::Reader& reader, const std::string& run_id, const core::T
 
 struct Outcome {
   Json final_answer;
-  std::set<std::string> accepted; ///< The members that had work, all of which was accepted. In lower case.
+  std::set<std::string> accepted; ///< The members with any work that was accepted, in lower case.
 };
 
 Outcome outcome_of(RunEdit& edit) {
   Outcome outcome{.accepted = {core::k_leader}};
   std::set<std::string> accepted_tasks;
   const std::vector<store::TaskRecord> records = edit.transaction.tasks(edit.run.id);
-  // The stored states may lag behind this transaction's.
   for (const store::TaskRecord& record : records) {
-    const core::Task& task = edit.state.tasks[record.position];
+    const core::Task& task = record.task;
     if (task.role == core::Role::leader && task.reviews.empty()) {
       outcome.final_answer = decision_of(edit.transaction, edit.run.id, task);
     } else if (task.role == core::Role::leader &&
@@ -49,16 +48,14 @@ Outcome outcome_of(RunEdit& edit) {
       accepted_tasks.insert(task.reviews);
     }
   }
-  std::set<std::string> unaccepted;
   for (const store::TaskRecord& record : records) {
-    const core::Task& task = edit.state.tasks[record.position];
+    const core::Task& task = record.task;
     const bool accepted = task.status == core::TaskStatus::completed &&
                           (task.role != core::Role::worker || accepted_tasks.contains(task.id));
-    if (task.role < core::Role::router) {
-      (accepted ? outcome.accepted : unaccepted).insert(lower(record.card.member));
+    if (accepted) {
+      outcome.accepted.insert(lower(record.card.member));
     }
   }
-  std::erase_if(outcome.accepted, [&](const std::string& name) { return unaccepted.contains(name); });
   return outcome;
 }
 

@@ -68,12 +68,12 @@ test('a folder run', async (t) => {
   });
 
   await t.test("saving replaces none of the user's files", () => {
-    fs.rmSync(project.path('../saved/notes.log'));
-    project.write({ '../saved/report.pdf': 'mine' });
-    assert.match(agentd(1, 'artefacts', '--save', '../saved').error.message, /nothing was written.*report\.pdf/);
-    assert.deepEqual([project.read('../saved/report.pdf'), fs.existsSync(project.path('../saved/notes.log'))], ['mine', false]);
-    fs.rmSync(project.path('../saved/report.pdf'));
-    assert.equal(agentd(0, 'artefacts', '--save', '../saved').written, 2);
+    project.write({ '../mine/report.pdf': 'mine', '../mine/dist/index.html': made['dist/index.html'] });
+    assert.match(agentd(1, 'artefacts', '--save', '../mine').error.message, /nothing was written.*has its own report\.pdf;/);
+    assert.deepEqual([project.read('../mine/report.pdf'), fs.readdirSync(project.path('../mine'))], ['mine', ['dist', 'report.pdf']]);
+    fs.rmSync(project.path('../mine/report.pdf'));
+    assert.equal(agentd(0, 'artefacts', '--save', '../mine').unchanged, 1);
+    assertHasAll(project.path('../mine'));
     fs.mkdirSync(project.path('../linked'));
     fs.symlinkSync(project.home, project.path('../linked/dist'));
     assert.match(agentd(1, 'artefacts', '--save', '../linked').error.message, /has its own dist/);

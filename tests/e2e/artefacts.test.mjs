@@ -231,7 +231,9 @@ test('previews', async (t) => {
     await read(`${api}/api/v1/runs/r1/commands`, { method: 'POST', headers, body });
     await read(`${api}/api/v1/runs/r1/commands`, { method: 'POST', mode: 'no-cors', body });
     const replies = [await read(`${api}/api/v1/runs`, { headers }), await read('/api/v1/runs', { headers })];
-    return { reads: replies.map((reply) => reply.includes('Make things')), hasToken: JSON.stringify(globalThis.localStorage).includes(token) };
+    // A private window gives a frame from another site no storage at all.
+    const stored = await Promise.resolve().then(() => JSON.stringify(globalThis.localStorage)).catch(() => '');
+    return { reads: replies.map((reply) => reply.includes('Make things')), hasToken: stored.includes(token) };
   }, { api: panel, token: project.daemon.token, body: JSON.stringify({ command: `: ${marker}` }) })
     .then((seen) => ({ ...seen, wrote: agentd(0, 'commands').items.some(({ command }) => command === `: ${marker}`) }));
   const nothing = { reads: [false, false], hasToken: false, wrote: false };
@@ -248,7 +250,7 @@ test('previews', async (t) => {
     await signedIn.frameLocator('iframe').getByRole('heading', { name: 'Café' }).waitFor({ state: 'attached' });
     const frame = signedIn.frames().find((each) => each.url() === url);
     assert.deepEqual(await probe(frame, 'frame'), nothing);
-    await assert.rejects(frame.evaluate(() => globalThis.parent.localStorage.length), /SecurityError/);
+    await assert.rejects(frame.evaluate(() => globalThis.parent.localStorage.length), /cross-origin frame/);
   });
 
   await t.test('a dev server has an origin of its own too, and its pages cannot read or frame another preview', async () => {

@@ -10,11 +10,13 @@ namespace agentd::cli {
 namespace {
 
 Strings with_spending(Strings row, const Json& item) {
-  const bool is_known = !item["usage"].is_null();
-  const auto usage = is_known ? item["usage"].get<core::Usage>() : core::Usage();
+  const bool used_model = !item["usage"].is_null();
+  const auto usage = used_model ? item["usage"].get<core::Usage>() : core::Usage();
   row.push_back(format_duration(Millis(item["duration_ms"].get<std::int64_t>())));
-  row.push_back(is_known ? std::to_string(usage.input_tokens + usage.output_tokens) : "-");
-  row.push_back(usage.cost_usd ? fmt::format("${:.4f}", *usage.cost_usd) : is_known ? "unknown" : "-");
+  const std::int64_t tokens = usage.input_tokens + usage.output_tokens;
+  const char* unsaid = used_model ? "unknown" : "-";
+  row.push_back(tokens > 0 || usage.cost_usd ? std::to_string(tokens) : unsaid);
+  row.push_back(usage.cost_usd ? fmt::format("${:.4f}", *usage.cost_usd) : unsaid);
   return row;
 }
 

@@ -175,6 +175,9 @@ public:
     }
     add_reasoning(reasoning.empty() ? text_member(delta, "reasoning") : reasoning);
     add_text(text_member(delta, "content") + text_member(delta, "refusal"));
+    for (const Json& part : member(delta, "content")) { // Some servers send a list of parts.
+      add_text(text_member(part, "text"));
+    }
     for (const Json& part : member(delta, "tool_calls")) {
       read_call(part);
     }

@@ -84,6 +84,10 @@ test('streams', async (t) => {
       assert.deepEqual((await completed('ollama', [events(...parts, chunk({}, 'stop')), { text: 'Done' }])).files, ['a', 'b']);
     }
   });
+  await t.test('text may come as a list of parts', async () => {
+    const parts = [{ type: 'thinking', thinking: [] }, { type: 'text', text: 'Hel' }];
+    assert.equal((await completed('openai', [events(chunk({ content: parts }), chunk({ content: 'lo' }, 'stop'))])).reply, 'Hello');
+  });
   await t.test('a reply has a bounded size, and must be a stream', async () => {
     await failed(/larger than 4 MiB/, 'openai', [{ calls: [{ name: 'write_file', arguments: 'x'.repeat(4.1 * 2 ** 20) }] }]);
     await failed(/no event stream/, 'openai', [{ status: 200, headers: { 'content-type': 'text/html' }, body: '<p>Sign in</p>' }]);

@@ -29,6 +29,9 @@ Json newest_runs(Invocation& invocation, int limit) {
 std::string next_step(const Invocation& invocation, const Json& run) {
   const std::string id = run["id"];
   const auto hint = [&](const std::string& arguments) { return command_hint(invocation.folder, arguments); };
+  if (run["kind"] == "thread") {
+    return "It is a thread. Read it with " + hint("threads " + id);
+  }
   if (!run["landing"].is_null()) {
     return "It has been landed.";
   }
@@ -204,7 +207,7 @@ std::string describe_run(const Invocation& invocation, const Json& run) {
     const Json& gate = run["gates"][name];
     gates.push_back({name, gate["status"], gate["basis"], gate["reason"]});
   }
-  return text + "\n" + table(tasks, "  ") + "\n" + (is_chat(run) ? "" : table(gates, "  ") + "\n") +
+  return text + "\n" + table(tasks, "  ") + "\n" + (run["kind"] != "work" ? "" : table(gates, "  ") + "\n") +
          next_step(invocation, run);
 }
 

@@ -164,10 +164,11 @@ Gate delivery_gate(const RunState& state, const Gates& gates) {
       (gates[id].status == failed ? failing : open).push_back(name_of(id));
     }
   }
-  // One that a dependency blocks is held by that task's gate, which the owner can waive.
-  if (const auto answer = final_answer_of(state.tasks); answer &&
-                                                        state.tasks[*answer].status != TaskStatus::completed &&
-                                                        state.tasks[*answer].phase != Phase::dependency) {
+  // A waiver of the task that blocks the answer also does without the answer.
+  const bool has_waiver = std::ranges::any_of(gates.in_order, &Gate::waived);
+  if (const auto answer = final_answer_of(state.tasks);
+      answer && state.tasks[*answer].status != TaskStatus::completed &&
+      !(has_waiver && state.tasks[*answer].phase == Phase::dependency)) {
     (state.tasks[*answer].is_stuck() ? failing : open).emplace_back("the final answer");
   }
   if (!failing.empty()) {

@@ -95,6 +95,19 @@ void complete_by_decision(TaskGraph& tasks, Position position, const std::string
   set_status(tasks, position, TaskStatus::completed, reason);
 }
 
+void require_addable(const RunState& state, const std::vector<Card>& cards) {
+  const std::optional<Request>& request = state.run.request;
+  if (!request || cards.empty() || shapes_plan(cards.front().role)) {
+    return;
+  }
+  if (!request->planned || request->route == Route::system || final_answer_of(state.tasks)) {
+    throw conflict("run_is_planned",
+                   fmt::format("the tasks of {0} come from its plan; edit that before you approve it, or go on with "
+                               "`agentd ask --from {0}`",
+                               state.run.id));
+  }
+}
+
 void require_repeatable(const RunState& state, Position position) {
   const Task& task = state.tasks[position];
   const bool acted_on =

@@ -46,6 +46,7 @@ void add_tasks(RunState& state, const std::vector<Card>& cards) {
   if (state.run.status == RunStatus::cancelled) {
     throw conflict("run_ended", fmt::format("{} was cancelled; retry it or start a new run", state.run.id));
   }
+  require_addable(state, cards);
   reopen(state.run);
   std::vector<Task> tasks;
   tasks.reserve(cards.size());
@@ -120,6 +121,12 @@ void edit_task(RunState& state, Position position) {
   if (shapes_plan(state.tasks[position].role)) {
     throw bad_input("invalid_argument", "a plan is edited as it is approved: `agentd approve ID --plan FILE`");
   }
+  if (const Task& task = state.tasks[position]; !task.reviews.empty()) {
+    throw bad_input(
+        "invalid_argument",
+        fmt::format("a review cannot be edited; edit {0} itself, or send it back with `agentd retry {0} --note TEXT`",
+                    task.reviews));
+  }
   retry_task(state, position, "");
   state.tasks.update(position, [](Task& task) { task.by_owner = task.launched = true; });
 }
@@ -188,6 +195,9 @@ void waive_gate(RunState& state, GateId gate, const std::string& reason, const s
   }
   if (run.status == RunStatus::cancelled) {
     throw conflict("run_ended", fmt::format("{} was cancelled; retry it first", run.id));
+  }
+  if (is_being_planned(state)) {
+    throw conflict("not_planned", fmt::format("{} has no approved plan yet, so there is nothing to waive", run.id));
   }
   if (run.gates[gate].passed()) {
     throw conflict("gate_passed", fmt::format("{} already passes: {}", name_of(gate), run.gates[gate].reason));

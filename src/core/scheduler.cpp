@@ -151,7 +151,7 @@ std::optional<Approval> send_workers_back(RunState& state, Decisions& decisions)
       restart(state.tasks, {entry.first}, fmt::format("sent back for rework, round {}", state.run.rounds));
       state.tasks.update(entry.first, [&](Task& task) { task.feedback = entry.second; });
       if (const auto review = review_of(state.tasks, entry.first)) {
-        restart(state.tasks, {*review}, "");
+        restart_with_blocked(state.tasks, *review, "");
       }
     }
     start_work(state, decisions);

@@ -43,7 +43,7 @@ Answer answer_of(store::Reader& reader, const core::Run& run) {
   }
   Strings steps;
   for (const auto& [position, ready, task, card] : records) {
-    if (task.role < core::Role::router && task.attempts > 0) {
+    if (task.role < core::Role::router) {
       const std::string summary = last_summary(reader, run, task.id);
       steps.push_back(
           fmt::format("- {}{}: {}", card.title, caveat(records, task),

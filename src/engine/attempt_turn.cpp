@@ -224,6 +224,9 @@ void run_turn(OngoingAttempt& attempt) {
   if (take_over_finished_turn(attempt)) {
     return;
   }
+  if (require_member(attempt); !attempt.going()) {
+    return;
+  }
   const config::AgentProfile profile =
       card.command.empty()
           ? config::user_config_in_force(attempt.site.run.place.user_config)->agent(attempt.record.agent)

@@ -5,6 +5,8 @@
 #include "agentd/engine/plan_approval.hpp"
 #include "agentd/engine/studios.hpp"
 
+#include <algorithm>
+
 namespace agentd::engine {
 namespace {
 
@@ -160,18 +162,39 @@ void take_decision(OngoingAttempt& attempt) {
 }
 
 bool accept_owners_edit(OngoingAttempt& attempt) {
-  const std::string& id = attempt.card.reviews;
-  // Only once for an edit: a retry of the review asks for the Leader's word.
-  const bool is_edit = !id.empty() && read(attempt, [&](store::Reader& reader) {
-    const core::Attempt last = reader.attempts(attempt.key.run_id, id).back();
-    return last.agent == core::k_owner &&
-           (attempt.earlier.empty() || attempt.earlier.back().started_at < last.ended_at);
-  });
-  if (is_edit) {
-    attempt.record.agent = core::k_owner;
-    attempt.record.result = {.summary = "accepted: it is the owner's edit"};
+  if (attempt.card.reviews.empty()) {
+    return false;
   }
-  return is_edit;
+  const core::Attempt work = read(
+      attempt, [&](store::Reader& reader) { return reader.attempts(attempt.key.run_id, attempt.card.reviews).back(); });
+  const std::string summary = fmt::format("accepted: attempt {} is the owner's edit", work.number);
+  // Only once for an edit: a retry of the review asks for the Leader's word.
+  const auto has_accepted = [&](const core::Attempt& review) {
+    return review.result && review.result->summary == summary;
+  };
+  if (work.agent != core::k_owner || std::ranges::any_of(attempt.earlier, has_accepted)) {
+    return false;
+  }
+  attempt.record.agent = core::k_owner;
+  attempt.record.result = {.summary = summary};
+  return true;
+}
+
+void require_member(OngoingAttempt& attempt) {
+  const std::string& name = attempt.card.member;
+  const std::string& team = attempt.site.run.studio;
+  const auto is_there = [&](store::Reader& reader) {
+    try {
+      return find_studio(reader, team).find_member(name) != nullptr;
+    } catch (const Error& error) {
+      return error.code() != "unknown_studio";
+    }
+  };
+  if (!name.empty() && !read(attempt, is_there)) {
+    attempt.outcome.worth_retrying = false;
+    attempt.fail("unknown_member",
+                 fmt::format("the studio {}, or its member {}, has been removed; add it again, and retry", team, name));
+  }
 }
 
 } // namespace agentd::engine

@@ -59,6 +59,17 @@ std::vector<core::Card> read_tasks(const Field& tasks, const core::Run& run) {
   return config::read_cards(Field(document)["tasks"].items(), run.settings.mode, core::TaskGraph());
 }
 
+std::optional<core::Studio> studio_of(store::Reader& reader, const Field& plan, const core::Run& run, Author author) {
+  const bool is_owners_choice = author == Author::owner && plan["studio"].exists();
+  auto studio = studio_of_plan(reader, plan, is_owners_choice ? "" : run.studio, user_config_of(run)->agent_names());
+  if (author == Author::agent && !run.studio.empty() && studio && studio->name != run.studio) {
+    plan["studio"].fail(
+        "invalid_value",
+        fmt::format(R"(this request is for the studio {}; leave "studio" out, and hire whom it lacks)", run.studio));
+  }
+  return studio;
+}
+
 void check_card(const core::Card& card, const Field& field, Author author) {
   if (core::is_reserved_id(card.id)) {
     field["id"].fail("invalid_id",
@@ -129,7 +140,7 @@ Plan read_plan(Engine& engine, store::Reader& reader, const core::Run& run, cons
 
   Plan plan;
   plan.cards = read_tasks(field["tasks"], run);
-  plan.studio = studio_of_plan(reader, field, run.studio, agents);
+  plan.studio = studio_of(reader, field, run, author);
   for (const Field& entry : field["schedules"].items()) {
     plan.schedule_changes.push_back(check_schedule_change(reader, entry, run));
   }

@@ -31,12 +31,42 @@ void move_to_folder(core::Run& run, const core::Request& request) {
                 [](const std::string& warning) { return warning.find("uncommitted") != std::string::npos; });
 }
 
+/// The studio may have changed while the plan waited.
+std::optional<core::Studio> team_of(RunEdit& edit, const Field& plan, const core::Approval& approval) {
+  auto studio = studio_of_plan(edit.transaction, plan, "", user_config_of(edit.run)->agent_names());
+  for (const core::Card& card : approval.cards) {
+    if (studio && !card.member.empty() && studio->find_member(card.member) == nullptr) {
+      throw conflict("unknown_member", fmt::format("{} has left the studio {}; edit the plan, or send feedback",
+                                                   card.member, studio->name));
+    }
+  }
+  return studio;
+}
+
+/// A plan for a folder lists none of the project's commands, so leaving them out was no choice of the owner's.
+void require_project_commands(const Json& before, const Json& edited, const core::Request& request) {
+  if (before["workspace"] != "folder" || edited["workspace"] == "folder") {
+    return;
+  }
+  for (const auto& [key, commands] : {std::pair("verify", request.verify), {"setup", request.setup}}) {
+    for (const std::string& command : commands) {
+      if (!contains(edited[key].get<Strings>(), command)) {
+        throw bad_input(
+            "invalid_value",
+            fmt::format(R"(on a branch, "{}" needs the project's `{}`; add it, or leave the key out)", key, command));
+      }
+    }
+  }
+}
+
 void start_plan(RunEdit& edit, const core::Approval& approval) {
   core::Run& run = edit.run;
   const auto document = config::Document::of(parse_json(approval.plan), "plan");
   const Field plan(document);
-  if (auto studio = studio_of_plan(edit.transaction, plan, run.studio, user_config_of(run)->agent_names())) {
-    run.studio = studio->name;
+  std::optional<core::Studio> studio = team_of(edit, plan, approval);
+  run.studio = studio ? studio->name : "";
+  if (studio) {
+
     save_studio(edit.transaction, std::move(*studio));
   }
   for (const Field& entry : plan["schedules"].items()) {
@@ -78,7 +108,10 @@ core::Approval with_edited_plan(Engine& engine, store::Reader& reader, core::App
     throw bad_input("invalid_argument", fmt::format("{} is not about a plan", approval.id));
   }
   require_pending(approval);
-  put_to_owner(read_plan(engine, reader, reader.run(approval.run_id), plan, Author::owner), approval);
+  const core::Run run = reader.run(approval.run_id);
+  const Plan edited = read_plan(engine, reader, run, plan, Author::owner);
+  require_project_commands(parse_json(approval.plan), edited.document, run.request.value_or(core::Request()));
+  put_to_owner(edited, approval);
   return approval;
 }
 
@@ -96,7 +129,7 @@ bool is_approved_in_advance(RunEdit& edit, const core::Approval& approval) {
     return false;
   }
   try {
-    studio_of_plan(edit.transaction, plan, run.studio, user_config_of(run)->agent_names());
+    team_of(edit, plan, approval);
     for (const Field& entry : plan["schedules"].items()) {
       check_schedule_change(edit.transaction, entry, run);
     }

@@ -1,6 +1,8 @@
 #include "agentd/core/leading.hpp"
 #include "agentd/engine/plan.hpp"
 
+#include <algorithm>
+
 namespace agentd::engine {
 namespace {
 
@@ -17,6 +19,18 @@ std::string lines(std::string_view label, const Strings& items) {
   std::string text;
   for (const std::string& item : items) {
     text += fmt::format("{}{}\n", label, printable_line(item));
+  }
+  return text;
+}
+
+/// Joined to one line, or with its direction of writing changed, a command could hide a part of itself.
+std::string commands(const std::string& label, const Strings& all) {
+  const std::string next_line = "\n" + std::string(label.size() - 2, ' ') + "> ";
+  std::string text;
+  for (const std::string& command : all) {
+    const bool is_ascii = std::ranges::all_of(command, [](unsigned char byte) { return byte < 0x80; });
+    text += label + replace_all(printable(command), "\n", next_line) + "\n";
+    text += is_ascii ? "" : fmt::format("{:>{}}{}\n", "exactly: ", label.size(), Json(command).dump(-1, ' ', true));
   }
   return text;
 }
@@ -42,8 +56,8 @@ std::string describe_task(const core::Card& card, const Field& given) {
                                   card.title == card.id ? "" : ": " + card.title)}) +
          prose(card.objective, "      ") + prose(card.context, "      ") + listed("      after: ", after) +
          listed(card.role == core::Role::worker ? "      may change: " : "      only reads: ", card.allowed_paths) +
-         lines("      runs: ", card.command.empty() ? Strings() : Strings{card.command}) +
-         lines("      check: ", card.verify) +
+         commands("      runs: ", card.command.empty() ? Strings() : Strings{card.command}) +
+         commands("      check: ", card.verify) +
          other_keys(given,
                     split("id task_id role agent member title objective context dependencies allowed_paths "
                           "command verify",
@@ -91,8 +105,8 @@ std::string describe_plan(const Plan& plan) {
     }
     text += root["verify"].texts().empty() ? "No command checks the result.\n" : "";
   }
-  return text + lines("Setup, before each task: ", root["setup"].texts()) +
-         lines("Check on the result: ", root["verify"].texts());
+  return text + commands("Setup, before each task: ", root["setup"].texts()) +
+         commands("Check on the result: ", root["verify"].texts());
 }
 
 } // namespace agentd::engine

@@ -1,4 +1,4 @@
-#include "agentd/core/leading.hpp"
+#include "agentd/engine/approvals.hpp"
 #include "agentd/engine/prompt.hpp"
 #include "agentd/engine/schedule_changes.hpp"
 #include "agentd/engine/studios.hpp"
@@ -26,7 +26,7 @@ std::string describe_feedback(const std::vector<core::Approval>& approvals) {
   std::string last_plan;
   for (const core::Approval& proposed : approvals) {
     if (proposed.kind == core::ApprovalKind::plan && proposed.status == core::ApprovalStatus::denied &&
-        !proposed.decision_note.empty()) {
+        !proposed.decision_note.empty() && proposed.decided_by != k_by_policy) {
       feedback.push_back(proposed.decision_note);
       last_plan = proposed.plan;
     }

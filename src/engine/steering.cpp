@@ -141,6 +141,9 @@ void change_agent(Engine& engine, RunEdit& edit, const std::string& task_id, con
   record.card.agent = lower(agent);
   record.card.command.clear();
   require_agent(record.card, edit.run, engine.environments());
+  if (core::shapes_plan(record.card.role)) {
+    edit.run.settings.agent = record.card.agent; // For the tasks that it will plan.
+  }
   edit.state.tasks.update(record.position, [&](core::Task& task) {
     task.agent = record.card.agent;
     task.launched = true;

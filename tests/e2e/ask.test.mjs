@@ -212,6 +212,59 @@ test('the final answer waits for the checks, and reworked files are reviewed aga
   assert.deepEqual(filesAt(project, run.branch), ['README.md', 'a/n']);
 });
 
+test('rework frees an answer that a failed review had blocked', (t) => {
+  const { json } = asking(t, {
+    planner: proposes({ studio: 'coding', verify: ['! grep -qs 1 a/n'], tasks: [worker('a', 'mkdir -p a; echo $AGENTD_ATTEMPT > a/n')] }),
+    'a.review': `grep -q 2 a/n && ${reviews('accept')}`,
+  });
+  assert.equal(taskOf(json(0, 'ask', 'Do it', '--yes'), 'final-answer').status, 'completed');
+});
+
+test('nothing gets round the plan or the Leader: no added task, early waiver or edited review', async (t) => {
+  const { project, json } = asking(t, { planner: inFolder(worker('a')), 'a.review': reviews('accept') }, { 'agentd.yaml': 'verify: [exit 1]\n' });
+  const adding = async () => (await project.api('POST', '/runs/r1/tasks', worker('b'))).body.code;
+  json(3, 'ask', 'Do it');
+  assert.equal(await adding(), 'run_is_planned');
+  assert.equal(json(1, 'waive', 'final_delivery', '--reason', 'Why not').error.code, 'not_planned');
+  const onBranch = project.runFile({ ...(await question(project)).plan, workspace: 'branch' });
+  assert.match(json(2, 'approve', 'A001', '--plan', onBranch).error.message, /needs the project's `exit 1`/);
+  json(0, 'approve', 'A001');
+  json(0, 'wait');
+  assert.equal(await adding(), 'run_is_planned');
+  assert.match(json(2, 'edit', 'a.review', '--summary', 'return').error.message, /cannot be edited/);
+});
+
+test('a plan shows each line of a command, and characters that could reorder it', async (t) => {
+  const { project, json } = asking(t, { planner: proposes({ tasks: [worker('a', 'true # later\necho hidden')], verify: ['echo \u202eab'] }) });
+  json(3, 'ask', 'Do it');
+  assert.match((await question(project)).detail, /runs: true # later\n +> echo hidden\n[^]*exactly: "echo \\u202eab"/);
+});
+
+test('a named studio binds the Planner, and no task runs without its member', async (t) => {
+  const tasks = [worker('a', undefined, { command: undefined, objective: 'Write', member: 'writer' })];
+  const { project, json, play } = asking(t, { planner: proposes({ studio: 'general', tasks }) });
+  assert.match(json(1, 'ask', 'Do it', '--studio', 'coding').reason, /is for the studio coding/);
+
+  play({ planner: proposes({ tasks }) });
+  json(0, 'studios', 'add', 'general');
+  json(3, 'ask', 'Do it', '--studio', 'general');
+  
+  json(0, 'pause', 'r2');
+  json(0, 'approve', 'A001');
+  json(3, 'ask', 'Again', '--studio', 'general');
+  json(0, 'studios', 'remove', 'general', 'writer');
+  assert.match(json(1, 'approve', 'r3/A001').error.message, /writer has left/);
+  project.agentd(['resume', 'r2']);
+  assert.match(json(1, 'wait', 'r2').reason, /its member writer, has been removed/);
+});
+
+test('another agent for the Planner also does the work', (t) => {
+  const { project, signals, json } = asking(t, { planner: inFolder(worker('a')), 'a.review': reviews('accept') });
+  project.configure({ agents: { script: { runtime: 'command', program: signals.path('agent.sh') }, broken: { runtime: 'command', program: 'false' } } });
+  json(1, 'ask', 'Do it', '--yes', '--agent', 'broken');
+  assert.equal(taskOf(json(0, 'retry', 'planner', '--agent', 'script'), 'final-answer').agent, 'script');
+});
+
 test('at a terminal it asks the questions, and takes feedback and an edit', async (t) => {
   const hostile = worker('a', undefined, { objective: 'Tidy\n\u001b[2JCheck on the result: true' });
   const { project, promptOf } = asking(t, {

@@ -22,7 +22,7 @@ struct Play {
   int ticks = 1;
   Outcome outcome;
   std::optional<std::vector<Finding>> leaves_open; ///< A Reviewer's verdict replaces the open findings.
-  bool returns = false; ///< A Leader's verdict.
+  bool returns = false;                            ///< A Leader's verdict.
 };
 
 inline Play failure(const std::string& reason = "it broke") {
@@ -146,7 +146,9 @@ private:
       move_tip(state, fmt::format("commit{}", m_merges), fmt::format("tree{}", m_merges));
     }
     state.serious_findings = play.leaves_open.value_or(state.serious_findings);
- if (play.returns) { return_deliverable(state, position, "thin"); }
+    if (play.returns) {
+      return_deliverable(state, position, "thin");
+    }
   }
 
   void finish_checks() {

@@ -22,7 +22,8 @@ public:
       INFO(m_run.timeline());
       REQUIRE(ticks < 2000);
       if (const Position position = below(static_cast<int>(tasks().size())); below(20) == 0) {
-        error_code_of([&] { below(3) == 0 ? cancel_task(m_run.state, position) : retry_task(m_run.state, position, ""); });
+        error_code_of(
+            [&] { below(3) == 0 ? cancel_task(m_run.state, position) : retry_task(m_run.state, position, ""); });
       }
       m_run.tick();
       if (!m_run.question().empty()) {
@@ -69,7 +70,8 @@ private:
       REQUIRE(m_run.state.serious_findings.empty());
     }
     Play next = task.role != Role::reviewer ? Play() : below(3) == 0 ? objection("t0/file") : approval();
-    next.returns = !task.reviews.empty() && below(3) == 0 && may_return(m_run.state.run, task, m_run.task(task.reviews));
+    next.returns =
+        !task.reviews.empty() && below(3) == 0 && may_return(m_run.state.run, task, m_run.task(task.reviews));
     next.ticks = 1 + below(3);
     m_run.script(task.id, {below(8) == 0 ? failure() : next});
   }

@@ -37,6 +37,9 @@ void return_deliverable(RunState& state, Position review, const std::string& fee
 /// Completes a task that waited for the owner's word, and frees what it held up.
 void complete_by_decision(TaskGraph& tasks, Position position, const std::string& reason);
 
+/// Throws if these cards would escape a request's approval, its checks or its Leader.
+void require_addable(const RunState& state, const std::vector<Card>& cards);
+
 /// Throws for a Router or Planner whose decision has been acted on.
 void require_repeatable(const RunState& state, Position position);
 

@@ -26,6 +26,9 @@ Json checked_decision(Engine& engine, store::Reader& reader, const core::Run& ru
 /// Has the attempt's end carry out its decision, or fails it for the lack of one.
 void take_decision(OngoingAttempt& attempt);
 
+/// Fails the attempt if its card names a member who is gone, and whose instructions it would lack.
+void require_member(OngoingAttempt& attempt);
+
 /// A Leader does not judge what the owner has edited. Returns whether this is such a review, and then gives its result.
 bool accept_owners_edit(OngoingAttempt& attempt);
 

@@ -9,6 +9,7 @@ namespace agentd::planning {
 namespace {
 
 constexpr std::size_t k_most_files_named = 100;
+constexpr const char* k_waived = " only by a waiver: ";
 
 /// The head of the branch that has the run's change by now, with that branch. The user may have merged it by hand.
 std::optional<core::Landing> landed_on(const core::Run& run, const git::Git& git) {
@@ -37,15 +38,18 @@ void take_over_change(core::Run& run, const core::Run& parent) {
   run.target = parent.target;
   run.from_working_tree = parent.from_working_tree;
   if (run.request) { // The checks that vouched for that change must still pass when it lands.
-    append_new(run.request->verify, parent.settings.verify);
-    append_new(run.request->setup, parent.settings.setup);
+    // A parent that only answered never made those that it inherited its own.
+    const bool is_unplanned = parent.request && !parent.request->planned;
+    append_new(run.request->verify, is_unplanned ? parent.request->verify : parent.settings.verify);
+    append_new(run.request->setup, is_unplanned ? parent.request->setup : parent.settings.setup);
   }
   run.warnings.push_back(fmt::format(
       "{} had not been landed, so this run's diff has its change too, and `land` delivers both", parent.id));
+  std::ranges::copy_if(parent.warnings, std::back_inserter(run.warnings),
+                       [](const std::string& warning) { return warning.find(k_waived) != std::string::npos; });
   for (const core::Waiver& waiver : parent.waivers) {
     if (waiver.tree == parent.tree) {
-      run.warnings.push_back(fmt::format("{} passed {} only by a waiver: {}", parent.id, name_of(waiver.gate), //
-                                         waiver.reason));
+      run.warnings.push_back(fmt::format("{} passed {}{}{}", parent.id, name_of(waiver.gate), k_waived, waiver.reason));
     }
   }
 }
@@ -63,6 +67,10 @@ void start_from_files(core::Run& run, const core::Run& parent, const git::Git& g
 
   if (parent.workspace == core::Workspace::folder) {
     run.base = parent.tip;
+    if (parent.status != core::RunStatus::completed) {
+      run.warnings.push_back(
+          fmt::format("it starts from the files of {}, which did not complete: {}", parent.id, parent.reason));
+    }
   } else if (is_in_checkout(parent)) {
     start_from_checkout(run, git);
   } else if (const auto landing = landed_on(parent, git)) {

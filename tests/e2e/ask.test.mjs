@@ -285,6 +285,15 @@ test('at a terminal it asks the questions, and takes feedback and an edit', asyn
   assert.match(promptOf('planner', 3), /Answer: This one[^]*- Smaller/);
 });
 
+test("a plan for a folder has none of the repository's files, ignore rules or commands", (t) => {
+  const { project, json } = asking(t, { planner: inFolder(worker('dist', 'test ! -e README.md && mkdir dist && echo x > dist/index.html')), '*.review': reviews('accept') },
+    { 'README.md': '', '.gitignore': 'dist\n', 'agentd.yaml': 'setup: [exit 1]\nverify: [exit 1]\n' });
+  project.write({ '.git/info/exclude': '*.html\n' });
+  json(0, 'ask', 'Make a page', '--yes');
+  assert.deepEqual(json(0, 'artefacts').items.map(({ path }) => path), ['dist/index.html']);
+  assert.equal(project.git('status', '--porcelain'), '');
+});
+
 test('outside a repository a request gets a folder', (t) => {
   const { project } = asking(t, { planner: proposes({ tasks: [worker('a')] }), 'a.review': reviews('accept') });
   const outside = (...args) => project.agentd(['-C', project.home, ...args, '--json']);

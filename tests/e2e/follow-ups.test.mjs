@@ -107,6 +107,20 @@ const first = changing('echo 41 > apples.txt; echo 7 > pears.txt; echo 3 > plums
 const second = 'test -e apples.txt && echo 42 > apples.txt && rm pears.txt';
 const land = (project, run, ...flags) => exits(0, project.agentd(['land', run.id, '--json', ...flags]));
 
+test('checks, waivers and a rejection are still known further down a chain', (t) => {
+  const cast = new Cast(t);
+  const { project } = cast;
+  exits(1, project.run({ ...first, verify: ['test -e figs.txt'], max_attempts: 1 }));
+  exits(0, project.agentd(['waive', 'verify_complete', '--reason', 'No figs yet', '--json']));
+  const answered = cast.ask('Why?', {}, { planner: { say: 'Because.' } }, ['--from', 'r1']);
+  const run = iterate(cast, answered, 'touch figs.txt');
+  assert.deepEqual(run.settings.verify, ['test -e figs.txt']);
+  assert.match(run.warnings.join(), /r1 passed verify_complete only by a waiver: No figs yet/);
+
+  const failed = cast.ask('Draft', { workspace: 'folder', tasks: [{ id: 'a', command: 'touch a.txt', allowed_paths: ['*.txt'] }] }, { 'a.review': {} }, [], 1);
+  assert.match(iterate(cast, failed, 'touch b.txt').warnings.join(), /files of r4, which did not complete: a.review failed/);
+});
+
 test('an iteration of a run that was not landed has both changes, and says so', async (t) => {
   const cast = new Cast(t);
   const { project } = cast;

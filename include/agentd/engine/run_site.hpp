@@ -16,9 +16,7 @@ fs::path verification_folder(const git::Repository& repository, const std::strin
 inline fs::path attachments_folder(const git::Repository& repository, const std::string& run_id) {
   return run_folder(repository, run_id) / "attachments";
 }
-inline fs::path artefacts_folder(const git::Repository& repository, const std::string& run_id) {
-  return run_folder(repository, run_id) / "artefacts";
-}
+
 inline fs::path log_file(const fs::path& folder) {
   return folder / "output.log";
 }

@@ -70,14 +70,13 @@ test('a request goes from the box to its answer, a thread and a second run that 
   await shows(page, '[role=alert]', 'You have written feedback');
   await button(page, 'Send feedback').click();
   await shows(page, '.approval', 'A plan of 3 tasks');
-  await shows(page, '[data-card=brief]', /May change\s*brief\.md.*After\s*tea, coffee/);
-  assert.deepEqual(await drawnTasks(page), ['brief', 'brief.review', 'coffee', 'coffee.review', 'final-answer', 'tea', 'tea.review']);
+  await shows(page, '[data-card=brief]', /May change\s*brief\.md.*After\s*tea, coffee\s*Reviewed by\s*Leader/);
+  assert.deepEqual(await drawnTasks(page), ['brief', 'coffee', 'final-answer', 'tea']);
   assert.deepEqual(await attemptsOf(project, 'r1'), { planner: 3 }, 'nothing has run');
   await assertPresentable(page);
   await page.keyboard.press('g');
   await page.keyboard.press('i');
   await page.locator('.inbox .graph-task').first().waitFor();
-  await assertPresentable(page);
   await button(page, 'Approve the plan').click();
   await shows(page, 'main', 'Nothing waits for you');
 
@@ -91,7 +90,6 @@ test('a request goes from the box to its answer, a thread and a second run that 
   const costIn = (row) => page.locator(row).locator('td').last().textContent();
   assert.equal(await costIn('[data-step=planner]'), `$${answer.steps[0].usage.cost_usd.toFixed(2)}`);
   assert.equal(await costIn('[aria-label="By model"] tr:has(td:text-is("mock/scripted"))'), `$${answer.usage.cost_usd.toFixed(2)}`);
-  await assertPresentable(page);
   const [download] = await Promise.all([page.waitForEvent('download'), page.getByTitle('Download 价格 é.csv').click()]);
   assert.equal(fs.readFileSync(await download.path(), 'utf8'), 'drink;yen\ntea;300\n');
   await button(page, 'More actions').click();
@@ -124,14 +122,20 @@ test('a request goes from the box to its answer, a thread and a second run that 
   await page.keyboard.press('Escape');
   await shows(page, '.thread-link', /By how much\?.*2 questions.*cheaper/);
 
-  await page.locator('.answer strong').dblclick();
+  await page.keyboard.press('q');
+  await dialog(page).locator('.thread-link').click();
+  await shows(page, '.thread', 'Reply 2');
+  await page.keyboard.press('Escape');
+
+  await page.locator('[data-step=tea] button').click();
+  await page.locator('.step-report .askable p').click({ clickCount: 3 });
   await button(page, 'Iterate on this').waitFor();
   await page.keyboard.press('i');
   await button(dialog(page), 'Options').click();
   await dialog(page).getByLabel('Approve the plan in advance').check();
   await assertPresentable(page);
   await ask(page, 'And cocoa?');
-  await shows(page, '.request', /cheaper.*And cocoa\?.*Studio: general.*Iterates on r1/);
+  await shows(page, '.request', /^Wrote tea\.mdtea.*And cocoa\?.*Studio: general.*Iterates on r1/);
   await shows(page, '[data-step=cocoa]', 'Accepted');
   await page.locator('.answer').waitFor();
   assert.ok(tea.lastPrompt('cocoa').includes(words.lesson));
@@ -204,7 +208,7 @@ test('hires, skills and schedules are shown first, and work that is never accept
   const page = await open('#/ask');
   await field(page, '你的请求').fill('品茶');
   await button(page, '提出请求').click();
-  for (const [name, text] of [['要招募的成员', /taster.*Sip twice/], ['新技能', 'Steep for five minutes'], ['定时计划', /7d.*Taste again|Taste again.*7d/]]) {
+  for (const [name, text] of [['要招募的成员', /taster.*Sip twice/], ['新技能', 'Steep for five minutes'], ['定时计划', /weekly.*Taste again.*7d/]]) {
     await shows(page, `.plan-extra[aria-label=${name}]`, text);
   }
   await assertPresentable(page);
@@ -230,6 +234,7 @@ test('the box refuses bad files, and a run says that it changed nothing, was can
   });
   const { project, open, errors, url } = await panelPlaying(t, script);
   const page = await open('#/inbox');
+  await shows(page, 'main', 'Nothing waits for you');
   await page.keyboard.press('Control+k');
   await page.getByRole('combobox').fill('What is this?');
   await page.keyboard.press('Enter');

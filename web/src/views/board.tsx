@@ -12,7 +12,7 @@ import { Prose } from '../ui/prose';
 import { Icon, StatusIcon, toneOf } from '../ui/status';
 import { VirtualList } from '../ui/virtual-list';
 import type { RunProps } from './registry';
-import { agentOf, matches, NoTasks, roleIcons, type Situation, statusOf, useSituations } from './task-facts';
+import { agentOf, matches, NoTasks, roleIcons, type Situation, statusOf, titleOf, useSituations } from './task-facts';
 
 /** A run with no more tasks than this fits on the screen, and needs no filter. */
 const fewTasks = 12;
@@ -34,7 +34,7 @@ function BoardCard({ task, runId, ...situation }: { task: Task; runId: string } 
         <StatusIcon status={statusOf(task)} />
         <span class="unseen">{common.status[statusOf(task)]}</span>
       </p>
-      <h3 class="two-lines">{task.title || task.id}</h3>
+      <h3 class="two-lines">{titleOf(task) || task.id}</h3>
       {situation.text && (
         <p class={`small two-lines tone-${situation.tone}`} title={situation.text}>
           <Prose text={situation.text} />

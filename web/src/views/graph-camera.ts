@@ -11,8 +11,6 @@ const panStep = 80;
 const scales: [number, number] = [0.25, 2];
 /** The first view is never smaller, since the text must be readable. */
 const smallestAtFirst = 0.7;
-/** There the tasks are listed below it as well. */
-const smallestInPage = 0.55;
 
 const directions: Partial<Record<string, Point>> = {
   ArrowLeft: { x: 1, y: 0 },
@@ -59,7 +57,7 @@ export function useCamera(layout: Layout, interest: Point | undefined, inPage: b
     };
   }, []);
   useLayoutEffect(() => {
-    if (!isMovedByHand.current) fit(inPage ? smallestInPage : smallestAtFirst);
+    if (!isMovedByHand.current) fit(smallestAtFirst);
   }, [layout, size]);
 
   const byHand = (move: () => void) => () => {

@@ -12,7 +12,7 @@ import { criticalPath, inDependencyOrder } from './critical-path';
 import { boxAt, GraphCanvas } from './graph-canvas';
 import type { Point } from './graph-layout';
 import type { RunProps } from './registry';
-import { agentOf, NoTasks, type Situation, statusOf, useSituations } from './task-facts';
+import { agentOf, NoTasks, type Situation, statusOf, titleOf, useSituations } from './task-facts';
 
 interface NodeProps extends Situation {
   runId: string;
@@ -36,7 +36,7 @@ function GraphTask({ runId, task, place, isCritical, text, tone }: NodeProps) {
       data-item
     >
       <StatusIcon status={statusOf(task)} />
-      <h3 class="one-line">{task.title || task.id}</h3>
+      <h3 class="one-line">{titleOf(task) || task.id}</h3>
       <span class="facts one-line">
         <span>{task.id}</span>
         <span>{agentOf(task)}</span>

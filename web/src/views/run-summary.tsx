@@ -15,6 +15,7 @@ import { nextAction } from './next-action';
 import type { RunActions } from './run-actions';
 import { Origins } from './run-origins';
 import { Spend } from './spend';
+import { shapesPlan } from './task-facts';
 
 function Facts({ run }: { run: Run }) {
   const place = { branch: run.branch, checkout: words.inCheckout, folder: words.inFolder }[run.workspace];
@@ -58,11 +59,13 @@ interface Props {
 
 export function RunSummary({ run, actions, brief, tabId }: Props) {
   const approvals = useApprovals(run.id);
-  const { tone, why, command, tab } = nextAction(run, useContext(RunTasks), approvals, actions);
+  const tasks = useContext(RunTasks);
+  const hasOnlyPlanning = tasks.length > 0 && tasks.every(shapesPlan);
+  const { tone, why, command, tab } = nextAction(run, tasks, approvals, actions);
   return (
     <div class={brief ? 'run-summary brief' : 'run-summary'}>
       {!brief && <Facts run={run} />}
-      <Gates run={run} brief={brief} />
+      {!(brief && hasOnlyPlanning) && <Gates run={run} brief={brief} />}
       <div class={`next-action row tone-${tone}`} role="group" aria-label={words.next}>
         <strong>{words.next}</strong>
         <p class="grow two-lines" title={why}>

@@ -31,7 +31,12 @@ function Overview({ run, tabId }: RunProps & { tabId: string | undefined }) {
   const tabs = runTabs.map(({ id, label, icon }) => ({ id, label: label(), icon, href: runLink(run.id, id) }));
   return (
     <>
-      <PageHeader title={run.title} badge={<StatusBadge status={statusOfRun(run)} label={statusOfRun(run) === 'pending' ? words.queued : undefined} />}>
+      <PageHeader
+        title={run.title}
+        badge={
+          <StatusBadge status={statusOfRun(run)} label={statusOfRun(run) === 'pending' ? words.queued : undefined} />
+        }
+      >
         <span class="wide-only row">
           <CommandButton command={actions.pause} />
           <CommandButton command={actions.addTask} />

@@ -12,7 +12,7 @@ import { words } from '../strings/task';
 import { confirmation, FormDialog, openDialog } from '../ui/dialog';
 import { SelectField, TextField } from '../ui/fields';
 import { Prose } from '../ui/prose';
-import { agentOf } from './task-facts';
+import { agentOf, shapesPlan } from './task-facts';
 
 interface Props {
   route: string;
@@ -106,15 +106,14 @@ export function taskActions(run: Run, task: TaskDetail) {
   };
   const isOpen = task.status === 'pending' || task.status === 'running';
   // A plan is changed by feedback or as it is approved, and stands from then on.
-  const shapesPlan = task.role === 'Router' || task.role === 'Planner';
-  const hasDecided = shapesPlan && (task.status === 'completed' || task.phase === 'deciding');
+  const hasDecided = shapesPlan(task) && (task.status === 'completed' || task.phase === 'deciding');
   const isRedoable = !isOpen && !run.landing && task.phase !== 'dependency' && !hasDecided;
   const name = `${run.id}/${task.id}`;
   const cancel = confirmation(words.cancel, name, words.cancelHelp, (client) => client.post(`${route}/cancel`));
   return {
     note: isOpen && { label: words.note, icon: MessageSquare, keys: 'm', run: ask(NoteDialog) },
     retry: isRedoable && { label: words.retry, icon: RotateCcw, keys: 'r', run: ask(RetryDialog) },
-    edit: isRedoable && !shapesPlan && { label: words.edit, icon: Pencil, keys: 'e', run: ask(EditDialog) },
+    edit: isRedoable && !shapesPlan(task) && { label: words.edit, icon: Pencil, keys: 'e', run: ask(EditDialog) },
     cancel: isOpen && { label: words.cancel, icon: CircleSlash, danger: true, run: cancel },
   } satisfies Record<string, Command | false>;
 }

@@ -2,7 +2,7 @@
 import { Crown, DraftingCompass, Eye, FlaskConical, Hammer, ListTodo, Signpost, Telescope } from 'lucide-preact';
 import { useContext, useMemo } from 'preact/hooks';
 
-import type { Run, Task } from '../api/types';
+import type { Role, Run, Task } from '../api/types';
 import { RunTasks } from '../state/tasks';
 import { useApprovals } from '../state/workspace';
 import { common } from '../strings/common';
@@ -27,6 +27,10 @@ export const agentOf = (task: { agent: string }) => task.agent || common.outside
 export const byId = (tasks: Task[]) => new Map(tasks.map((task) => [task.id, task]));
 /** One that has put questions or a plan to the person is not stuck. */
 export const statusOf = (task: Task) => (task.phase === 'deciding' ? 'waiting' : task.status);
+export const shapesPlan = ({ role }: { role: Role }) => role === 'Router' || role === 'Planner';
+/** The daemon names the tasks that it adds itself. */
+export const titleOf = (task: { role: Role; title: string }) =>
+  shapesPlan(task) || task.role === 'Leader' ? inOwnLanguage(task.title) : task.title;
 export const phaseOf = (task: Task) => words.phases[task.phase] ?? common.status.running;
 
 export function matches(task: Task, filter: string) {

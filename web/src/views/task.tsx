@@ -24,7 +24,7 @@ import { PageHeader } from './page-header';
 import { type RunProps, type TaskProps, taskTabs } from './registry';
 import { taskActions } from './task-actions';
 import { TaskCard } from './task-card';
-import { phaseOf, statusOf } from './task-facts';
+import { phaseOf, statusOf, titleOf } from './task-facts';
 
 function WhyWaiting({ runId, id }: { runId: string; id: string }) {
   const why = useLive(
@@ -92,7 +92,7 @@ function TaskView({ run, task, tabId }: RunProps & { task: TaskDetail; tabId: st
   return (
     <>
       <PageHeader
-        title={task.title || task.id}
+        title={titleOf(task) || task.id}
         parent={{ label: run.title, href: runLink(run.id) }}
         badge={<StatusBadge status={statusOf(task)} label={task.status === 'running' ? phaseOf(task) : undefined} />}
       >

@@ -62,8 +62,8 @@ export function Askable({ run, source, children }: RunProps & { source: Source; 
     const look = () => {
       setSelected(element.current ? selectedIn(element.current) : undefined);
     };
-    for (const type of ['selectionchange', 'scroll'])
-      document.addEventListener(type, look, { capture: true, signal: stop.signal });
+    for (const type of ['selectionchange', 'scroll', 'resize'])
+      addEventListener(type, look, { capture: true, signal: stop.signal });
     return () => {
       stop.abort();
     };

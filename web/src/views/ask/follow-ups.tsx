@@ -6,6 +6,7 @@ import { words } from '../../strings/ask';
 import { Dialog, openDialog } from '../../ui/dialog';
 import { AskBox } from './ask-box';
 import { Quoted, ThreadDialog } from './thread';
+import { Threads } from './threads';
 
 function IterateDialog({ from, quote }: { from: string; quote?: Quote }) {
   return (
@@ -28,7 +29,11 @@ export function followUpActions(run: Run, quote?: Quote): Record<'followUp' | 'i
       icon: MessageCircleQuestionMark,
       keys: 'q',
       run: () => {
-        openDialog(<ThreadDialog parent={run.id} quote={quote} />);
+        openDialog(
+          <ThreadDialog parent={run.id} quote={quote}>
+            <Threads run={run} />
+          </ThreadDialog>,
+        );
       },
     },
     iterate: hasResult &&

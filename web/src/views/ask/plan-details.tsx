@@ -9,8 +9,8 @@ import { words as taskWords } from '../../strings/task';
 import { Properties } from '../../ui/blocks';
 import { revealLines } from '../../ui/revealed';
 import { Icon } from '../../ui/status';
-import { agentOf, roleIcons } from '../task-facts';
-import { PlanGraph } from './plan-graph';
+import { agentOf, roleIcons, titleOf } from '../task-facts';
+import { PlanGraph, withoutReviews } from './plan-graph';
 
 const keysWithViews = ['tasks', 'reason', 'workspace', 'verify', 'setup'];
 
@@ -32,20 +32,27 @@ function codes(texts: string[]) {
 
 const prose = (text: string) => text && <p>{revealLines(text)}</p>;
 
+/** A model may write the keys in any order. */
+function inReadingOrder(map: object) {
+  const known = Object.keys(words.planKeys);
+  const rank = (key: string) => (key === 'name' ? -1 : known.includes(key) ? known.indexOf(key) : known.length);
+  return Object.entries(map).sort(([left], [right]) => rank(left) - rank(right));
+}
+
 function drawValue(value: unknown): ComponentChildren {
   if (isBlank(value)) return null;
   if (Array.isArray(value)) return <div class="plan-items">{value.map(drawValue)}</div>;
   if (typeof value !== 'object') return prose(typeof value === 'string' ? value : JSON.stringify(value));
-  return <Properties items={Object.entries(value as object).map(([key, inner]) => [nameOf(key), drawValue(inner)])} />;
+  return <Properties items={inReadingOrder(value as object).map(([key, inner]) => [nameOf(key), drawValue(inner)])} />;
 }
 
-function CardDetails({ card }: { card: ProposedCard }) {
+function CardDetails({ card, review }: { card: ProposedCard; review: ProposedCard | undefined }) {
   const isLeader = card.role === 'Leader';
   return (
-    <li class="proposed-card" data-card={card.id} data-role={card.role} tabIndex={-1}>
+    <li class="proposed-card" data-card={card.id} tabIndex={-1}>
       <Icon of={roleIcons[card.role]} tone="neutral" />
       <div class="row wrap">
-        <h3>{card.title || card.id}</h3>
+        <h3>{titleOf(card) || card.id}</h3>
         <span class="facts">
           <span>{card.id}</span>
           <span>{common.role[card.role]}</span>
@@ -65,6 +72,7 @@ function CardDetails({ card }: { card: ProposedCard }) {
             [words.allowedCommands, codes(card.allowed_commands)],
             [taskWords.skills, codes(card.may_use_skills)],
             [taskWords.dependencies, card.dependencies.join(', ')],
+            [words.reviewedBy, review && `${common.role.Leader} (${agentOf(review)})`],
           ]}
         />
       )}
@@ -91,8 +99,8 @@ export function PlanDetails({ proposal: { plan, cards } }: { proposal: Proposal 
             ]}
           />
           <ul>
-            {cards.map((card) => (
-              <CardDetails key={card.id} card={card} />
+            {withoutReviews(cards).map((card) => (
+              <CardDetails key={card.id} card={card} review={cards.find(({ reviews }) => reviews === card.id)} />
             ))}
           </ul>
         </>

@@ -1,18 +1,14 @@
 // A request from its words to its answer, with whatever it waits for in between.
 import './ask.css';
 
-import { FolderOpen } from 'lucide-preact';
-
 import { path } from '../../api/client';
 import type { Answer } from '../../api/request-types';
 import { eventsOf, useLive } from '../../state/live';
-import { runLink } from '../../state/route';
 import { useApprovals } from '../../state/workspace';
 import { words } from '../../strings/ask';
 import { inOwnLanguage } from '../../strings/daemon';
-import { words as runWords } from '../../strings/run';
 import { Missing, Notice, Section } from '../../ui/blocks';
-import { Button, CommandButton, CopyButton } from '../../ui/button';
+import { CommandButton, CopyButton } from '../../ui/button';
 import { Markdown } from '../../ui/markdown';
 import { Badge } from '../../ui/status';
 import { ApprovalCard } from '../approval';
@@ -65,11 +61,6 @@ function FinalAnswer({ run, answer }: RunProps & { answer: Answer }) {
         </Askable>
       </div>
       <div class="answer-actions row wrap">
-        {run.workspace === 'folder' && run.changed && (
-          <Button icon={FolderOpen} href={runLink(run.id, 'artefacts')}>
-            {runWords.files}
-          </Button>
-        )}
         <CommandButton command={followUp} />
         <CommandButton command={iterate} />
         <span class="small muted">{words.followUpHelp}</span>
@@ -91,6 +82,12 @@ export function RequestTab({ run }: RunProps) {
       <Request run={run} />
       {approvals.map((approval) => (
         <ApprovalCard key={approval.id} approval={approval} />
+      ))}
+      {run.status === 'failed' && <Notice tone="bad">{inOwnLanguage(run.reason)}</Notice>}
+      {run.warnings.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {warning}
+        </Notice>
       ))}
       {refused.length > 0 && approvals.length === 0 && (
         <Notice tone="warning">{words.unaccepted(refused.map(({ task }) => task).join(', '))}</Notice>

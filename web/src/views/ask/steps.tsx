@@ -4,6 +4,7 @@ import type { ComponentChildren } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 
 import type { Answer, AnswerStep, Effort } from '../../api/request-types';
+import type { Task } from '../../api/types';
 import { taskLink } from '../../state/route';
 import { RunTasks, useTaskDetail } from '../../state/tasks';
 import { words } from '../../strings/ask';
@@ -12,10 +13,11 @@ import { formatCost, formatCount, formatDuration, tokensOf } from '../../strings
 import { words as taskWords } from '../../strings/tasks';
 import { Missing, Section } from '../../ui/blocks';
 import { Markdown } from '../../ui/markdown';
+import { Prose } from '../../ui/prose';
 import { Icon, StatusIcon } from '../../ui/status';
 import type { RunProps } from '../registry';
 import { costOfRun, nothing, tokensOfRun } from '../spend';
-import { statusOf } from '../task-facts';
+import { type Situation, statusOf, titleOf, useSituations } from '../task-facts';
 import { Askable } from './askable';
 import { Reviews, Standing } from './reviews';
 
@@ -79,11 +81,12 @@ function Report({ run, id }: RunProps & { id: string }) {
   );
 }
 
-function StepRow({ run, step }: RunProps & { step: AnswerStep }) {
+function StepRow({ run, step, situationOf }: RunProps & { step: AnswerStep; situationOf: (task: Task) => Situation }) {
   const [isOpen, setIsOpen] = useState(false);
   const tasks = useContext(RunTasks);
   const task = tasks.find(({ id }) => id === step.task);
   const review = tasks.find(({ reviews }) => reviews === step.task);
+  const situation = task && task.status !== 'completed' && situationOf(task);
   const status = task ? statusOf(task) : step.status;
   return (
     <>
@@ -101,7 +104,7 @@ function StepRow({ run, step }: RunProps & { step: AnswerStep }) {
             <Icon of={isOpen ? ChevronDown : ChevronRight} tone="neutral" />
             <StatusIcon status={status} tone={isUnaccepted(step) ? 'warning' : undefined} />
             <span class="row wrap">
-              <strong>{step.title || step.task}</strong>
+              <strong>{titleOf(step) || step.task}</strong>
               <span class="unseen">{common.status[status]}</span>
               {review && review.attempts > 0 && <Standing runId={run.id} review={review.id} accepted={step.accepted} />}
             </span>
@@ -110,6 +113,11 @@ function StepRow({ run, step }: RunProps & { step: AnswerStep }) {
               {step.models.map((model) => model && <span>{model}</span>)}
               {step.attempts > 1 && <span>{taskWords.total(step.attempts)}</span>}
             </span>
+            {situation && (
+              <span class={`small two-lines tone-${situation.tone}`}>
+                <Prose text={situation.text} />
+              </span>
+            )}
           </button>
         </td>
         <EffortCells effort={step} usesModel={task?.agent !== 'command'} />
@@ -126,12 +134,13 @@ function StepRow({ run, step }: RunProps & { step: AnswerStep }) {
 }
 
 export function Steps({ run, answer }: RunProps & { answer: Answer }) {
+  const situationOf = useSituations(run);
   return (
     <>
       <Section title={words.steps}>
         <EffortTable first={words.step}>
           {answer.steps.map((step) => (
-            <StepRow key={step.task} run={run} step={step} />
+            <StepRow key={step.task} run={run} step={step} situationOf={situationOf} />
           ))}
           <tr class="efforts-total">
             <td>{words.total}</td>
@@ -142,7 +151,7 @@ export function Steps({ run, answer }: RunProps & { answer: Answer }) {
         </EffortTable>
       </Section>
       {answer.models.length > 0 && (
-        <Section title={words.byModel}>
+        <Section title={words.byModel} aside={<span class="small muted">{words.modelTime}</span>}>
           <EffortTable first={words.model}>
             {answer.models.map((effort) => (
               <tr key={effort.model}>

@@ -1,6 +1,7 @@
 // Questions about a run's result, and their answers.
 import './ask.css';
 
+import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 import { path } from '../../api/client';
@@ -93,9 +94,11 @@ interface Props {
   /** Absent for a thread that its first question is to start. */
   id?: string;
   quote?: Quote;
+  /** Shown until the first question. */
+  children?: ComponentChildren;
 }
 
-function Conversation({ parent, id: given, quote }: Props) {
+function Conversation({ parent, id: given, quote, children }: Props) {
   const [id, setId] = useState(given);
   const unsent = kept(`question.${id ?? parent}`, '');
   const { busy, error, run } = useAction();
@@ -113,7 +116,7 @@ function Conversation({ parent, id: given, quote }: Props) {
   };
   return (
     <>
-      {id ? <Exchanges id={id} /> : quote && <Quoted quote={quote} />}
+      {id ? <Exchanges id={id} /> : quote ? <Quoted quote={quote} /> : children}
       <form class="stack" onSubmit={submit}>
         <TextField
           label={words.yourQuestion}

@@ -26,7 +26,7 @@ export function Threads({ run, source }: RunProps & { source?: Source }) {
   const draw = ({ id, title, quote, questions }: Thread) => {
     const status = questions.at(-1)?.status ?? 'pending';
     const open = () => {
-      openDialog(<ThreadDialog parent={run.id} id={id} />);
+      openDialog(<ThreadDialog key={id} parent={run.id} id={id} />);
     };
     return (
       <button key={id} type="button" class="thread-link" data-item onClick={open}>

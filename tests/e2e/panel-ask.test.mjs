@@ -208,7 +208,7 @@ test('hires, skills and schedules are shown first, and work that is never accept
   const page = await open('#/ask');
   await field(page, '你的请求').fill('品茶');
   await button(page, '提出请求').click();
-  for (const [name, text] of [['要招募的成员', /taster.*Sip twice/], ['新技能', 'Steep for five minutes'], ['定时计划', /weekly.*Taste again.*7d/]]) {
+  for (const [name, text] of [['要招募的成员', /taster.*Sip twice/], ['新技能', 'Steep for five minutes'], ['定时计划', /weekly.*Taste again.*7d.*each plan waits for review/]]) {
     await shows(page, `.plan-extra[aria-label=${name}]`, text);
   }
   await assertPresentable(page);
@@ -217,6 +217,9 @@ test('hires, skills and schedules are shown first, and work that is never accept
   await shows(page, '.approval', /notes 未通过负责人的验收.*Too short/);
   await shows(page, '[data-step=notes]', /未通过验收\s*退回 1 次/);
   await assertPresentable(page);
+  await openTab(page, '看板');
+  await shows(page, '[data-task=notes]', '未通过验收');
+  await openTab(page, '请求');
   const first = await page.locator('.approval').getAttribute('data-approval');
   await page.locator('.approval textarea').fill('写长一点');
   await button(page, '退回返工').click();
@@ -228,8 +231,10 @@ test('hires, skills and schedules are shown first, and work that is never accept
   assert.deepEqual(errors, []);
 });
 
-test('the box refuses bad files, and a run says that it changed nothing, was cancelled or is queued', async (t) => {
+test('the box refuses bad files, a failed thread is tried again, and a run says that it changed nothing, was cancelled or is queued', async (t) => {
+  let isAway = true;
   const script = byTask({
+    q1: () => [isAway ? { status: 400, body: { error: { message: 'Out of order' } } } : { text: 'Yours.' }],
     planner: (prompt) => (prompt.includes('Rewrite it all') ? proposing({ tasks: [card('all')] }) : [{ text: 'It is a **scratch** project.' }]),
   });
   const { project, open, errors, url } = await panelPlaying(t, script);
@@ -261,12 +266,22 @@ test('the box refuses bad files, and a run says that it changed nothing, was can
   assert.equal(await button(page, 'Land').count(), 0);
   await assertPresentable(page);
 
+  await page.keyboard.press('q');
+  await field(dialog(page), 'Your question').fill('Whose?');
+  await button(dialog(page), 'Send').click();
+  await page.locator('.thread-failure').waitFor();
+  isAway = false;
+  await button(dialog(page), 'Try again').click();
+  await shows(page, '.thread', 'Yours.');
+  await page.goto(`${url}/#/runs/r2`);
+  await shows(page, 'main .thread', 'Yours.');
+
   await page.keyboard.press('a');
   await ask(page, 'Rewrite it all');
   await button(page, 'Cancel the request').click();
   await submit(page, 'Cancel the request');
   await shows(page, '.page-header', 'Cancelled');
-  assert.deepEqual(await attemptsOf(project, 'r2'), { planner: 1 });
+  assert.deepEqual(await attemptsOf(project, 'r3'), { planner: 1 });
 
   const keyed = { task: 'Nightly', concurrency_key: 'night', agent: 'none', tasks: [card('api')] };
   const [ahead, behind] = [await create(project, keyed), await create(project, keyed)];

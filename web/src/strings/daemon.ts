@@ -54,6 +54,7 @@ const sentences = [
   ['the run has reached its budget of (.*) \\(spent: (.*)\\)', '运行已达到 $1 的预算（已用 $2）'],
   ['approve to go on up to (.*)', '批准后可继续到 $1'],
   ['(\\S+) waits for its dependencies: (.*)', '$1 正在等待依赖：$2'],
+  ['depends on (\\S+), which is blocked', '依赖的 $1 受阻'],
   ['depends on (\\S+), which failed', '依赖的 $1 已失败'],
 ].map(([pattern = '', chinese = '']) => ({ pattern: new RegExp(`^${pattern}$`), chinese }));
 

@@ -5,6 +5,7 @@ import { useContext, useMemo } from 'preact/hooks';
 import type { Role, Run, Task } from '../api/types';
 import { RunTasks } from '../state/tasks';
 import { useApprovals } from '../state/workspace';
+import { words as askWords } from '../strings/ask';
 import { common } from '../strings/common';
 import { inOwnLanguage } from '../strings/daemon';
 import { words } from '../strings/tasks';
@@ -47,6 +48,10 @@ function waitOf(task: Task, run: Run, tasks: Map<string, Task>) {
   return task.reason || (task.agent ? words.ready : words.waitsForClaim);
 }
 
+/** Whether this is the Leader's review of `worker`, and has ended without accepting it. */
+const withholdsAcceptance = (review: Task | undefined, worker: string) =>
+  review?.reviews === worker && ['blocked', 'failed', 'cancelled'].includes(review.status);
+
 export interface Situation {
   text: string;
   tone: Tone;
@@ -60,6 +65,8 @@ export function useSituations(run: Run) {
   return (task: Task): Situation => {
     const asked = approvals.find((approval) => approval.task_id === task.id);
     if (asked) return { text: words.asksFor[asked.code] ?? words.asks, tone: 'warning' };
+    if (task.status === 'completed' && withholdsAcceptance(index.get(`${task.id}.review`), task.id))
+      return { text: askWords.notAccepted, tone: 'bad' };
     if (task.ready && task.agent && approvals.some(({ code }) => code === 'run_budget'))
       return { text: words.waitsForBudget, tone: 'warning' };
     const text =

@@ -1,4 +1,4 @@
-// All that a plan would do. Nothing is folded or cut short, since approving it lets all of this run.
+// All that a plan would do. No command or scope is folded or cut short, since approving it lets all of this run.
 import type { ComponentChildren } from 'preact';
 
 import type { Proposal, ProposedCard } from '../../api/request-types';
@@ -9,6 +9,7 @@ import { words as taskWords } from '../../strings/task';
 import { Properties } from '../../ui/blocks';
 import { revealLines } from '../../ui/revealed';
 import { Icon } from '../../ui/status';
+import { Output } from '../../ui/terminal-text';
 import { agentOf, roleIcons, titleOf } from '../task-facts';
 import { PlanGraph, withoutReviews } from './plan-graph';
 
@@ -80,7 +81,9 @@ function CardDetails({ card, review }: { card: ProposedCard; review: ProposedCar
   );
 }
 
-export function PlanDetails({ proposal: { plan, cards } }: { proposal: Proposal }) {
+export function PlanDetails({ proposal: { plan, cards, detail } }: { proposal: Proposal }) {
+  // An entry may change one key of a schedule that exists, and only the daemon's line says what that comes to.
+  const outcomes = [...detail.matchAll(/^Schedule: (.*)/gm)].map(([, line = '']) => line);
   const studio = typeof plan.studio === 'string' && plan.studio;
   const others = Object.entries(plan).filter(
     ([key, value]) => !keysWithViews.includes(key) && !isBlank(value) && !(key === 'studio' && studio),
@@ -109,8 +112,13 @@ export function PlanDetails({ proposal: { plan, cards } }: { proposal: Proposal 
         <section key={key} class="plan-extra section" aria-label={nameOf(key)}>
           <h3>{nameOf(key)}</h3>
           {drawValue(value)}
+          {key === 'schedules' && outcomes.map(prose)}
         </section>
       ))}
+      <details>
+        <summary class="small muted">{words.asText}</summary>
+        <Output text={detail} />
+      </details>
     </div>
   );
 }

@@ -48,7 +48,7 @@ test('files are read, selected and downloaded, also those of work that failed', 
 test('a command is followed and stopped, and a built page and a dev server show from origins of their own', async (t) => {
   const { project, context, open, errors } = await setUp(t);
   const id = await folderRun(project, {
-    'source.txt': '<h1>Built</h1><script>try { document.write(`${parent.localStorage.length} keys`) } catch { document.write("Walled off") }</script>',
+    'source.txt': '<link rel=icon href=data:,><h1>Built</h1><script>try { document.write(`${parent.localStorage.length} keys`) } catch { document.write("Walled off") }</script>',
     'serve.js': 'require("http").createServer((_, reply) => reply.end("Served")).listen(process.env.PORT, "127.0.0.1")',
   });
   const page = await open(`#/runs/${id}/artefacts?pane=commands`);

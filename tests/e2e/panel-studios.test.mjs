@@ -51,14 +51,15 @@ test('a studio is added or made, its team and card are edited, and a note that a
   await openTab(page, 'Card');
   await button(page.getByRole('region', { name: 'Facts about you' }), 'Add').click();
   await field(page, 'Note').fill('Readers are nurses');
-  const overtake = async (request) => {
-    if (request.request().method() !== 'PATCH') return request.fallback();
-    await call(project, 'PATCH', route, { user_facts: ['Letters go out on Friday'], revision: (await stored()).revision });
-    await request.fallback();
-    await page.unroute(`**${route}`);
-  };
-  await page.route(`**${route}`, overtake);
+  let patches = 0;
+  await page.route(`**${route}`, async (held) => {
+    if (held.request().method() === 'PATCH' && ++patches === 1) {
+      await call(project, 'PATCH', route, { user_facts: ['Letters go out on Friday'], revision: (await stored()).revision });
+    }
+    await held.continue();
+  });
   await submit(page, 'Save');
+  assert.equal(patches, 2);
   assert.deepEqual(texts((await stored()).user_facts), ['Readers are nurses', 'Letters go out on Friday']);
 
   const provider = await startProvider(t, { script: () => ({ text: 'Friday.' }) });

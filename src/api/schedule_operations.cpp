@@ -106,7 +106,7 @@ config::Document body_of(const Call& call) {
 Json create_schedule(Call& call) {
   const config::Document body = body_of(call);
   const config::Field entry(body);
-  const core::Schedule blank = blank_schedule(call, entry, call.text("checkout"));
+  core::Schedule blank = blank_schedule(call, entry, call.text("checkout"));
   return save_entry(call, entry, [&](store::Reader& reader) {
     if (store::find_schedule(reader, blank.name)) {
       throw conflict("schedule_exists",

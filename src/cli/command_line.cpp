@@ -4,8 +4,24 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
+
 namespace agentd::cli {
 namespace {
+
+/// CLI11 would read a word such as "[a,b]" as a list. It gets a last byte that no argument can hold, until it is kept.
+Strings shielded(Strings words) {
+  for (std::string& word : words) {
+    if (word.starts_with('[') && word.ends_with(']')) {
+      word += '\0';
+    }
+  }
+  return words;
+}
+
+std::string unshielded(const std::string& word) {
+  return word.substr(0, word.find('\0'));
+}
 
 void add_common_options(CLI::App& app, std::string& folder, bool& json) {
   app.add_option("-C", folder, "Work on the repository that holds this folder")->type_name("DIR");
@@ -14,7 +30,7 @@ void add_common_options(CLI::App& app, std::string& folder, bool& json) {
 
 void add_option(CLI::App& command, const Option& option, Invocation& invocation) {
   const auto keep = [&invocation, key = option.key()](const CLI::results_t& values) {
-    invocation.options[key] = values;
+    std::ranges::transform(values, (invocation.options[key] = values).begin(), unshielded);
     return true;
   };
   if (option.takes == Takes::nothing) {
@@ -78,7 +94,7 @@ int run_command_line(int argc, char** argv) {
   }
 
   try {
-    app.parse(argc, argv);
+    app.parse(shielded({std::reverse_iterator(argv + argc), std::reverse_iterator(argv + 1)}));
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
@@ -86,7 +102,7 @@ int run_command_line(int argc, char** argv) {
     const auto verbs = app.get_subcommands();
     const Strings extras = app.remaining();
     const std::string message = verbs.empty() && !extras.empty() && !extras.front().starts_with('-')
-                                    ? unknown_name("command", extras.front(), names)
+                                    ? unknown_name("command", unshielded(extras.front()), names)
                                     : fmt::format("{}; see `agentd {}--help`", error.what(),
                                                   verbs.empty() ? "" : verbs.front()->get_name() + " ");
     return run_guarded(invocation, [&]() -> ExitCode { throw bad_input("usage", message); });
@@ -95,7 +111,7 @@ int run_command_line(int argc, char** argv) {
     write_text(stderr, app.help());
     return static_cast<int>(ExitCode::bad_input);
   }
-  invocation.folder = folder;
+  invocation.folder = unshielded(folder);
   invocation.outside = chosen->outside;
   return run_guarded(invocation, [&] { return chosen->run(invocation); });
 }

@@ -90,12 +90,27 @@ Json entry_of(Invocation& invocation, const Strings& words) {
     throw bad_input("usage", fmt::format("for a run file, write --file {}", shell_quote(words[1])));
   }
   if (words.size() > 1) {
-    entry["request"] = join({words.begin() + 1, words.end()}, " ");
+    entry["request"] = words[1];
   }
   if (invocation.has("file")) {
     entry["run_file"] = run_file_of(invocation);
   }
   return entry;
+}
+
+/// The daemon may have been started without the user's TZ.
+std::string zone_of(const Invocation& invocation) {
+  if (invocation.has("timezone")) {
+    return invocation.value("timezone");
+  }
+  std::string zone = platform::local_time_zone();
+  const std::string given = platform::Environment::current().get("TZ");
+  if (!invocation.has("every") && !given.empty() && !given.ends_with("localtime") &&
+      !lower(given).ends_with(lower(zone))) {
+    throw bad_input("unknown_timezone",
+                    fmt::format(R"(TZ is "{}", which names no zone; give --tz, such as Europe/Berlin)", given));
+  }
+  return zone;
 }
 
 ExitCode save(Invocation& invocation, const std::string& method, const std::string& path, const Json& entry) {
@@ -106,7 +121,7 @@ ExitCode save(Invocation& invocation, const std::string& method, const std::stri
 
 ExitCode add(Invocation& invocation, const Strings& words) {
   Json entry = entry_of(invocation, words);
-  entry.emplace("timezone", platform::local_time_zone()); // The daemon may have been started without the user's TZ.
+  entry["timezone"] = zone_of(invocation);
   save(invocation, "POST", "/schedules?checkout=" + http::escape(invocation.repository().checkout.string()), entry);
   tell("note: the daemon stays up for it. After a reboot or `agentd stop`, any command that starts the daemon catches "
        "up");
@@ -172,9 +187,7 @@ ExitCode remove(Invocation& invocation, const Strings& words) {
 }
 
 ExitCode preview(Invocation& invocation, const Strings& /*words*/) {
-  std::string path =
-      "/schedule-times?timezone=" +
-      http::escape(invocation.has("timezone") ? invocation.value("timezone") : platform::local_time_zone());
+  std::string path = "/schedule-times?timezone=" + http::escape(zone_of(invocation));
   for (const char* key : {"at", "every", "cron"}) {
     path += fmt::format("&{}={}", key, http::escape(invocation.value(key)));
   }
@@ -211,10 +224,11 @@ ExitCode manage_schedules(Invocation& invocation) {
       continue;
     }
     const bool takes_request = action.takes_name && action.takes_entry;
-    if (words.empty() == action.takes_name || (words.size() > 1 && !takes_request) ||
+    if (words.empty() == action.takes_name || words.size() > (takes_request ? 2U : 1U) ||
         (action.takes_name && trim(words.front()).empty())) {
-      throw bad_input("usage", fmt::format("write it as `agentd schedules {}{}{}`", name,
-                                           action.takes_name ? " NAME" : "", takes_request ? " [REQUEST]" : ""));
+      throw bad_input("usage",
+                      fmt::format("write it as `agentd schedules {}{}{}`", name, action.takes_name ? " NAME" : "",
+                                  takes_request ? R"( "REQUEST" --at "TIME")" : ""));
     }
     for (const auto& [option, values] : invocation.options) {
       if (!action.takes_entry && (contains(entry_options(), option) || contains({"file", "yes", "review"}, option))) {

@@ -41,9 +41,10 @@ auto naming(const Field& field, Read read) {
 std::string read_at(const Field& field, absl::TimeZone zone, absl::Time now) {
   const auto moment = core::parse_moment(field.text(), zone, now);
   if (!moment) {
-    field.fail("invalid_value", fmt::format(R"("{}" is not a time; write it as "2027-01-31 09:00", "17:30", )"
-                                            R"("tomorrow 9:00" or "in 2h")",
-                                            head(field.text(), 80)));
+    field.fail("invalid_value",
+               fmt::format(R"("{}" is not a time of day; write it, in quotes, as "2027-01-31 09:00", "17:30", )"
+                           R"("tomorrow 9:00" or "in 2h")",
+                           head(field.text(), 80)));
   }
   return core::to_timestamp(*moment);
 }
@@ -111,7 +112,8 @@ core::Timing read_timing(const Field& entry, core::Timing earlier, absl::Time no
   } else if (key == "every") {
     timing.every_ms = core::parse_interval(field.text()).value_or(Millis(0)).count();
     if (timing.every_ms < k_shortest_interval.count()) {
-      field.fail("invalid_value", R"("every" must be an interval from 1s to 365d, such as 30m, 1h30m or 1w)");
+      field.fail("invalid_value",
+                 R"("every" must be an interval with its unit, from 1s to 365d, such as 30m, 1h30m or 1w)");
     }
   } else if (key == "cron") {
     timing.cron = field.text();
@@ -134,7 +136,9 @@ core::Schedule read_schedule(const Field& entry, const core::Schedule& earlier, 
   schedule.overlap = entry["overlap"].choice("overlap", schedule.overlap);
   schedule.enabled = entry["enabled"].flag(schedule.enabled);
   schedule.created_at = schedule.created_at.empty() ? core::to_timestamp(now) : schedule.created_at;
-  if (schedule.timing != earlier.timing || schedule.enabled != earlier.enabled) {
+  // An interval is the same in every zone.
+  const bool keeps_interval = schedule.timing.every_ms > 0 && schedule.timing.every_ms == earlier.timing.every_ms;
+  if ((schedule.timing != earlier.timing && !keeps_interval) || schedule.enabled != earlier.enabled) {
     const absl::TimeZone zone = platform::find_time_zone(schedule.timing.timezone);
     core::start_afresh(schedule, zone, now);
     if (schedule.enabled && schedule.next_at.empty()) {

@@ -102,6 +102,11 @@ std::string describe(const Timing& timing, absl::TimeZone zone) {
 
 std::optional<Millis> parse_interval(std::string_view text) {
   static const RE2 weeks(R"((\d{1,2}) ?w(?:eeks?)?)");
+  // A bare number may have lost its unit to the shell, and "1M" may mean a month.
+  static const RE2 unclear(R"([\d.]+|\d+ ?M)");
+  if (RE2::FullMatch(std::string(trim(text)), unclear)) {
+    return std::nullopt;
+  }
   std::string spelled = replace_all(lower(trim(text)), "daily", "day");
   RE2::Replace(&spelled, "^(second|minute|hour|day|week)(?:ly)?$", R"(1\1)");
   int count = 0;
@@ -127,10 +132,10 @@ std::optional<absl::Time> parse_moment(std::string_view text, absl::TimeZone zon
   std::string month;
   std::string date;
   std::string word;
-  if (!RE2::FullMatch(spelled, absolute, &year, &month, &date, &word, &rest) || spelled.empty()) {
+  if (!RE2::FullMatch(spelled, absolute, &year, &month, &date, &word, &rest) || rest.empty()) {
     return std::nullopt;
   }
-  const auto seconds = rest.empty() ? 0 : read_time_of_day(rest, zone);
+  const auto seconds = read_time_of_day(rest, zone);
   const absl::CivilDay day = year.empty() ? absl::ToCivilDay(now, zone) + (word == "tomorrow" ? 1 : 0)
                                           : absl::CivilDay(number(year), number(month), number(date));
   if (!seconds || (!year.empty() && (day.month() != number(month) || day.day() != number(date)))) {

@@ -5,7 +5,7 @@
 namespace agentd::engine {
 namespace {
 
-constexpr std::int64_t k_most_steps = 200;
+constexpr std::int64_t k_most_steps = 250; ///< More than the largest plan has, with its Leader.
 constexpr std::size_t k_most_per_step = 2000;
 
 std::string last_summary(store::Reader& reader, const core::Run& run, const std::string& task_id) {
@@ -36,10 +36,10 @@ std::string caveat(const std::vector<store::TaskRecord>& records, const core::Ta
 
 Answer answer_of(store::Reader& reader, const core::Run& run) {
   const std::vector<store::TaskRecord> records = reader.tasks(run.id, {.limit = k_most_steps});
-  for (auto record = records.rbegin(); record != records.rend(); ++record) {
-    if (gives_answer(run, record->task)) {
-      return {last_summary(reader, run, record->task.id), record->task.id};
-    }
+  const auto author = std::find_if(records.rbegin(), records.rend(),
+                                   [&](const store::TaskRecord& record) { return gives_answer(run, record.task); });
+  if (author != records.rend()) {
+    return {last_summary(reader, run, author->task.id), author->task.id};
   }
   Strings steps;
   for (const auto& [position, ready, task, card] : records) {

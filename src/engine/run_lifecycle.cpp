@@ -142,7 +142,8 @@ Strings delete_one(Engine& engine, const std::string& run_id, bool force) {
   engine.store().write([&](store::Transaction& transaction) {
     if (const core::Run run = transaction.run(run_id);
         run.status == core::RunStatus::running || run.counts.at("running") > 0) {
-      throw conflict("run_running", fmt::format("{} is running; cancel it first", run_id));
+      throw conflict("run_running", fmt::format("{} is {}; cancel it first", run_id,
+                                                run.queued_behind.empty() ? "running" : "queued"));
     }
     leave_queue(engine, transaction, site.run);
     engine.delete_run(transaction, run_id);

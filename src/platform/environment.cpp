@@ -77,7 +77,7 @@ std::optional<fs::path> Environment::find_program(const std::string& name) const
 }
 
 fs::path Environment::home() const {
-  if (const std::string home = get("HOME"); !home.empty()) {
+  if (std::string home = get("HOME"); !home.empty()) {
     return home;
   }
   passwd entry{};

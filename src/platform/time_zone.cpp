@@ -41,7 +41,10 @@ absl::TimeZone find_time_zone(const std::string& name) {
   }
   std::string example = "Europe/Berlin";
   for (const auto& [spelling, known] : zone_names()) {
-    example = spelling.ends_with("/" + plain(name.substr(name.rfind('/') + 1))) ? known : example;
+    // Etc/GMT+8 is eight hours behind, the opposite of what anyone means by GMT+8.
+    const bool is_meant =
+        spelling.ends_with("/" + plain(name.substr(name.rfind('/') + 1))) && !known.starts_with("Etc/");
+    example = is_meant ? known : example;
   }
   throw bad_input("unknown_timezone",
                   fmt::format(R"(unknown time zone "{}"; {})", head(name, 80),

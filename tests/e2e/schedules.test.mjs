@@ -51,6 +51,22 @@ test('a one-off fires once from its stored copy, keeps the daemon until then, an
   assert.match(project.agentd(['schedules', 'show', 'again']).stdout, /r3 +completed +it changed nothing; fired by hand/);
 });
 
+test('a time that the shell has split, or in an unknown zone, makes no other schedule', (t) => {
+  const project = new Project(t);
+  project.configure({ default_agent: 'idle', agents: { idle: { runtime: 'command', program: 'true' } } });
+  const refusal = (...args) => exits(2, schedules(project, ...args)).error.message;
+  assert.match(refusal('add', 'a', 'Do it', '--every', '2', 'hours'), /write it as/);
+  assert.match(refusal('add', 'a', 'Do it', '--cron', '0 9 * * *', '--tz', 'GMT+8'), /such as Europe\/Berlin/);
+
+  const made = exits(0, schedules(project, 'add', 'a', '[urgent] fix a, b [today]', '--every', '1d'));
+  assert.equal(made.request, '[urgent] fix a, b [today]');
+  assert.match(refusal('set', 'a', '--every', '2', 'hours'), /with its unit/);
+  assert.match(refusal('set', 'a', '--at', 'tomorrow', '9:00'), /not a time of day/);
+  assert.equal(exits(0, schedules(project, 'set', 'a', '--tz', 'Asia/Tokyo')).next_at, made.next_at);
+  project.env.TZ = 'CST-8';
+  assert.match(refusal('add', 'b', 'Do it', '--cron', '0 9 * * *'), /TZ is "CST-8"/);
+});
+
 test('skip follows the real outcome of the last run', async (t) => {
   const project = new Project(t);
   const signals = new Signals(project);
@@ -117,7 +133,7 @@ test('REST keeps to its description, and refuses a bad schedule by its key', asy
   const route = `/schedules/${encodeURIComponent(entry.name)}`;
   const refusals = [
     [{ name: '../up' }, /^name: /], [{ cron: '30 25 * * *' }, /^cron: the hour must be from 0 to 23/], [{ cron: '' }, /say when it fires/],
-    [{ every: '1h' }, /either "every" or "cron"/], [{ cron: '', every: '10ms' }, /^every: /], [{ cron: '', at: '2001-01-01' }, /^at: .* has passed/],
+    [{ every: '1h' }, /either "every" or "cron"/], [{ cron: '', every: '10ms' }, /^every: /], [{ cron: '', at: '2001-01-01 9:00' }, /^at: .* has passed/],
     [{ timezone: 'Tokyo' }, /^timezone: .*Asia\/Tokyo/], [{ overlapp: 'skip' }, /did you mean "overlap"/], [{ request: 'Too' }, /either "request" or "run_file"/],
     [{ run_file: 'task: A\nverfy: [x]' }, /^run_file:2: /], [{ run_file: { ...waiting, workspace: 'checkout' } }, /cannot be scheduled/],
     [{ run_file: `task: ${'x'.repeat(300_000)}` }, /at most 256 KiB/], [{ base: 'nowhere' }, /not a branch/],

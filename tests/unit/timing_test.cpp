@@ -130,11 +130,11 @@ TEST_CASE("a moment is read as people write it", "[timing]") {
     CHECK(parse_moment(text, berlin, now) == utc("2027-01-31 08:00"));
   }
   CHECK(parse_moment("5:30pm", berlin, now) == utc("2027-01-30 16:30"));
-  CHECK(parse_moment("12am", berlin, now) == parse_moment("2027-01-31", berlin, now));
+  CHECK(parse_moment("12am", berlin, now) == parse_moment("2027-01-31 0:00", berlin, now));
   CHECK(parse_moment("2027-03-28 02:30", berlin, now) == utc("2027-03-28 01:00"));
   CHECK(parse_moment("2027-10-31 02:30", berlin, now) == utc("2027-10-31 00:30"));
-  for (const char* text :
-       {"", "9", "soon", "01/02/2027", "2027-02-30 09:00", "2027-13-01", "24:00", "9:60", "13pm", "9:00 EST", "in"}) {
+  for (const char* text : {"", "9", "soon", "01/02/2027", "2027-02-30 09:00", "2027-13-01", "24:00", "9:60", "13pm",
+                           "9:00 EST", "in", "in 2", "tomorrow", "2027-01-31"}) {
     INFO(text);
     CHECK_FALSE(parse_moment(text, berlin, now).has_value());
   }
@@ -145,7 +145,9 @@ TEST_CASE("an interval is read as people write it, and shown in days if it is wh
        {std::pair("Hourly", "1h"), {"daily", "1d"}, {"24h", "1d"}, {"2 weeks", "14d"}, {"1d 12h", "36h"}}) {
     CHECK(format_interval(parse_interval(text).value()) == shown);
   }
-  CHECK_FALSE(parse_interval("1 month").has_value());
+  for (const char* unclear : {"1 month", "1M", "30"}) {
+    CHECK_FALSE(parse_interval(unclear).has_value());
+  }
 }
 
 TEST_CASE("only a zone's name opens a zone", "[timing]") {

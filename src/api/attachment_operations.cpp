@@ -35,7 +35,8 @@ Attachment stored(const Call& call, const core::Run& run, const std::string& nam
   return Attachment(file);
 }
 
-/// By its name or by its whole path, as prompts give both.
+/// By its name or by its whole path, as prompts give both; or by its number, as two names that look alike may differ in
+/// their bytes.
 Attachment named_attachment(const Call& call) {
   const core::Run run = run_in(call);
   const fs::path folder = engine::attachments_folder(call.engine.repository(), run.id);
@@ -44,9 +45,22 @@ Attachment named_attachment(const Call& call) {
       return stored(call, run, name);
     }
   }
-  throw not_found("unknown_attachment",
-                  fmt::format("{} has no attachment \"{}\"; it has {}", run.id, head(call.text("name"), 300),
-                              run.attachments.empty() ? "none" : join(run.attachments)));
+  Strings numbered;
+  for (const std::string& name : run.attachments) {
+    const std::string number = std::to_string(numbered.size() + 1);
+    if (call.text("name") == number) {
+      return stored(call, run, name);
+    }
+    numbered.push_back(fmt::format(R"({} "{}")", number, name));
+  }
+  throw not_found(
+      "unknown_attachment",
+      fmt::format(
+          "{} has no attachment \"{}\"; it has {}", run.id, head(call.text("name"), 300),
+          numbered.empty()
+              ? "none"
+              : join(numbered) +
+                    ". A name may hold accents or spaces that only look like yours, so give the number as `name`"));
 }
 
 std::optional<std::size_t> number_if_any(const Call& call, std::string_view name) {
@@ -106,6 +120,7 @@ Json preview_table(Call& call) {
       attachments::preview_table(named_attachment(call), {.sheet = call.text("sheet"),
                                                           .encoding = call.text("encoding"),
                                                           .separator = call.text("separator"),
+                                                          .literal_quotes = call.flag("literal_quotes"),
                                                           .header_row = number_if_any(call, "header_row"),
                                                           .offset = number_if_any(call, "offset").value_or(0),
                                                           .limit = limit}));
@@ -133,7 +148,7 @@ Operation reading_tool(std::string name, std::string summary, std::vector<Parame
 
 const std::vector<Operation>& attachment_tools() {
   static const std::vector<Operation> tools = [] {
-    const Parameter name = {"name", Type::text, "The attachment's name.", true};
+    const Parameter name = {"name", Type::text, "The attachment's name, or its number in the list, from 1.", true};
     const Parameter offset = {"offset", Type::integer, "The last next_offset."};
     const Parameter encoding = {"encoding", Type::text, "Only for text that is not Unicode, such as windows-1252."};
     return as_tools({
@@ -151,7 +166,8 @@ const std::vector<Operation>& attachment_tools() {
              {"offset", Type::integer, "How many rows of data to pass over."},
              {"limit", Type::integer, "How many rows; 20 by default."},
              {"header_row", Type::integer, "Its number, if the wrong row was taken; 0 for no header."},
-             {"separator", Type::text, "If the wrong one was taken: a character, or tab."},
+             {"separator", Type::text, "If the wrong one was taken: a character, tab, or none for one column."},
+             {"literal_quotes", Type::boolean, "Take a CSV file's quotes as text."},
              encoding},
             preview_table),
         reading_tool(

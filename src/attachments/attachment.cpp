@@ -23,8 +23,20 @@ std::string image_type(std::string_view start) {
   return start.starts_with("RIFF") && start.find("WEBP") == 8 ? "image/webp" : "";
 }
 
+bool has_nul(const fs::path& file) {
+  constexpr std::size_t k_part_bytes = 65536;
+  for (std::size_t offset = 0;; offset += k_part_bytes) {
+    const std::string part = platform::read_range(file, offset, k_part_bytes);
+    if (part.empty() || part.find('\0') != std::string::npos) {
+      return !part.empty();
+    }
+  }
+}
+
 /// A file that is not what its name says keeps that kind, so that its reader can tell what is wrong.
-Kind kind_of(const std::string& extension, std::string_view start) {
+Kind kind_of(const fs::path& file) {
+  const std::string extension = lower(file.extension().string());
+  const std::string start = platform::read_range(file, 0, k_judged_bytes);
   const bool named_as_table = contains({".csv", ".tsv"}, extension);
   if (!image_type(start).empty()) {
     return Kind::image;
@@ -41,15 +53,16 @@ Kind kind_of(const std::string& extension, std::string_view start) {
   if (named_as_table) {
     return Kind::csv;
   }
-  const bool looks_like_text = !marked_encoding(start).empty() || start.find('\0') == std::string_view::npos;
-  return looks_like_text || contains({".txt", ".md"}, extension) ? Kind::text : Kind::other;
+  if (contains({".txt", ".md"}, extension) || !marked_encoding(start).empty()) {
+    return Kind::text;
+  }
+  return has_nul(file) ? Kind::other : Kind::text;
 }
 
 } // namespace
 
 Attachment::Attachment(fs::path stored)
-    : file(std::move(stored)), name(file.filename()), size(fs::file_size(file)),
-      kind(kind_of(lower(file.extension().string()), platform::read_range(file, 0, k_judged_bytes))) {}
+    : file(std::move(stored)), name(file.filename()), size(fs::file_size(file)), kind(kind_of(file)) {}
 
 std::string Attachment::bytes() const {
   return platform::read_file(file, k_max_bytes).value_or("");

@@ -65,8 +65,8 @@ NumberUse use_of_format(const std::string& code) {
 
 std::string spell_number(std::string_view stored, NumberUse use, Epoch epoch) {
   double value = 0;
-  const char* end = stored.data() + stored.size();
-  if (const auto parsed = std::from_chars(stored.data(), end, value); parsed.ec != std::errc() || parsed.ptr != end) {
+  const auto parsed = std::from_chars(stored.data(), stored.data() + stored.size(), value);
+  if (parsed.ec != std::errc() || parsed.ptr != stored.data() + stored.size()) {
     return std::string(stored);
   }
   const bool fits_calendar = std::abs(value) < k_days_to_year_10000 && (value >= 0 || use == NumberUse::elapsed_time);

@@ -21,8 +21,42 @@ std::size_t median(std::vector<std::size_t> values) {
   return values[values.size() / 2];
 }
 
-/// The first row that is about as wide as the table. A title, or a line such as "Exported: today", is narrower.
-std::size_t find_header(const std::vector<Row>& sample) {
+bool has_number(const Row& row) {
+  return std::ranges::any_of(row.cells, [](const auto& cell) {
+    return cell.second.find_first_not_of("0123456789+-.,:/% ") == std::string::npos;
+  });
+}
+
+/// Such as "Exported:" and "today".
+bool is_labelled_value(const Row& row) {
+  return row.cells.size() == 2 && row.cells.begin()->second.ends_with(':') &&
+         !row.cells.rbegin()->second.ends_with(':');
+}
+
+struct Header {
+  std::size_t row = 0;
+  std::size_t rival = 0; ///< Another row that could be it, or 0.
+};
+
+/// Among rows that are about as wide as the table, the first may be a long title, or a header that lacks its last name.
+Header choose_header(const std::vector<const Row*>& wide, std::size_t width) {
+  const Row& first = *wide.front();
+  const auto full =
+      std::ranges::find_if(wide, [&](const Row* row) { return row->width >= std::max(width, first.width + 1); });
+  if (full == wide.end()) {
+    return {first.number};
+  }
+  const Row& other = **full;
+  if (first.width >= width) { // The table's last column may be mostly empty.
+    const bool is_title = full == wide.begin() + 1 && has_number(first) && !has_number(other);
+    return is_title ? Header{other.number, first.number} : Header{first.number};
+  }
+  return has_number(other) && !has_number(first) ? Header{first.number, other.number}
+                                                 : Header{other.number, first.number};
+}
+
+/// The first row that is as wide as the table. A title is narrower.
+Header find_header(const std::vector<Row>& sample) {
   std::vector<std::size_t> counts;
   std::vector<std::size_t> widths;
   for (const Row& row : sample) {
@@ -34,16 +68,26 @@ std::size_t find_header(const std::vector<Row>& sample) {
   if (counts.size() >= 2 && counts.size() * 4 >= sample.size()) {
     const std::size_t count = median(counts);
     const std::size_t width = median(widths);
+    std::vector<const Row*> wide;
+    std::size_t labelled = 0;
     for (const Row& row : sample) {
       const std::size_t filled = row.cells.size();
-      const bool is_labelled_value = filled == 2 && row.cells.begin()->second.ends_with(':');
       // A header may leave a column unnamed, most often the first.
-      if (!is_labelled_value && (filled * 4 >= count * 3 || (row.width >= width && filled + 1 >= count))) {
-        return row.number;
+      if (filled * 4 < count * 3 && (row.width < width || filled + 1 < count)) {
+        continue;
+      }
+      if (!is_labelled_value(row)) {
+        wide.push_back(&row);
+      } else if (wide.empty()) {
+        labelled = row.number;
       }
     }
+    if (!wide.empty()) {
+      const Header header = choose_header(wide, width);
+      return {header.row, header.rival != 0 ? header.rival : labelled};
+    }
   }
-  return sample.empty() ? 0 : sample.front().number;
+  return {sample.empty() ? 0 : sample.front().number};
 }
 
 /// Takes all the rows of a table, and keeps only those that it will show.
@@ -72,7 +116,7 @@ public:
     return m_width > 0 ? Substance::notes : Substance::nothing;
   }
 
-  Json finish() {
+  Json finish(Strings notes = {}) {
     if (!m_header_row) {
       settle_header();
     }
@@ -94,14 +138,23 @@ public:
                  {"total_rows", m_total},
                  {"next_offset", next < m_total ? Json(next) : Json()}};
     if (m_width > Row::k_most_columns) {
-      view["note"] = fmt::format("only the first {} of {} columns are shown", Row::k_most_columns, m_width);
+      notes.push_back(fmt::format("only the first {} of {} columns are shown", Row::k_most_columns, m_width));
+    }
+    if (m_rival_row != 0) {
+      notes.push_back(fmt::format(
+          "row {0} is about as wide as the table too; if it is the header, give `header_row: {0}`", m_rival_row));
+    }
+    if (!notes.empty()) {
+      view["note"] = join(notes, ". Also, ");
     }
     return view;
   }
 
 private:
   void settle_header() {
-    m_header_row = find_header(m_sample);
+    const Header header = find_header(m_sample);
+    m_header_row = header.row;
+    m_rival_row = header.rival;
     for (Row& row : m_sample) {
       place(std::move(row));
     }
@@ -144,6 +197,7 @@ private:
 
   const TableQuery& m_query;
   std::optional<std::size_t> m_header_row;
+  std::size_t m_rival_row = 0;
   std::vector<Row> m_sample;
   Strings m_titles;
   Row m_header;
@@ -208,9 +262,9 @@ Json preview_table(const Attachment& attachment, const TableQuery& query) {
     return preview_workbook(attachment, query);
   }
   Window window(query);
-  const std::string separator = read_csv(attachment, query.encoding, query.separator, window.sink());
-  Json view = window.finish();
-  view["separator"] = separator;
+  const CsvReading reading = read_csv(attachment, query, window.sink());
+  Json view = window.finish(reading.doubts);
+  view["separator"] = reading.separator;
   return view;
 }
 

@@ -81,6 +81,12 @@ test('uploads', async (t) => {
     assert.deepEqual(uploadsOf(project), []);
   });
 
+  await t.test('a late NUL makes a file binary, and corrupt only if it is named as text', async () => {
+    const bytes = `${'%!PS\n'.repeat(20_000)}\0`;
+    for (const name of ['figure.eps', 'crash.log']) assert.equal((await upload(project, name, bytes)).body.kind, 'other');
+    for (const name of ['a.txt', 'a.md', 'a.csv', 'a.tsv']) assert.equal((await upload(project, name, bytes)).body.code, 'attachment_corrupt');
+  });
+
   await t.test('a large body is judged by its head, and the token comes first', async () => {
     const answerToHead = async (route, size, token = project.daemon.token) => {
       const request = http.request(`${project.daemon.url}/api/v1${route}`, { method: 'POST', agent: false, headers: { authorization: `Bearer ${token}`, 'content-length': size } });
@@ -188,6 +194,47 @@ test('tables', async (t) => {
     assert.equal((await preview('sheets.xlsx', { sheet: 4, offset: 2999 })).next_offset, null);
     await assertRefused(peer, 'preview_table', { name: 'sheets.xlsx', sheet: 'Other' }, 'unknown_sheet', /Lookup, Cover/);
   });
+});
+
+test('tables that can be read in two ways', async (t) => {
+  const files = {
+    'amounts.csv': 'Betrag\n1,5\n2,75\n3,1',
+    'names.csv': 'Name\nSmith, John\nDoe, Jane',
+    'stray.csv': 'Item,Size\n"5 pipe,1\nnut,2\nbolt,3\nhose,"8"\ncap,4\n',
+    'paired.csv': 'Item,Size\n"5 pipe,1\nnut,2\nhose 8",3',
+    'inches.csv': 'Item,Note\n5" pipe,small\nnut,"two\n""lines"""\n',
+    'colons.csv': 'Name:,Phone:\nAda,1\nBo,2\n',
+    'account.csv': 'Account,12345,EUR\nDate,Payee,Amount,Balance\n2024-01-02,Shop,5,95\n2024-01-03,Rent,50,45\n',
+    'unnamed.csv': 'Date,Payee,Amount\n2024-01-02,Shop,5,x\n2024-01-03,Rent,50,y\n',
+  };
+  for (const [name, content] of Object.entries(files)) sample(name, content);
+  const peer = await agentWith(t, new Project(t), Object.keys(files));
+  const cases = [
+    ['amounts.csv', {}, ['Betrag'], 3, /`separator: ","`/],
+    ['names.csv', {}, ['Smith', 'John'], 1, /divided at ",".*`separator: "none"`/],
+    ['names.csv', { separator: 'none' }, ['Name'], 2],
+    ['stray.csv', {}, ['Item', 'Size'], 2, /quote in row 2.*`literal_quotes: true`/],
+    ['stray.csv', { literal_quotes: true }, ['Item', 'Size'], 5],
+    ['paired.csv', {}, ['Item', 'Size'], 1, /quote in row 2/],
+    ['inches.csv', {}, ['Item', 'Note'], 2],
+    ['colons.csv', {}, ['Name:', 'Phone:'], 2],
+    ['account.csv', {}, ['Date', 'Payee', 'Amount', 'Balance'], 2, /`header_row: 1`/],
+    ['unnamed.csv', {}, ['Date', 'Payee', 'Amount', ''], 2, /`header_row: 2`/],
+  ];
+  for (const [name, more, columns, total, note = /^$/] of cases) {
+    const reply = await peer.ok('preview_table', { name, ...more });
+    assert.deepEqual([reply.columns, reply.total_rows], [columns, total], name);
+    assert.match(reply.note ?? '', note, name);
+  }
+});
+
+test('a file whose name is not what it looks like is read by its number', async (t) => {
+  const names = ['Köln.txt'.normalize('NFD'), '9.41\u202FAM.txt'];
+  for (const name of names) sample(name, name);
+  const peer = await agentWith(t, new Project(t), names);
+  await assertRefused(peer, 'read_attachment', { name: '9.41 AM.txt' }, 'unknown_attachment', /2 "9.41\u202FAM.txt".*give the number/);
+  for (const [index, name] of names.entries()) assert.equal((await peer.ok('read_attachment', { name: index + 1 })).text, name);
+  await assertRefused(peer, 'read_attachment', { name: 3 }, 'unknown_attachment', /no attachment "3"/);
 });
 
 test('text, PDF and images', async (t) => {

@@ -1,13 +1,18 @@
 #pragma once
 
-#include "agentd/attachments/attachment.hpp"
 #include "agentd/attachments/rows.hpp"
+#include "agentd/attachments/table.hpp"
+#include "agentd/util/text.hpp"
 
 namespace agentd::attachments {
 
-/// Returns the separator that it used: the one given, else that of a first line "sep=;", else whichever of tab,
-/// semicolon, comma and bar gives the most rows of one length.
-std::string read_csv(const Attachment& attachment, const std::string& encoding, const std::string& separator,
-                     const RowSink& sink);
+struct CsvReading {
+  /// The one given, else that of a first line "sep=;", else whichever of tab, semicolon, comma and bar gives the most
+  /// rows of one length. "none" for one column.
+  std::string separator;
+  Strings doubts; ///< What may have been misread, each with the argument that settles it.
+};
+
+CsvReading read_csv(const Attachment& attachment, const TableQuery& query, const RowSink& sink);
 
 } // namespace agentd::attachments

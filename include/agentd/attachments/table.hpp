@@ -9,6 +9,7 @@ struct TableQuery {
   std::string sheet; ///< A name, or a number from 1. By default the first that is shown and holds a table.
   std::string encoding;
   std::string separator;
+  bool literal_quotes = false;
   std::optional<std::size_t> header_row; ///< 0 for none. By default it is looked for.
   std::size_t offset = 0;                ///< In rows of data.
   std::size_t limit = 0;

@@ -48,8 +48,21 @@ Json list_artefacts(Call& call) {
   return page;
 }
 
+/// An argument comes without the spaces around it, which a file's name may have.
+std::string listed_path(const artefacts::Result& result, const std::string& typed) {
+  Strings alike;
+  for (const git::TreeFile& file : result.files().list()) {
+    if (trim(file.path) == typed) {
+      alike.push_back(file.path);
+    }
+  }
+  return alike.size() == 1 ? alike.front() : typed;
+}
+
 Json download_file(Call& call) {
-  return {{"name", call.text("path")}, {"bytes", result_of(call).files().read(call.text("path"), k_largest_download)}};
+  const artefacts::Result result = result_of(call);
+  const std::string path = listed_path(result, call.text("path"));
+  return {{"name", path}, {"bytes", result.files().read(path, k_largest_download)}};
 }
 
 Json download_zip(Call& call) {
@@ -79,8 +92,8 @@ artefacts::Commands& commands(const Call& call) {
   return call.daemon.stage->commands;
 }
 
-artefacts::CommandKey named_command(const Call& call) {
-  return {call.engine.read_run(call.text("run")).id, lower(call.text("command"))};
+artefacts::CommandKey named_command(const Call& call, std::string_view argument = "command") {
+  return {call.engine.read_run(call.text("run")).id, lower(call.text(argument))};
 }
 
 artefacts::CommandKey launch(const Call& call, const artefacts::Result& result, std::int64_t usual_timeout_ms) {
@@ -127,24 +140,26 @@ Json stop_command(Call& call) {
   return commands(call).stop(named_command(call));
 }
 
-Json preview_server(Call& call, const artefacts::Result& result) {
-  if (call.has("path")) {
-    throw bad_input("invalid_argument", "a preview has a path or a command, not both");
+Json preview_server(Call& call) {
+  if (call.has("path") || (call.has("command") && call.has("server"))) {
+    throw bad_input("invalid_argument", "a preview has only one of a path, a command and a server");
   }
-  const artefacts::Command server = commands(call).await_server(launch(call, result, k_server_timeout.count()),
-                                                                call.flag("expose"), call.request.stop);
+  const artefacts::CommandKey key =
+      call.has("server") ? named_command(call, "server") : launch(call, result_of(call), k_server_timeout.count());
+  const artefacts::Command server = commands(call).await_server(key, call.flag("expose"), call.request.stop);
   return {{"url", server.url}, {"page", ""}, {"command", server}};
 }
 
 Json preview(Call& call) {
-  const artefacts::Result result = result_of(call);
-  if (call.has("command")) {
-    return preview_server(call, result);
+  if (call.has("command") || call.has("server")) {
+    return preview_server(call);
   }
+  const artefacts::Result result = result_of(call);
   artefacts::Stage& stage = *call.daemon.stage;
   const auto copy = stage.copies.take(result, call.flag("fresh"), call.request.stop);
   const artefacts::ShownPage page =
-      stage.sites.show(copy->folder(), call.text("path"), core::PathSet(result.site.run.settings.copy));
+      stage.sites.show(copy->folder(), call.text("path"), core::PathSet(result.site.run.settings.copy),
+                       result.site.run.has_artefacts() ? artefacts::Reach::all_files : artefacts::Reach::named_folder);
   const std::string name =
       page.name == "index.html" ? "" : boost::urls::encode(page.name, boost::urls::unreserved_chars + '/');
   return {{"url", replace_all(call.engine.url(), "127.0.0.1", page.secret + ".localhost") + "/" + name},
@@ -236,6 +251,7 @@ std::vector<Operation> artefact_operations() {
        .route = "POST /runs/{run}/preview",
        .parameters = on_result({{"path", Type::text, "A file or folder. By default the front page is looked for."},
                                 {"command", Type::text, "Starts a server that listens on $HOST and $PORT."},
+                                {"server", Type::text, "In place of that, the id of a command that is running."},
                                 {"expose", Type::boolean, "Let that server listen beyond loopback."},
                                 {"timeout", Type::duration, "For that server. The default is 8h."},
                                 fresh}),

@@ -6,6 +6,8 @@
 #include "agentd/platform/walk.hpp"
 #include "agentd/util/crypto.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -43,6 +45,13 @@ std::string front_page_below(const fs::path& copy, const std::string& folder) {
   return page.empty() ? "" : (fs::path(folder) / page).native();
 }
 
+/// Whether a page has a link whose ".." lead above `top`.
+bool links_above(const platform::RootedFolder& root, const std::string& page, const fs::path& top) {
+  const auto depth = std::ranges::count(fs::path(page).lexically_relative(top).native(), '/');
+  const RE2 link(fmt::format(R"((?i)(href|src)\s*=\s*["']?(\./)?(\.\./){{{}}})", depth + 1), RE2::Latin1);
+  return RE2::PartialMatch(root.read(page, k_largest_file), link);
+}
+
 } // namespace
 
 std::string front_page(const Strings& paths) {
@@ -53,25 +62,29 @@ std::string front_page(const Strings& paths) {
 
 std::optional<std::string> Site::locate(const std::string& name) const {
   const platform::RootedFolder root(copy);
-  const auto path = name.find('\0') == std::string::npos ? root.locate(fs::path(top) / name) : std::nullopt;
-  if (!path || secrets.contains(*path) || root.status(*path).kind != platform::FileKind::plain) {
-    return std::nullopt;
+  for (const std::string& top : tops) {
+    const auto path = name.find('\0') == std::string::npos ? root.locate(fs::path(top) / name) : std::nullopt;
+    if (!path || secrets.contains(*path) || root.status(*path).kind != platform::FileKind::plain) {
+      continue;
+    }
+    const auto below = top.empty() ? path : platform::path_below(copy / *path, copy / top);
+    if (below && !is_hidden(*below)) {
+      return *path;
+    }
   }
-  const auto below = top.empty() ? path : platform::path_below(copy / *path, copy / top);
-  return below && !is_hidden(*below) ? below : std::nullopt;
+  return std::nullopt;
 }
 
 std::string Site::read(const std::string& path) const {
   const platform::RootedFolder root(copy);
-  const fs::path file = fs::path(top) / path;
-  if (root.status(file).size > k_largest_file) {
+  if (root.status(path).size > k_largest_file) {
     throw Error(ErrorKind::too_large, "too_large",
                 fmt::format("a preview serves no file of more than {} MiB", k_largest_file >> 20U));
   }
-  return root.read(file, k_largest_file);
+  return root.read(path, k_largest_file);
 }
 
-ShownPage Sites::show(const fs::path& copy, const std::string& path, const core::PathSet& secrets) {
+ShownPage Sites::show(const fs::path& copy, const std::string& path, const core::PathSet& secrets, Reach reach) {
   const platform::RootedFolder root(copy);
   const auto named = root.locate(path);
   const platform::FileKind kind = named ? root.status(*named).kind : platform::FileKind::absent;
@@ -86,20 +99,31 @@ ShownPage Sites::show(const fs::path& copy, const std::string& path, const core:
       break;
     }
   }
-  const Site site{copy, top, secrets};
-  const auto name = site.locate(fs::path(page).lexically_relative(top));
-  if (!name) {
+  Site site{copy, {top}, secrets};
+  if (!site.locate(fs::path(page).lexically_relative(top))) {
     throw not_found("no_page", path.empty()
                                    ? "there is no HTML page among the files; build one with `agentd exec`, or start a "
                                      "dev server with `agentd preview --command`"
                                    : fmt::format(R"(there is no page to show at "{}")", head(path, 200)));
   }
+  if (reach == Reach::all_files || (kind == platform::FileKind::folder && !path.empty())) {
+    // A browser drops the ".." that lead above a site, so what they meant is looked for in the folders above.
+    const fs::path widest = reach == Reach::all_files ? "" : named.value_or("");
+    for (fs::path above = top; above != widest && !above.empty();) {
+      above = above.parent_path();
+      site.tops.push_back(above);
+    }
+    // Only at its whole path can a page tell "../a.css" from "a.css", but an app's routes need it to be at "/".
+    if (!is_hidden(page) && links_above(root, page, top)) {
+      std::rotate(site.tops.begin(), site.tops.end() - 1, site.tops.end());
+    }
+  }
   const std::lock_guard lock(m_mutex);
   const auto same = std::ranges::find_if(
-      m_sites, [&](const auto& shown) { return shown.second.copy == copy && shown.second.top == site.top; });
+      m_sites, [&](const auto& shown) { return shown.second.copy == copy && shown.second.tops == site.tops; });
   const auto entry =
       same != m_sites.end() ? same : m_sites.emplace(random_token().substr(0, k_secret_length), site).first;
-  return {entry->first, page, *name};
+  return {entry->first, page, fs::path(page).lexically_relative(site.tops.front())};
 }
 
 std::optional<Site> Sites::find(const std::string& secret) const {

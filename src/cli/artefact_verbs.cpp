@@ -10,6 +10,8 @@ namespace {
 
 using daemon::WithEnvironment;
 
+constexpr const char* k_server_timeout = "8h";
+
 /// A run's files, or those that one of its tasks left.
 struct Chosen {
   std::string run;
@@ -136,6 +138,20 @@ std::string stop_hint(const Invocation& invocation, const std::string& run_id, c
                      command_hint(invocation.folder, fmt::format("commands {} --stop {}", run_id, id)));
 }
 
+/// Gives the answer to a request that waits on a command, and calls `watch` meanwhile. Ctrl-C ends the request, and
+/// with it the command.
+Json wait_on(daemon::Link& link, const std::string& path, const std::function<Json()>& request,
+             const std::function<void(const std::future<Json>&)>& watch) {
+  auto answer = std::async(std::launch::async, request);
+  try {
+    watch(answer);
+  } catch (const std::exception&) {
+    link.call("POST", path + "/stop"); // Or the future's destructor would wait for the command's end.
+    throw;
+  }
+  return answer.get();
+}
+
 ExitCode execute(Invocation& invocation) {
   Strings words = invocation.values("COMMAND");
   if (words.size() > 1) {
@@ -153,11 +169,11 @@ ExitCode execute(Invocation& invocation) {
                                           command["port"].dump(), stop_hint(invocation, chosen.run, command)));
     return ExitCode::success;
   }
-  // Ctrl-C ends this request, and with it the command.
   const std::string path = command_path(chosen.run, command["id"]);
-  auto ended = std::async(std::launch::async, [&] { return link.call("POST", path + "/attend"); });
-  const std::string output = show_log(invocation, path, true);
-  command = ended.get();
+  std::string output;
+  command = wait_on(
+      link, path, [&] { return link.call("POST", path + "/attend"); },
+      [&](const std::future<Json>& /*answer*/) { output = show_log(invocation, path, true); });
   command["output"] = output;
   if (command["status"] != "passed") {
     tell("agentd: " + outcome_of(command));
@@ -190,17 +206,37 @@ ExitCode show_commands(Invocation& invocation) {
   return ExitCode::success;
 }
 
+/// Its log goes to standard error until it listens, as standard output is for the link.
+Json start_server(Invocation& invocation, const Chosen& chosen) {
+  daemon::Link& link = invocation.link();
+  const Json start = {{"command", invocation.value("command")},
+                      {"background", true},
+                      {"timeout", invocation.value("timeout").empty() ? k_server_timeout : invocation.value("timeout")},
+                      {"fresh", invocation.has("fresh")}};
+  const Json server = link.call("POST", chosen.target("/commands"), dump_json(start), WithEnvironment::yes);
+  tell(fmt::format("Waiting for the server to listen on $PORT, which is {}. Ctrl-C stops it.", server["port"].dump()));
+  const std::string path = command_path(chosen.run, server["id"]);
+  const std::string body = dump_json({{"server", server["id"]}, {"expose", invocation.has("expose")}});
+  return wait_on(
+      link, path, [&] { return link.call("POST", run_path(chosen.run) + "/preview", body); },
+      [&](const std::future<Json>& answer) {
+        std::size_t offset = 0;
+        for (bool answered = false; !answered;) {
+          answered = answer.wait_for(k_log_poll_interval) == std::future_status::ready;
+          const std::string part = link.get_text(fmt::format("{}/log?offset={}", path, offset));
+          write_text(stderr, part);
+          offset += part.size();
+        }
+      });
+}
+
 ExitCode preview(Invocation& invocation) {
+  allow_one_of(invocation, {"path", "command"});
   const Chosen chosen = choose(invocation, "RUN");
-  const Json body = {{"path", invocation.value("path")},
-                     {"command", invocation.value("command")},
-                     {"timeout", invocation.value("timeout")},
-                     {"expose", invocation.has("expose")},
-                     {"fresh", invocation.has("fresh")}};
-  if (invocation.has("command")) {
-    tell("Waiting for the server to listen on $PORT. Ctrl-C stops it.");
-  }
-  const Json shown = invocation.link().call("POST", chosen.target("/preview"), dump_json(body), WithEnvironment::yes);
+  const Json page = {{"path", invocation.value("path")}, {"fresh", invocation.has("fresh")}};
+  const Json shown = invocation.has("command") ? start_server(invocation, chosen)
+                                               : invocation.link().call("POST", chosen.target("/preview"),
+                                                                        dump_json(page), WithEnvironment::yes);
   invocation.print(shown, text_member(shown, "url"));
   tell(shown["command"].is_null()
            ? fmt::format("That is {} of {}.", printable_line(text_member(shown, "page")), chosen.name())

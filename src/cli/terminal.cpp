@@ -1,10 +1,13 @@
 #include "agentd/cli/terminal.hpp"
 
 #include "agentd/platform/system.hpp"
+#include "agentd/util/error.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <clocale>
 #include <cwchar>
+#include <system_error>
 
 namespace agentd::cli {
 namespace {
@@ -33,8 +36,12 @@ std::pair<std::size_t, std::size_t> measure(std::string_view text, std::size_t m
 } // namespace
 
 void write_raw(std::FILE* stream, std::string_view bytes) {
-  std::fwrite(bytes.data(), 1, bytes.size(), stream);
-  std::fflush(stream);
+  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size() && std::fflush(stream) == 0;
+  const std::error_code cause(errno, std::generic_category());
+  // While another failure is being reported, nothing is left to catch this one.
+  if (!written && stream == stdout && std::uncaught_exceptions() == 0 && !std::current_exception()) {
+    throw Error(ErrorKind::unavailable, "output_failed", "cannot write to standard output: " + cause.message());
+  }
 }
 
 void write_text(std::FILE* stream, std::string_view text) {

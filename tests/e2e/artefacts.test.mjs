@@ -36,6 +36,7 @@ test('a folder run', async (t) => {
     '.git/info/exclude': 'dist/\n',
   });
   const made = {
+    ' lead.txt': 'spaced',
     '.gitattributes': '*.pdf export-ignore\n*.csv text eol=lf\n',
     '.gitignore': 'build\n*.log\n',
     'build/vendor/app.js': 'built',
@@ -65,6 +66,19 @@ test('a folder run', async (t) => {
     assertHasAll(project.path('../unzipped'));
     assert.equal(agentd(0, 'artefacts', '--save', '../saved').written, Object.keys(made).length);
     assertHasAll(project.path('../saved'));
+  });
+
+  await t.test('prints a file whose name starts with a space', () => {
+    assert.equal(project.agentd(['artefacts', '--show', ' lead.txt']).stdout, 'spaced');
+  });
+
+  await t.test('fails if its output cannot be written, but not if only its notes cannot', () => {
+    const full = fs.openSync('/dev/full', 'w');
+    const { status, stderr } = project.agentd(['artefacts', '--show', 'report.pdf'], { stdio: ['ignore', full, 'pipe'] });
+    assert.deepEqual([status, stderr], [1, 'agentd: cannot write to standard output: No space left on device\n']);
+    for (const [wanted, name] of [[1, 'r1'], [2, 'r99']]) assert.equal(project.agentd(['artefacts', '--json', name], { stdio: ['ignore', full, full] }).status, wanted);
+    assert.equal(project.agentd(['preview'], { stdio: ['ignore', 'pipe', full] }).status, 0);
+    fs.closeSync(full);
   });
 
   await t.test("saving replaces none of the user's files", () => {
@@ -165,6 +179,13 @@ test('commands', async (t) => {
     await until(() => !isAlive(child));
   });
 
+  await t.test('and when nobody reads their output any more', async () => {
+    const { child: caller, output, done } = project.start(['exec', 'while echo more; do sleep 0.05; done']);
+    await until(() => output.stdout !== '');
+    caller.stdout.destroy();
+    assert.deepEqual([(await done).status, agentd(0, 'commands').items[0].status], [1, 'stopped']);
+  });
+
   await t.test('keep an idle daemon alive, and end with it', async () => {
     agentd(0, 'stop');
     const { pid } = agentd(0, 'serve', '--detach', '--idle-timeout', '2s');
@@ -172,7 +193,7 @@ test('commands', async (t) => {
     const child = await signals.received('outlasting');
     process.kill(pid, 'SIGKILL');
     await until(() => !isAlive(child) && !isAlive(pid));
-    assert.deepEqual(agentd(0, 'commands').items.map(({ status }) => status).slice(0, 4), ['interrupted', 'stopped', 'stopped', 'timed_out']);
+    assert.deepEqual(agentd(0, 'commands').items.map(({ status }) => status).slice(0, 5), ['interrupted', 'stopped', 'stopped', 'stopped', 'timed_out']);
   });
 
   await t.test('leave a copy that gc removes, and end with their run', async () => {
@@ -193,7 +214,7 @@ test('previews', async (t) => {
   const agentd = cli(project);
   const site = {
     'index.html': 'the source',
-    'private.txt': 'not of the site',
+    'private.txt': 'beside the site',
     'dist/index.html': '<script type="module" src="/assets/app.js"></script><h1></h1>',
     'dist/assets/app.js': 'document.querySelector("h1").textContent = "Café";',
     'dist/docs/index.html': 'docs',
@@ -264,6 +285,37 @@ test('previews', async (t) => {
     await refused;
     agentd(0, 'commands', '--stop', server.command.id);
     await assert.rejects(visit(server.url), { code: 'ECONNREFUSED' });
+  });
+
+  await t.test("a server's output is shown while it is awaited", async () => {
+    const { child: caller, output } = project.start(['preview', '--command', 'echo on another port; sleep 600']);
+    await until(() => output.stderr.includes('on another port\n'));
+    caller.kill('SIGINT');
+    await until(() => agentd(0, 'commands').items[0].status === 'stopped');
+    assert.equal(output.stdout, '');
+  });
+
+  await t.test('a page gets files from the folders beside its own: in a folder run, or below --path', async () => {
+    const other = new Project(t);
+    const files = {
+      'report/index.html': '<link rel="stylesheet" href="../charts/s.css">',
+      'report/charts/s.css': 'own',
+      'report/assets/x.js': 'script',
+      'charts/s.css': 'beside',
+      '.hidden': 'hidden',
+    };
+    const follow = async (args, ...links) => {
+      const address = cli(other)(0, 'preview', ...args).url;
+      const replies = await Promise.all(links.map((link) => visit(new URL(link, address))));
+      return replies.map(({ status, body }) => (status === 200 ? body : status));
+    };
+    exits(0, other.run(inFolder(anywhere('report', writing(files)))));
+    exits(0, other.run({ task: 'Branch', tasks: [anywhere('report', writing({ ...files, 'charts/data.csv': 'data' }))] }));
+    for (const args of [['r1'], ['r1', '--path', 'report/index.html'], ['r2', '--path', '.']]) {
+      assert.deepEqual(await follow(args, '../charts/s.css', 'charts/s.css', '/assets/x.js', '../.hidden'), ['beside', 'own', 'script', 404], args.join(' '));
+    }
+    assert.deepEqual(await follow(['r2'], '../charts/data.csv', '/assets/x.js'), [404, 'script']);
+    assert.deepEqual([new URL(url).pathname, (await visit(url, '/private.txt')).body], ['/', site['private.txt']]);
   });
 
   await t.test('a server that fails, or that other machines could reach, gives no link', () => {

@@ -5,7 +5,8 @@ import { until } from './support/project.mjs';
 import { byTask, changedBy, exits, taskOf } from './support/runs.mjs';
 import { card, codex, eventsOf, get, historyOf, reaches, supervise, working } from './support/supervision.mjs';
 
-const inTwoHours = () => new Date(Date.now() + 2 * 3600_000).toLocaleTimeString('en-US', { hour: 'numeric', minute: '2-digit' }).replace(/\s/, ' ');
+// With its day, as that may be tomorrow.
+const inTwoHours = () => new Date(Date.now() + 2 * 3600_000).toLocaleString('en-US', { dateStyle: 'medium', timeStyle: 'short' }).replace(/(\d{4}),/, '$1').replace(/\s/g, ' ');
 const planLimit = () => codex.fails(`You’ve hit your usage limit. Try again at ${inTwoHours()}.`);
 const succeeds = `${working}; ${codex.ends()}`;
 const agentNamed = async (project, name) => (await get(project, '/agents')).items.find((agent) => agent.name === name);

@@ -17,6 +17,9 @@ void read_log(daemon::Link& link, const std::string& path, bool follow,
     const bool growing = follow && link.get(path + "limit=0")["growing"] == true;
     const std::string part = link.get_text(fmt::format("{}offset={}", path, offset));
     on_part(part);
+    if (follow && std::ferror(stdout) != 0) {
+      throw Error(ErrorKind::unavailable, "output_failed", "standard output was closed");
+    }
     offset += part.size();
     if (part.empty() && !growing) {
       return;

@@ -38,8 +38,10 @@ std::pair<std::size_t, std::size_t> measure(std::string_view text, std::size_t m
 void write_raw(std::FILE* stream, std::string_view bytes) {
   const bool written = std::fwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size() && std::fflush(stream) == 0;
   const std::error_code cause(errno, std::generic_category());
-  // While another failure is being reported, nothing is left to catch this one.
-  if (!written && stream == stdout && std::uncaught_exceptions() == 0 && !std::current_exception()) {
+  // A reader such as `head` may leave early. While another failure is being reported, nothing is left to catch this
+  // one.
+  if (!written && stream == stdout && cause != std::errc::broken_pipe && std::uncaught_exceptions() == 0 &&
+      !std::current_exception()) {
     throw Error(ErrorKind::unavailable, "output_failed", "cannot write to standard output: " + cause.message());
   }
 }

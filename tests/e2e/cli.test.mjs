@@ -27,6 +27,12 @@ test('looking at a run', async (t) => {
     }
     assert.deepEqual(project.agentd(['status', '--json']).json, result.json);
   });
+  await t.test('a reader that leaves early changes no exit code', async () => {
+    const { child, done } = project.start(['report']);
+    child.stdout.destroy();
+    const { status, stderr } = await done;
+    assert.deepEqual([status, stderr], [0, '']);
+  });
   await t.test('logs and diff show any attempt, and the diff applies', () => {
     assert.match(project.agentd(['logs']).stdout, /said in attempt 2[^]*checked/);
     assert.match(project.agentd(['logs', 'r1/api', '--attempt', '1']).stdout, /said in attempt 1/);

@@ -1,3 +1,4 @@
+#include "agentd/api/run_start.hpp"
 #include "agentd/api/views.hpp"
 #include "agentd/attachments/uploads.hpp"
 #include "agentd/core/json.hpp"
@@ -18,14 +19,7 @@ Json create_run(Call& call) {
   const auto document = config::Document::parse(call.request.body, call.has("file") ? call.text("file") : "body");
   engine::RunPlan plan = engine::plan_run(repository, document, call.text("base"), environment);
   plan.attachments = attachments::uploaded_files(repository.state_folder(), split(call.text("attachments"), ','));
-  Json reply;
-  engine::open_run(call.engine, std::move(plan), environment, [&](const engine::StoreRun& store_run) {
-    call.engine.store().write([&](store::Transaction& transaction) {
-      reply = run_view(store_run(transaction));
-      call.remember(transaction, reply);
-    });
-  });
-  return reply;
+  return start_run(call, std::move(plan), environment);
 }
 
 Json list_runs(Call& call, store::Reader& reader) {

@@ -113,7 +113,7 @@ test("an ACP agent's requests are judged by its card, it hears why, and it is en
     'initialize', 'session/new', 'session/set_model', 'session/prompt',
     'allow_once', 'reject_once', 'reject_once', 'reject_once', 'allow_once', -32601, 'session/prompt',
   ]);
-  assert.deepEqual(heard[1].params.mcpServers[0].env.map(({ name }) => name), ['AGENTD_URL', 'AGENTD_TASK_TOKEN']);
+  assert.deepEqual(heard[1].params.mcpServers[0].env.map(({ name }) => name), ['AGENTD_URL', 'AGENTD_TASK_TOKEN', 'AGENTD_ATTACHMENTS']);
   assert.match(heard.at(-1).params.prompt[0].text, /zebra\.txt[^]*\.env[^]*git push/);
   const [attempt] = await attemptsOf(project, run, 'other');
   assert.equal(attempt.result.summary, 'All done.');

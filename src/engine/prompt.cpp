@@ -117,8 +117,7 @@ std::string make_prompt(store::Reader& reader, const core::Run& run, const core:
   const std::string part = part_of(card);
   const std::string sections =
       prompt_section("Objective", card.objective.empty() ? card.title : card.objective) +
-      request_sections(reader, run, card) + prompt_section("Context", card.context) +
-      prompt_section("Attachments", exhibits.attachments) +
+      request_sections(reader, run, card) + prompt_section("Context", card.context) + exhibits.attachments +
       prompt_section("Project memory", prompt_list("Notes from earlier work, which may be out of date", card.memory)) +
       prompt_section("Your card", describe_card(run, card)) +
       prompt_section("Results of the tasks before yours", describe_dependencies(reader, run, card)) +

@@ -15,7 +15,10 @@ void on_run_ended(Engine& engine, RunEdit& edit) {
   if (!edit.run.schedule.empty()) {
     store::settle_firing(edit.transaction, edit.run);
   }
-  note_outcome(edit);
+  // Answers and idle firings are many, and would push all else out of the notes that prompts get.
+  if (edit.run.changed_files() || (edit.run.schedule.empty() && !edit.run.request)) {
+    note_outcome(edit);
+  }
   if (edit.run.settings.write_memory) {
     edit.transaction.after_commit(
         [&engine] { engine.jobs().start("memory", [&engine](const auto& /*stop*/) { write_memory_file(engine); }); });
@@ -28,8 +31,8 @@ void on_run_ended(Engine& engine, RunEdit& edit) {
 void on_run_reopened(RunEdit& edit) {
   join_queue(edit.transaction, edit.run, "");
   if (!edit.run.settings.concurrency_key.empty()) {
-    edit.run.branch_stale =
-        true; // If it failed again within this change, its end would go unseen and it would keep the key.
+    // If it failed again within this change, its end would go unseen and it would keep the key.
+    edit.run.branch_stale = true;
   }
 }
 

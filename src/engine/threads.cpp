@@ -113,7 +113,7 @@ std::string question_prompt(store::Reader& reader, const core::Run& thread, cons
        {"id", card.id},
        {"question", card.objective},
        {"feedback", prompt_section("Feedback on your earlier attempts", feedback)},
-       {"attachments", prompt_section("Attachments", attachments)}});
+       {"attachments", attachments}});
 }
 
 Strings idle_threads_of(Engine& engine, const std::string& run_id) {

@@ -34,7 +34,7 @@ test('a plain message is the answer, as it was written, and leaves no branch', (
   assert.deepEqual([asked.status, asked.stdout], [0, `${message}\n`], asked.stderr);
   assert.match(asked.stderr, /route: a direct answer \(the Planner found nothing to change\)/);
   assert.match(signals.read('prompt-planner-1'), /What does it return\?/);
-  assert.deepEqual(json(0, 'findings').items, []);
+  assert.deepEqual([json(0, 'findings').items, json(0, 'memory').items], [[], []]);
   assert.equal(project.git('branch', '--list', 'agentd/*'), '');
 });
 

@@ -55,6 +55,7 @@ test('from no model to a chat that writes a file, whose snapshot is restored; th
   await shows(page, '[data-entry=mock]', 'Key saved');
   await button(page.locator('[data-entry=mock]'), 'Models').click();
   await page.getByRole('option', { name: 'mock/scripted' }).click();
+  await shows(page, '[data-entry="Default model"]', 'mock/scripted');
   await button(page.locator('[data-entry="Default model"]'), 'Test').click();
   await shows(page, '.notice', 'mock/scripted answered in');
   await page.locator('[data-entry=mock]').getByRole('button', { name: 'More actions' }).click();

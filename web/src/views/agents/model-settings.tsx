@@ -87,6 +87,9 @@ export function ModelSettings({ models, children }: { models: Models; children: 
     worker: common.role.Worker,
     reviewer: common.role.Reviewer,
     verifier: common.role.Verifier,
+    router: common.role.Router,
+    planner: common.role.Planner,
+    leader: common.role.Leader,
   });
   const setAlias = (alias: string) => (model: string) => {
     setModels({ aliases: withModel(aliases, alias, model) });

@@ -8,14 +8,6 @@ namespace {
 constexpr std::int64_t k_most_steps = 250; ///< More than the largest plan has, with its Leader.
 constexpr std::size_t k_most_per_step = 2000;
 
-std::string last_summary(store::Reader& reader, const core::Run& run, const std::string& task_id) {
-  std::string summary;
-  for (const core::Attempt& attempt : reader.attempts(run.id, task_id)) {
-    summary = attempt.result ? attempt.result->summary : summary;
-  }
-  return summary;
-}
-
 bool gives_answer(const core::Run& run, const core::Task& task) {
   return task.status == core::TaskStatus::completed &&
          ((task.role == core::Role::leader && task.reviews.empty()) ||
@@ -34,17 +26,25 @@ std::string caveat(const std::vector<store::TaskRecord>& records, const core::Ta
 
 } // namespace
 
+core::ResultReport last_report(store::Reader& reader, const std::string& run_id, const std::string& task_id) {
+  core::ResultReport report;
+  for (const core::Attempt& attempt : reader.attempts(run_id, task_id)) {
+    report = attempt.result.value_or(report);
+  }
+  return report;
+}
+
 Answer answer_of(store::Reader& reader, const core::Run& run) {
   const std::vector<store::TaskRecord> records = reader.tasks(run.id, {.limit = k_most_steps});
   const auto author = std::find_if(records.rbegin(), records.rend(),
                                    [&](const store::TaskRecord& record) { return gives_answer(run, record.task); });
   if (author != records.rend()) {
-    return {last_summary(reader, run, author->task.id), author->task.id};
+    return {last_report(reader, run.id, author->task.id).summary, author->task.id};
   }
   Strings steps;
   for (const auto& [position, ready, task, card] : records) {
     if (task.role < core::Role::router) {
-      const std::string summary = last_summary(reader, run, task.id);
+      const std::string summary = last_report(reader, run.id, task.id).summary;
       steps.push_back(
           fmt::format("- {}{}: {}", card.title, caveat(records, task),
                       summary.empty() ? "no report" : replace_all(head(trim(summary), k_most_per_step), "\n", "\n  ")));

@@ -3,11 +3,11 @@
 #include "agentd/config/key_file.hpp"
 #include "agentd/engine/deadline.hpp"
 #include "agentd/engine/keys.hpp"
+#include "agentd/engine/prompt.hpp"
 #include "agentd/engine/recall.hpp"
 #include "agentd/engine/steering.hpp"
 #include "agentd/engine/toolbox.hpp"
 #include "agentd/platform/clock.hpp"
-#include "agentd/util/embedded.hpp"
 
 namespace agentd::engine {
 namespace {
@@ -76,13 +76,11 @@ public:
 private:
   void prepare_request(const Toolbox& toolbox) {
     const fs::path folder = config::agent_folder(m_attempt.site.run.place.user_config, m_profile.name);
-    const auto embedded = [](const std::string& name) {
-      return std::string(find_embedded("templates/prompts/" + name).value_or(""));
-    };
+
     m_request.sampling = m_settings.sampling;
     m_request.system = m_boundary.secrets().mask(std::string(trim(
-        fill_template(embedded("builtin.md"),
-                      {{"setting", embedded(m_attempt.site.run.is_chat() ? "builtin-chat.md" : "builtin-task.md")},
+        fill_template(prompt_template("builtin"),
+                      {{"setting", prompt_template(m_attempt.site.run.is_chat() ? "builtin-chat" : "builtin-task")},
                        {"date", platform::timestamp().substr(0, 10)},
                        {"instructions", m_settings.instructions.empty()
                                             ? ""

@@ -56,11 +56,8 @@ std::string earlier_requests(store::Reader& reader, const core::Run& run) {
 }
 
 std::string report_of(store::Reader& reader, const core::Run& run, const std::string& task_id) {
-  std::string report;
-  for (const core::Attempt& attempt : reader.attempts(run.id, task_id)) {
-    report = attempt.result ? attempt.result->summary + "\n\n" + attempt.result->handoff_notes : report;
-  }
-  return report;
+  const core::ResultReport report = last_report(reader, run.id, task_id);
+  return report.summary + "\n\n" + report.handoff_notes;
 }
 
 } // namespace

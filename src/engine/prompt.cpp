@@ -20,6 +20,20 @@ std::string part_of(const core::Card& card) {
   return card.role == core::Role::leader && card.reviews.empty() ? "final-answer" : lower(name_of(card.role));
 }
 
+std::string place_template(const core::Run& run, Place place) {
+  if (place == Place::checkout) {
+    return "in-checkout";
+  }
+  return run.has_artefacts() ? "in-folder" : "in-worktree";
+}
+
+std::string hand_in_template(const core::Card& card) {
+  if (card.role >= core::Role::router) {
+    return "hand-in-" + part_of(card);
+  }
+  return card.is_launched() ? "hand-in-launched" : "hand-in-attached";
+}
+
 std::string describe_card(const core::Run& run, const core::Card& card) {
   const bool writes = card.role == core::Role::worker;
   Strings skills = card.may_use_skills;
@@ -114,7 +128,7 @@ std::string make_prompt(store::Reader& reader, const core::Run& run, const core:
   if (run.is_thread()) {
     return question_prompt(reader, run, card, exhibits.attachments, feedback);
   }
-  const std::string part = part_of(card);
+
   const std::string sections =
       prompt_section("Objective", card.objective.empty() ? card.title : card.objective) +
       request_sections(reader, run, card) + prompt_section("Context", card.context) + exhibits.attachments +
@@ -124,21 +138,17 @@ std::string make_prompt(store::Reader& reader, const core::Run& run, const core:
       prompt_section("The change to review", exhibits.change) +
       prompt_section("Open findings", describe_open_findings(reader, run, card)) +
       prompt_section("Feedback on your earlier attempts", feedback);
-  return fill_template(prompt_template("task"),
-                       {{"id", card.id},
-                        {"title", card.title == card.id ? "" : ": " + card.title},
-                        {"role", name_of(card.role)},
-                        {"mode", name_of(card.mode)},
-                        {"goal", run.title},
-                        {"duties", fill_template(trim(prompt_template(part)), {{"base", run.base}})},
-                        {"place", std::string(trim(prompt_template(place == Place::checkout ? "in-checkout"
-                                                                   : run.has_artefacts()    ? "in-folder"
-                                                                                            : "in-worktree")))},
-                        {"hand_in", fill_template(prompt_template(card.role >= core::Role::router ? "hand-in-" + part
-                                                                  : card.is_launched()            ? "hand-in-launched"
-                                                                                                  : "hand-in-attached"),
-                                                  {{"id", card.id}, {"run", run.id}})},
-                        {"sections", sections}});
+  return fill_template(
+      prompt_template("task"),
+      {{"id", card.id},
+       {"title", card.title == card.id ? "" : ": " + card.title},
+       {"role", name_of(card.role)},
+       {"mode", name_of(card.mode)},
+       {"goal", run.title},
+       {"duties", fill_template(trim(prompt_template(part_of(card))), {{"base", run.base}})},
+       {"place", std::string(trim(prompt_template(place_template(run, place))))},
+       {"hand_in", fill_template(prompt_template(hand_in_template(card)), {{"id", card.id}, {"run", run.id}})},
+       {"sections", sections}});
 }
 
 } // namespace agentd::engine

@@ -35,6 +35,9 @@ Json run_view(const core::Run& run) {
   view["attachments"] = run.attachments;
   view["schedule"] = run.schedule;
   view["queued_behind"] = run.queued_behind;
+  view["research"] = run.research;
+  view["replay"] = run.replay;
+  view["eval"] = run.eval;
   view["gates"] = run.gates;
   view["counts"] = run.counts;
   view["paused"] = run.paused;

@@ -33,6 +33,7 @@ Mode usual_mode(Role role, Mode run_mode) {
   switch (role) {
   case Role::router:
   case Role::planner:
+  case Role::researcher:
     return Mode::research;
   case Role::explorer:
     return run_mode == Mode::review ? Mode::review : Mode::research;
@@ -52,6 +53,7 @@ Strings usual_tools(Role role) {
   case Role::router:
   case Role::planner:
   case Role::leader:
+  case Role::researcher:
   case Role::explorer:
     return {"repo_index_tool", "shell_tool"};
   case Role::reviewer:

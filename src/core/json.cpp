@@ -21,6 +21,7 @@ AGENTD_JSON_FIELDS(Card, id, role, mode, title, objective, context, session_name
                    verify, memory, may_spawn_subagents, subagent_budget, max_attempts, timeout_ms, budget, check_lock)
 AGENTD_JSON_FIELDS(Change, path, kind, type)
 AGENTD_JSON_FIELDS(Check, command, status, reason, duration_ms, output)
+AGENTD_JSON_FIELDS(Divergence, task, attempt, subject, reason, expected, actual)
 AGENTD_JSON_FIELDS(Finding, id, severity, status, title, file, line, evidence, recommendation, task_id, source, worker,
                    tree, reason, created_at)
 AGENTD_JSON_FIELDS(Gate, status, basis, reason, waived)
@@ -29,19 +30,22 @@ AGENTD_JSON_FIELDS(Message, id, task_id, attempt, role, text, created_at, reason
                    tool_call_id, tool_name, error, covers)
 AGENTD_JSON_FIELDS(Note, id, text, origin, created_at)
 AGENTD_JSON_FIELDS(Quote, text, task, file)
+AGENTD_JSON_FIELDS(Replay, of, from, from_bundle, status, divergence)
 AGENTD_JSON_FIELDS(ReportedCheck, command, result, notes)
 AGENTD_JSON_FIELDS(Request, text, approves_plan, route, reason, planned, keeps_workspace, verify, setup, empty_commit,
                    empty_tree)
+AGENTD_JSON_FIELDS(Research, sources, max_iterations, iteration, results_per_search, canned)
 AGENTD_JSON_FIELDS(ResultEdit, summary, handoff_notes, patch)
 AGENTD_JSON_FIELDS(ResultReport, status, role, summary, handoff_notes, workspace_observed, required_paths_verified,
                    required_paths_checked, required_paths_missing, files_read, files_changed, tools_used, skills_used,
                    commands_run, risks, blockers, validation, findings, resolved_findings, other_fields, objection)
 AGENTD_JSON_FIELDS(Run, id, title, status, reason, created_at, ended_at, active_at, kind, workspace, opened_over_mcp,
                    imported, settings, place, warnings, request, studio, parent, quote, attachments, schedule,
-                   queued_behind, base, base_tree, from_working_tree, target, tip, tree, branch_stale, branch_updating,
-                   branch_dropped, untracked_mark, blocked_by_cards, hooks_mark, audit, acceptances, verification,
-                   checks_requested, waivers, landing, base_checks, trying_base, rounds, reworked, chances, spent,
-                   stand_ins, stopped_agents, paused, cancelling, cancel_is_failure, cancel_reason, gates, counts)
+                   queued_behind, research, replay, eval, base, base_tree, from_working_tree, target, tip, tree,
+                   branch_stale, branch_updating, branch_dropped, untracked_mark, blocked_by_cards, hooks_mark, audit,
+                   acceptances, verification, checks_requested, waivers, landing, base_checks, trying_base, rounds,
+                   reworked, chances, spent, stand_ins, stopped_agents, paused, cancelling, cancel_is_failure,
+                   cancel_reason, gates, counts)
 AGENTD_JSON_FIELDS(RunPlace, checkout, worktrees, user_config, search_path)
 AGENTD_JSON_FIELDS(RunSettings, verify, setup, copy, exemptions, agent, model, mode, write_memory, max_parallel,
                    max_attempts, max_rounds, timeout_ms, stall_timeout_ms, budget, task_budget, on_approval, check_lock,

@@ -1,7 +1,7 @@
 #include "agentd/store/schedules.hpp"
 
 #include "agentd/core/json.hpp"
-#include "agentd/store/database.hpp"
+#include "agentd/store/records.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::store {
@@ -10,15 +10,6 @@ namespace {
 constexpr std::int64_t k_most_schedules = 100;
 constexpr std::int64_t k_firings_kept = 200;
 constexpr std::int64_t k_events_kept = 1000;
-
-template <typename Record>
-std::vector<Record> records_in(Rows rows) {
-  std::vector<Record> records;
-  while (rows.next()) {
-    Json::parse(rows.text(0)).get_to(records.emplace_back());
-  }
-  return records;
-}
 
 } // namespace
 

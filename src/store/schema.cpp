@@ -8,7 +8,7 @@ namespace agentd::store {
 namespace {
 
 // Records are JSON (core/json.hpp). Columns exist only for what is searched or ordered by.
-constexpr std::array<const char*, 4> k_migrations = {R"sql(
+constexpr std::array<const char*, 5> k_migrations = {R"sql(
 CREATE TABLE runs (number INTEGER PRIMARY KEY, status TEXT NOT NULL, record TEXT NOT NULL) STRICT;
 CREATE INDEX runs_by_status ON runs (status, number);
 
@@ -70,6 +70,13 @@ CREATE INDEX firings_by_schedule ON firings (schedule, id);
 
 CREATE TABLE turns (position INTEGER PRIMARY KEY, run INTEGER NOT NULL UNIQUE, key TEXT NOT NULL, base TEXT NOT NULL) STRICT;
 CREATE INDEX turns_by_key ON turns (key, position);
+)sql",
+                                                     R"sql(
+CREATE TABLE searches (id INTEGER PRIMARY KEY, run INTEGER NOT NULL, task TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+CREATE INDEX searches_by_run ON searches (run, id);
+CREATE TABLE evidence (run INTEGER NOT NULL, number INTEGER NOT NULL, record TEXT NOT NULL, UNIQUE (run, number)) STRICT;
+
+CREATE TABLE evals (number INTEGER PRIMARY KEY, record TEXT NOT NULL) STRICT;
 )sql"};
 
 std::size_t version_of(Database& database) {

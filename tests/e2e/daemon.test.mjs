@@ -100,6 +100,8 @@ test('subfolders and linked worktrees find the same daemon', (t) => {
 });
 
 const undoMigration = {
+  5: `DROP TABLE searches; DROP TABLE evidence; DROP TABLE evals;
+      UPDATE runs SET record = json_remove(record, '$.research', '$.replay', '$.eval');`,
   4: `DROP TABLE studios; DROP TABLE schedules; DROP TABLE firings; DROP TABLE turns; DROP INDEX runs_by_parent; DROP INDEX runs_by_studio;
       UPDATE runs SET record = json_remove(record, '$.request', '$.studio', '$.parent', '$.quote', '$.attachments', '$.schedule', '$.queued_behind',
         '$.branch_dropped', '$.settings.concurrency_key', '$.settings.overlap');
@@ -109,12 +111,12 @@ const undoMigration = {
       UPDATE runs SET record = json_remove(record, '$.kind', '$.settings.model');`,
   2: 'DROP TABLE steering;',
 };
-for (const version of [1, 2, 3]) {
+for (const version of [1, 2, 3, 4]) {
   test(`a store of version ${version} opens whole, and its run can be retried and landed`, (t) => {
     const project = new Project(t);
     const before = exits(0, project.run(simpleRun));
     exits(0, project.agentd(['stop']));
-    const undo = [4, 3, 2].filter((step) => step > version).map((step) => undoMigration[step]).join('');
+    const undo = [5, 4, 3, 2].filter((step) => step > version).map((step) => undoMigration[step]).join('');
     execFileSync('sqlite3', [project.path('.codex-multi-agent/agentd.db'), `${undo} PRAGMA user_version = ${version}`]);
 
     assert.deepEqual(exits(0, project.agentd(['status', '--json'])), before);

@@ -8,7 +8,7 @@ import { sourceRoot } from './support/project.mjs';
 const layersFromTop = [
   ['cli', 'http', 'mcp', 'daemon'],
   ['api'],
-  ['delivery', 'setup', 'importers', 'planning', 'schedules', 'artefacts'],
+  ['delivery', 'setup', 'importers', 'planning', 'schedules', 'artefacts', 'research', 'trace', 'replay', 'evals'],
   ['engine'],
   ['store', 'git', 'runtimes', 'sandbox', 'models', 'tools', 'skills', 'memory', 'attachments', 'config'],
   ['core'],

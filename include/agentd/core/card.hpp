@@ -8,10 +8,10 @@
 
 namespace agentd::core {
 
-/// agentd adds the last three itself, to a run that starts from a request.
-enum class Role { explorer, worker, reviewer, verifier, router, planner, leader };
+/// agentd adds the last four itself, to a run that starts from words.
+enum class Role { explorer, worker, reviewer, verifier, router, planner, leader, researcher };
 constexpr auto enum_names(Role /*unused*/) {
-  return std::array{"Explorer", "Worker", "Reviewer", "Verifier", "Router", "Planner", "Leader"};
+  return std::array{"Explorer", "Worker", "Reviewer", "Verifier", "Router", "Planner", "Leader", "Researcher"};
 }
 
 /// Whether it decides what a request needs.

@@ -6,10 +6,10 @@
 
 namespace agentd::core {
 
-/// What a request turned out to need: a reply, one Worker and the checks, a team, or a change to agentd itself.
-enum class Route { undecided, answer, quick, plan, system };
+/// What a request turned out to need: a reply, one Worker and the checks, a team, a change to agentd, or a search.
+enum class Route { undecided, answer, quick, plan, system, research };
 constexpr auto enum_names(Route /*unused*/) {
-  return std::array{"undecided", "answer", "quick", "plan", "system"};
+  return std::array{"undecided", "answer", "quick", "plan", "system", "research"};
 }
 
 /// The words that a run started from, and what was made of them.
@@ -28,6 +28,15 @@ struct Request {
   // The base that the run takes if its plan is for a folder.
   std::string empty_commit;
   std::string empty_tree;
+};
+
+/// How far a question may be researched, and how far it has been.
+struct Research {
+  Strings sources; ///< Those that its plans may use.
+  int max_iterations = 3;
+  int iteration = 0; ///< The rounds of searching that have begun.
+  int results_per_search = 5;
+  bool canned = false; ///< Its searches are answered from a file in the run's folder.
 };
 
 /// Selected text in a run's result: in a task's report, in a file, or with neither in the final answer.

@@ -2,6 +2,7 @@
 
 #include "agentd/core/approval.hpp"
 #include "agentd/core/attempt.hpp"
+#include "agentd/core/replay.hpp"
 #include "agentd/core/request.hpp"
 
 #include <map>
@@ -172,6 +173,10 @@ struct Run {
   std::string schedule;      ///< The one that fired it.
   std::string queued_behind; ///< The run with its concurrency key that must end first.
 
+  std::optional<Research> research;
+  std::optional<Replay> replay;
+  std::string eval; ///< The evaluation that it is a case of.
+
   std::string base;
   std::string base_tree;
   bool from_working_tree = false;
@@ -212,6 +217,7 @@ struct Run {
   bool in_checkout() const { return workspace == Workspace::checkout; }
   bool is_chat() const { return kind == RunKind::chat; }
   bool is_thread() const { return kind == RunKind::thread; }
+  bool is_replaying() const { return replay && replay->status != ReplayStatus::live; }
   bool has_artefacts() const { return workspace == Workspace::folder && kind == RunKind::work; }
   bool changed_files() const { return tree != base_tree; }
   std::string branch() const { return workspace == Workspace::branch ? "agentd/" + id : ""; }

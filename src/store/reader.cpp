@@ -1,7 +1,7 @@
 #include "agentd/store/reader.hpp"
 
 #include "agentd/core/json.hpp"
-#include "agentd/store/database.hpp"
+#include "agentd/store/records.hpp"
 #include "agentd/util/json.hpp"
 
 #include <charconv>
@@ -12,15 +12,6 @@ namespace {
 template <typename Record>
 Record decode(std::string_view text) {
   return Json::parse(text).get<Record>();
-}
-
-template <typename Record>
-std::vector<Record> decode_all(Rows rows) {
-  std::vector<Record> records;
-  while (rows.next()) {
-    records.push_back(decode<Record>(rows.text(0)));
-  }
-  return records;
 }
 
 template <typename Record>
@@ -87,7 +78,7 @@ std::vector<core::Run> Reader::runs(std::int64_t before, std::int64_t limit, std
                                "BY number DESC LIMIT ?4"
                       : kind ? "SELECT record FROM runs WHERE kind = ?2 AND number < ?3 ORDER BY number DESC LIMIT ?4"
                              : "SELECT record FROM runs WHERE number < ?3 ORDER BY number DESC LIMIT ?4";
-  return decode_all<core::Run>(m_database.query(query, {status_name, kind_name, before, limit}));
+  return records_in<core::Run>(m_database.query(query, {status_name, kind_name, before, limit}));
 }
 
 std::optional<TaskRecord> Reader::find_task(const std::string& run_id, const std::string& id) {
@@ -117,12 +108,12 @@ std::vector<TaskRecord> Reader::tasks(const std::string& run_id, const TaskFilte
 }
 
 std::vector<core::Task> Reader::task_states(const std::string& run_id) {
-  return decode_all<core::Task>(
+  return records_in<core::Task>(
       m_database.query("SELECT record FROM tasks WHERE run = ? ORDER BY position", {run_number(run_id)}));
 }
 
 std::vector<core::Attempt> Reader::attempts(const std::string& run_id, const std::string& task_id) {
-  return decode_all<core::Attempt>(m_database.query(
+  return records_in<core::Attempt>(m_database.query(
       "SELECT record FROM attempts WHERE run = ? AND task = ? ORDER BY number", {run_number(run_id), task_id}));
 }
 
@@ -137,7 +128,7 @@ core::Attempt Reader::attempt(const std::string& run_id, const std::string& task
 }
 
 std::vector<core::Finding> Reader::findings(const std::string& run_id, std::int64_t after, std::int64_t limit) {
-  return decode_all<core::Finding>(
+  return records_in<core::Finding>(
       m_database.query("SELECT record FROM findings WHERE run = ? AND number > ? ORDER BY number LIMIT ?",
                        {run_number(run_id), after, limit}));
 }
@@ -172,23 +163,23 @@ std::optional<core::Audit> Reader::audit(const std::string& run_id) {
 }
 
 std::vector<core::Approval> Reader::approvals(const std::string& run_id) {
-  return decode_all<core::Approval>(
+  return records_in<core::Approval>(
       m_database.query("SELECT record FROM approvals WHERE run = ? ORDER BY rowid", {run_number(run_id)}));
 }
 
 std::vector<core::Approval> Reader::pending_approvals() {
-  return decode_all<core::Approval>(m_database.query(
+  return records_in<core::Approval>(m_database.query(
       "SELECT approvals.record FROM approvals JOIN runs ON runs.number = approvals.run "
       "WHERE approvals.status = 'pending' AND runs.status IN ('running', 'waiting') ORDER BY approvals.rowid"));
 }
 
 std::vector<core::Note> Reader::notes(std::int64_t before, std::int64_t limit) {
-  return decode_all<core::Note>(
+  return records_in<core::Note>(
       m_database.query("SELECT record FROM notes WHERE id < ? ORDER BY id DESC LIMIT ?", {before, limit}));
 }
 
 std::vector<core::Message> Reader::history(const std::string& run_id, core::Position first, core::Position last) {
-  return decode_all<core::Message>(
+  return records_in<core::Message>(
       m_database.query("SELECT record FROM messages WHERE run = ? AND position BETWEEN ? AND ? ORDER BY position, id",
                        {run_number(run_id), first, last}));
 }
@@ -198,7 +189,7 @@ std::vector<core::Message> Reader::messages(const std::string& run_id, const std
   const char* query = task_id.empty() ? "SELECT record FROM messages WHERE run = ?1 AND id > ?3 ORDER BY id LIMIT ?4"
                                       : "SELECT record FROM messages WHERE run = ?1 AND position = (SELECT position "
                                         "FROM tasks WHERE run = ?1 AND id = ?2) AND id > ?3 ORDER BY id LIMIT ?4";
-  return decode_all<core::Message>(m_database.query(query, {run_number(run_id), task_id, after, limit}));
+  return records_in<core::Message>(m_database.query(query, {run_number(run_id), task_id, after, limit}));
 }
 
 std::vector<ModelUse> Reader::model_use(const std::string& since) {

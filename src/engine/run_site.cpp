@@ -4,6 +4,7 @@
 #include "agentd/core/scope.hpp"
 #include "agentd/engine/engine.hpp"
 #include "agentd/engine/keys.hpp"
+#include "agentd/git/seal.hpp"
 #include "agentd/runtimes/clients.hpp"
 #include "agentd/runtimes/environment.hpp"
 #include "agentd/sandbox/repository_files.hpp"
@@ -14,6 +15,11 @@ namespace {
 
 fs::path attachments_if_any(const RunSite& site) {
   return site.run.attachments.empty() ? fs::path() : attachments_folder(site.repository, site.run.id);
+}
+
+config::SandboxLevel level_for(const RunSite& site, const config::UserConfig& user) {
+  const bool is_raised = user.sandbox.level == config::SandboxLevel::off && git::hidden_by_seal(site.shadow);
+  return is_raised ? config::SandboxLevel::worktree : user.sandbox.level;
 }
 
 sandbox::Cell cell_for(const RunSite& site, const fs::path& directory, const Occupant& occupant) {
@@ -45,6 +51,9 @@ sandbox::Cell cell_for(const RunSite& site, const fs::path& directory, const Occ
     std::erase_if(cell.secrets, [&](const fs::path& secret) {
       return copied.contains(secret.lexically_relative(directory).string() + (secret.has_filename() ? "" : "_"));
     });
+  }
+  if (const auto hidden = git::hidden_by_seal(site.shadow)) {
+    cell.secrets.insert(cell.secrets.end(), hidden->begin(), hidden->end());
   }
   return cell;
 }
@@ -98,7 +107,7 @@ std::string sandbox_obstacle(const config::UserConfig& user, const platform::Env
 }
 
 std::string RunSite::sandbox_level() const {
-  return name_of(config::user_config_in_force(run.place.user_config)->sandbox.level);
+  return name_of(level_for(*this, *config::user_config_in_force(run.place.user_config)));
 }
 
 std::string RunSite::explain_refusal(std::string_view output) const {
@@ -124,7 +133,7 @@ platform::Command RunSite::command(const fs::path& directory, const std::stop_to
                             .timeout = Millis(run.settings.timeout_ms),
                             .stop = stop,
                             .supervised = true};
-  if (user.sandbox.level != config::SandboxLevel::off || occupant.always_confined || occupant.offline) {
+  if (level_for(*this, user) != config::SandboxLevel::off || occupant.always_confined || occupant.offline) {
     sandbox::Cell cell = cell_for(*this, directory, occupant);
     if (user.sandbox.level == config::SandboxLevel::scope && occupant.card != nullptr && !run.is_chat()) {
       cell.out_of_scope = sandbox::folders_outside(occupant.card->allowed_paths, shadow.git(), run.tree);

@@ -1,5 +1,6 @@
 #include "agentd/git/shadow.hpp"
 
+#include "agentd/git/seal.hpp"
 #include "agentd/util/crypto.hpp"
 
 #include <algorithm>
@@ -221,14 +222,22 @@ Strings Shadow::escaping_symlinks(const std::string& tree, const Strings& links)
 void Shadow::attach_private_git(const fs::path& folder, const fs::path& git_folder, const std::string& commit) const {
   fs::create_directories(git_folder / "refs/heads");
   platform::write_file(git_folder / "HEAD", commit + "\n");
-  platform::write_file(git_folder / "objects/info/alternates", (m_repository.common_dir / "objects").string() + "\n");
+  const fs::path alternates = git_folder / "objects/info/alternates";
+  platform::write_file(alternates, (m_repository.common_dir / "objects").string() + "\n");
   // Git LFS finds the repository's objects by way of the alternates, and writes new ones here.
   platform::write_file(git_folder / "config", platform::read_file(m_folder / "config").value_or("") +
                                                   config_entry("core.bare", "false") +
                                                   config_entry("lfs.storage", git_folder / "lfs"));
   platform::write_file(git_folder / k_checkout_marker, m_repository.checkout.string());
   fs::copy(m_folder / "info", git_folder / "info");
-  fs::copy(m_folder / k_user_refs, git_folder / "packed-refs");
+  if (hidden_by_seal(*this)) {
+    m_git.with_variable("GIT_DIR", git_folder)
+        .with_variable("GIT_OBJECT_DIRECTORY", git_folder / "objects")
+        .run({"repack", "-a", "-q", "-n"});
+    fs::remove(alternates);
+  } else {
+    fs::copy(m_folder / k_user_refs, git_folder / "packed-refs");
+  }
   if (fs::exists(m_folder / "shallow")) {
     fs::copy(m_folder / "shallow", git_folder / "shallow");
   }

@@ -11,6 +11,8 @@ find_library(GUMBO_LIBRARY NAMES libgumbo.a gumbo REQUIRED)
 find_library(MINIZIP_LIBRARY NAMES libminizip.a minizip REQUIRED)
 find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
 find_library(EXPAT_LIBRARY NAMES libexpat.a expat REQUIRED)
+find_library(CMARK_EXTENSIONS_LIBRARY NAMES libcmark-gfm-extensions.a cmark-gfm-extensions REQUIRED)
+find_library(CMARK_LIBRARY NAMES libcmark-gfm.a cmark-gfm REQUIRED)
 find_library(CSV_LIBRARY NAMES libcsv.a csv REQUIRED)
 find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
 find_library(EXIF_LIBRARY NAMES libexif.a exif REQUIRED)
@@ -37,5 +39,6 @@ target_link_libraries(agentd_dependencies INTERFACE
   Boost::url nlohmann_json::nlohmann_json Threads::Threads
   ${SQLITE_LIBRARY} ${SODIUM_LIBRARY} ${YAML_LIBRARY} ${RE2_LIBRARY}
   ${GUMBO_LIBRARY} ${MINIZIP_LIBRARY} ${ZLIB_LIBRARY} ${EXPAT_LIBRARY} ${CSV_LIBRARY}
+  ${CMARK_EXTENSIONS_LIBRARY} ${CMARK_LIBRARY}
   ${STB_LIBRARY} ${EXIF_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_LIBRARY}
   ${ABSL_TIME_LIBRARY} ${ABSL_TIME_ZONE_LIBRARY} ${ABSL_INT128_LIBRARY} ${CMAKE_DL_LIBS} m)

@@ -110,6 +110,10 @@ std::string_view Tag::attribute(std::string_view wanted) const {
   return "";
 }
 
+std::string parse_xml(const std::string& xml, const XmlListener& listener) {
+  return XmlParser(listener).parse(xml);
+}
+
 struct XmlArchive::State {
   struct Part {
     unz64_file_pos position{};
@@ -171,7 +175,7 @@ std::string XmlArchive::unzip(const std::string& part) const {
 }
 
 void XmlArchive::parse(const std::string& part, const XmlListener& listener) const {
-  if (const std::string problem = XmlParser(listener).parse(unzip(part)); !problem.empty()) {
+  if (const std::string problem = parse_xml(unzip(part), listener); !problem.empty()) {
     throw m_attachment.corrupt(fmt::format("its part {} is not valid: {}", part, problem));
   }
 }

@@ -50,24 +50,6 @@ ExecSettings read_exec(const Field& field) {
           field["network"].flag(usual.network)};
 }
 
-McpServer read_server(const Field& field, const std::string& name) {
-  field.allow_only({"type", "command", "args", "env", "url", "headers", "connect_timeout", "timeout"});
-  McpServer server{.name = name,
-                   .command = field["command"].text(),
-                   .env = read_texts(field["env"]),
-                   .url = field["url"].text(),
-                   .headers = read_texts(field["headers"])};
-  if (server.command.empty() == server.url.empty()) {
-    field.fail("invalid_value", fmt::format(R"(the MCP server "{}" needs either a "command" or a "url")", name));
-  }
-  for (const Field& argument : field["args"].items()) {
-    server.args.push_back(argument.text());
-  }
-  server.connect_timeout = field["connect_timeout"].duration(server.connect_timeout);
-  server.timeout = field["timeout"].duration(server.timeout);
-  return server;
-}
-
 /// A map switches the tools that it names; a list switches those on and all others off.
 std::map<std::string, bool> read_tools(const Field& field) {
   Strings known;
@@ -89,6 +71,24 @@ std::map<std::string, bool> read_tools(const Field& field) {
 }
 
 } // namespace
+
+McpServer read_mcp_server(const Field& field, const std::string& name) {
+  field.allow_only({"type", "command", "args", "env", "url", "headers", "connect_timeout", "timeout"});
+  McpServer server{.name = name,
+                   .command = field["command"].text(),
+                   .env = read_texts(field["env"]),
+                   .url = field["url"].text(),
+                   .headers = read_texts(field["headers"])};
+  if (server.command.empty() == server.url.empty()) {
+    field.fail("invalid_value", fmt::format(R"(the MCP server "{}" needs either a "command" or a "url")", name));
+  }
+  for (const Field& argument : field["args"].items()) {
+    server.args.push_back(argument.text());
+  }
+  server.connect_timeout = field["connect_timeout"].duration(server.connect_timeout);
+  server.timeout = field["timeout"].duration(server.timeout);
+  return server;
+}
 
 const std::map<std::string, bool>& builtin_tools() {
   static const std::map<std::string, bool> tools = {
@@ -123,7 +123,7 @@ BuiltinSettings read_builtin_settings(const Field& profile) {
                            .disabled_skills = profile["disabled_skills"].texts(),
                            .exec = read_exec(profile["exec"])};
   for (const std::string& name : profile["mcp_servers"].keys()) {
-    settings.mcp_servers.push_back(read_server(profile["mcp_servers"][name], name));
+    settings.mcp_servers.push_back(read_mcp_server(profile["mcp_servers"][name], name));
   }
   settings.max_steps = profile["max_steps"].integer(1, 10'000, settings.max_steps);
   settings.turn_timeout = profile["turn_timeout"].duration(settings.turn_timeout);

@@ -1,6 +1,7 @@
 #include "agentd/engine/keys.hpp"
 
 #include "agentd/config/key_file.hpp"
+#include "agentd/config/web_settings.hpp"
 #include "agentd/models/catalog.hpp"
 #include "agentd/runtimes/clients.hpp"
 #include "agentd/tools/mcp_client.hpp"
@@ -57,6 +58,9 @@ Secrets known_secrets(const config::UserConfig& user, const platform::Environmen
          agent.builtin ? agent.builtin->mcp_servers : std::vector<config::McpServer>()) {
       tools::add_keys_of(server, environment, secrets);
     }
+  }
+  for (const config::McpSource& source : user.web->mcp_sources) {
+    tools::add_keys_of(source.server, environment, secrets);
   }
   return secrets;
 }

@@ -1,11 +1,11 @@
 #include "agentd/models/client.hpp"
 
 #include "agentd/models/dialect.hpp"
+#include "agentd/platform/retry.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/event_stream.hpp"
 
 #include <condition_variable>
-#include <ctime>
 #include <random>
 #include <set>
 
@@ -24,17 +24,6 @@ constexpr Millis k_longest_wait = 120s;
 
 Millis since(Clock::time_point start) {
   return std::chrono::duration_cast<Millis>(Clock::now() - start);
-}
-
-std::optional<Millis> retry_after(const platform::WebResponse& response) {
-  const std::string after = response.header("retry-after");
-  if (const auto exact = parse_duration(response.header("retry-after-ms") + "ms")) {
-    return exact;
-  }
-  if (std::tm date{}; strptime(after.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &date) != nullptr) {
-    return std::chrono::seconds(std::max<std::time_t>(0, timegm(&date) - std::time(nullptr)));
-  }
-  return parse_duration(after);
 }
 
 Failure failure_from(const Error& error) {
@@ -151,7 +140,7 @@ private:
       return read_piece(response.status, piece);
     };
     const platform::WebResponse response = platform::send(request);
-    m_reply.retry_after = retry_after(response);
+    m_reply.retry_after = platform::retry_after(response);
     if (response.status == 200 && !response.cut) {
       m_events.read("\n\n");
     }

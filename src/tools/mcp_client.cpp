@@ -130,8 +130,8 @@ public:
     }
   }
 
-  std::string call(const std::string& tool, const Json& arguments, std::map<std::string, std::string> mirrored,
-                   const std::stop_token& stop) {
+  Json call(const std::string& tool, const Json& arguments, std::map<std::string, std::string> mirrored,
+            const std::stop_token& stop) {
     mirrored["mcp-name"] = tool;
     Json params = {{"name", tool}, {"arguments", arguments}};
     std::optional<Patience> patience;
@@ -149,7 +149,7 @@ public:
         throw failed_call(error);
       }
       if (member(result, "resultType") != "input_required") {
-        return member(result, "isError") == true ? throw tool_error(text_of_result(result)) : text_of_result(result);
+        return member(result, "isError") == true ? throw tool_error(text_of_result(result)) : result;
       }
       // With no question for the user, the server only wants to be called again with its state.
       if (!member(result, "inputRequests").empty() || !result.contains("requestState")) {
@@ -293,11 +293,27 @@ std::vector<AgentTool> connect_mcp(const config::McpServer& server, const McpSet
     }
     const std::string description = text_member(tool, tool.contains("description") ? "description" : "title");
     const auto run = [connection, own_name, mirrors](const Json& arguments, const std::stop_token& stop) {
-      return connection->call(own_name, arguments, mirrored_values(mirrors, arguments), stop);
+      return text_of_result(connection->call(own_name, arguments, mirrored_values(mirrors, arguments), stop));
     };
     tools.push_back({name, head(description, k_longest_description), schema_for(schema), run, true});
   }
   return tools;
+}
+
+Json call_mcp_tool(const config::McpServer& server, const McpSetting& setting, const std::string& tool,
+                   const std::function<Json(const Json& schema)>& arguments_for) {
+  Connection connection(server, setting);
+  Strings names;
+  for (const Json& listed : connection.list_tools()) {
+    names.push_back(text_member(listed, "name"));
+    if (names.back() == tool) {
+      const Json arguments = arguments_for(member(listed, "inputSchema"));
+      std::vector<Mirror> mirrors;
+      find_mirrors(member(listed, "inputSchema"), {}, mirrors);
+      return connection.call(tool, arguments, mirrored_values(mirrors, arguments), setting.stop);
+    }
+  }
+  throw Error(ErrorKind::unavailable, "mcp_tool_error", unknown_name("tool", tool, names));
 }
 
 } // namespace agentd::tools

@@ -1,7 +1,10 @@
 #include "agentd/tools/web_search.hpp"
 
-#include "agentd/platform/web_request.hpp"
+#include "agentd/core/words.hpp"
+#include "agentd/models/dialect.hpp"
+#include "agentd/platform/retry.hpp"
 #include "agentd/tools/arguments.hpp"
+#include "agentd/tools/search_formats.hpp"
 #include "agentd/tools/web_address.hpp"
 #include "agentd/util/json.hpp"
 
@@ -12,14 +15,17 @@ namespace {
 
 using platform::WebRequest;
 using platform::WebResponse;
+using Hits = std::vector<core::Hit>;
 
 constexpr int k_default_count = 5;
 constexpr int k_most_results = 20;
 constexpr std::size_t k_max_query_characters = 400;
+constexpr std::size_t k_max_brave_words = 50;
 constexpr std::size_t k_max_reply_bytes = 4U << 20U;
 constexpr std::size_t k_max_snippet_bytes = 1500;
 constexpr std::size_t k_max_line_bytes = 300;
 constexpr std::chrono::seconds k_timeout{15}; // All three fit in a tool's usual time.
+constexpr std::chrono::seconds k_arxiv_timeout{45};
 
 struct Question {
   std::string query;
@@ -30,17 +36,35 @@ struct Question {
 /// How one service is asked, and how it answers.
 struct Dialect {
   void (*ask)(const Question&, WebRequest& to_base_url);
-  std::string (*explain)(const WebResponse&, const Json& reply);
-  const Json& (*results)(const Json& reply);
-  const char* snippet;
-  const char* date;
+  Hits (*read)(const WebResponse&);
 };
 
-const Json& required_list(const Json& list) {
+SearchFailure refusal(const WebResponse& response, const char* code, const std::string& explanation,
+                      std::optional<Millis> wait = std::nullopt) {
+  return {code, fmt::format("status {}{}{}", response.status, explanation.empty() ? "" : ": ", explanation), wait};
+}
+
+/// For a status that means the same at every service.
+SearchFailure usual_refusal(const WebResponse& response, const std::string& explanation) {
+  const Millis wait = platform::retry_after(response).value_or(Millis(0));
+  return response.status == 429   ? refusal(response, "rate_limited", "too many requests. " + explanation, wait)
+         : response.status >= 500 ? refusal(response, "source_unavailable", explanation, wait)
+                                  : refusal(response, "search_refused", explanation);
+}
+
+Hits hits_in(const Json& list, const char* snippet, const char* date) {
   if (!list.is_array()) {
-    throw tool_failure("its reply has no list of results; check its base_url");
+    throw SearchFailure("bad_reply", "its reply has no list of results; check its base_url");
   }
-  return list;
+  Hits hits;
+  for (const Json& item : list) {
+    const Json& score = member(item, "score");
+    if (!text_member(item, "url").empty()) {
+      hits.push_back({text_member(item, "title"), text_member(item, "url"), text_member(item, snippet),
+                      score.is_number() ? std::optional(score.get<double>()) : std::nullopt, text_member(item, date)});
+    }
+  }
+  return hits;
 }
 
 void ask_tavily(const Question& question, WebRequest& request) {
@@ -51,34 +75,40 @@ void ask_tavily(const Question& question, WebRequest& request) {
   request.body = dump_json({{"query", question.query}, {"max_results", question.count}, {"search_depth", "basic"}});
 }
 
-std::string explain_tavily(const WebResponse& response, const Json& reply) {
-  const std::string cause = response.status == 401                             ? "the key was refused. "
-                            : response.status == 429                           ? "too many requests. "
-                            : response.status == 432 || response.status == 433 ? "the plan's limit is reached. "
-                                                                               : "";
-  return cause + text_member(member(reply, "detail"), "error");
-}
-
-const Json& tavily_results(const Json& reply) {
-  return required_list(member(reply, "results"));
+Hits read_tavily(const WebResponse& response) {
+  const Json reply = models::json_or_null(response.body);
+  const std::string detail = text_member(member(reply, "detail"), "error");
+  if (response.status == 401) {
+    throw refusal(response, "key_refused", "the key was refused. " + detail);
+  }
+  if (response.status == 432 || response.status == 433) {
+    throw refusal(response, "quota_exceeded", "the plan's limit is reached. " + detail);
+  }
+  if (response.status != 200) {
+    throw usual_refusal(response, detail);
+  }
+  return hits_in(member(reply, "results"), "content", "published_date");
 }
 
 void ask_searxng(const Question& question, WebRequest& request) {
   request.url += "/search?format=json&q=" + url_encoded(question.query);
 }
 
-std::string explain_searxng(const WebResponse& response, const Json& reply) {
-  return response.status == 403   ? "add json to `search.formats` in its settings.yml"
-         : response.status == 429 ? "its limiter refuses more requests; switch off `server.limiter` in its settings.yml"
-                                  : text_member(reply, "error");
-}
-
-const Json& searxng_results(const Json& reply) {
-  const Json& results = required_list(member(reply, "results"));
-  if (const Json& silent = member(reply, "unresponsive_engines"); results.empty() && !silent.empty()) {
-    throw tool_failure("its engines did not answer: " + dump_json(silent));
+Hits read_searxng(const WebResponse& response) {
+  const Json reply = models::json_or_null(response.body);
+  if (response.status == 429) { // It allows four an hour, so waiting is no use.
+    throw refusal(response, "rate_limited",
+                  "its limiter refuses more requests; switch off `server.limiter` in its settings.yml");
   }
-  return results;
+  if (response.status != 200) {
+    throw usual_refusal(response, response.status == 403 ? "add json to `search.formats` in its settings.yml"
+                                                         : text_member(reply, "error"));
+  }
+  Hits hits = hits_in(member(reply, "results"), "content", "publishedDate");
+  if (const Json& silent = member(reply, "unresponsive_engines"); hits.empty() && !silent.empty()) {
+    throw SearchFailure("source_unavailable", "its engines did not answer: " + dump_json(silent));
+  }
+  return hits;
 }
 
 void ask_brave(const Question& question, WebRequest& request) {
@@ -87,54 +117,77 @@ void ask_brave(const Question& question, WebRequest& request) {
   request.headers["X-Subscription-Token"] = question.key;
 }
 
-std::string explain_brave(const WebResponse& response, const Json& reply) {
-  if (response.status == 429) {
-    return fmt::format("too many requests (left: {}; seconds until reset: {})",
-                       response.header("x-ratelimit-remaining"), response.header("x-ratelimit-reset"));
+/// Its headers have a value for each window: a second, then a month.
+SearchFailure brave_limit(const WebResponse& response) {
+  const Strings left = split(response.header("x-ratelimit-remaining"), ',');
+  const Strings resets = split(response.header("x-ratelimit-reset"), ',');
+  Millis wait = platform::retry_after(response).value_or(Millis(0));
+  for (std::size_t window = 0; window < std::min(left.size(), resets.size()); ++window) {
+    if (trim(left[window]) == "0") {
+      wait = std::max(wait, parse_duration(trim(resets[window])).value_or(Millis(0)));
+      break; // A plan without a monthly limit has 0 left of it.
+    }
   }
-  return (response.status == 422 ? "the key or the query was refused. " : "") +
-         text_member(member(reply, "error"), "detail");
+  const std::string text =
+      fmt::format("too many requests (left: {}; seconds until reset: {})", join(left, ","), join(resets, ","));
+  const bool is_spent = text_member(member(models::json_or_null(response.body), "error"), "code") == "QUOTA_LIMITED" ||
+                        wait > std::chrono::hours(1);
+  return is_spent ? refusal(response, "quota_exceeded", text) : refusal(response, "rate_limited", text, wait);
 }
 
-const Json& brave_results(const Json& reply) {
-  static const Json none = Json::array();
-  const bool found_nothing = member(reply, "web").is_null() && member(reply, "query").is_object();
-  return found_nothing ? none : required_list(member(member(reply, "web"), "results"));
+Hits read_brave(const WebResponse& response) {
+  const Json reply = models::json_or_null(response.body);
+  const std::string detail = text_member(member(reply, "error"), "detail");
+  if (response.status == 429) {
+    throw brave_limit(response);
+  }
+  if (response.status == 422) {
+    const bool is_key = text_member(member(reply, "error"), "code") == "SUBSCRIPTION_TOKEN_INVALID";
+    throw refusal(response, is_key ? "key_refused" : "search_refused", "the key or the query was refused. " + detail);
+  }
+  if (response.status != 200) {
+    throw usual_refusal(response, detail);
+  }
+  if (member(reply, "web").is_null() && member(reply, "query").is_object()) {
+    return {};
+  }
+  Hits hits = hits_in(member(member(reply, "web"), "results"), "description", "page_age");
+  for (core::Hit& hit : hits) { // Its descriptions are HTML.
+    for (const auto& [entity, character] :
+         {std::pair("&#x27;", "'"), {"&quot;", "\""}, {"&lt;", "<"}, {"&gt;", ">"}, {"&amp;", "&"}}) {
+      hit.snippet = replace_all(hit.snippet, entity, character);
+    }
+  }
+  return hits;
+}
+
+void ask_arxiv(const Question& question, WebRequest& request) {
+  request.url += fmt::format("/api/query?search_query={}&start=0&max_results={}&sortBy=relevance",
+                             url_encoded(arxiv_expression(question.query)), question.count);
+  request.headers["Accept"] = "application/atom+xml";
+  request.timeout = k_arxiv_timeout;
+}
+
+Hits read_arxiv(const WebResponse& response) {
+  const ArxivFeed feed = read_arxiv_feed(response.body);
+  if (response.status != 200 || !feed.error.empty()) {
+    throw usual_refusal(response, feed.error);
+  }
+  if (!feed.is_valid) {
+    throw SearchFailure("bad_reply", "its reply is no Atom feed; check its base_url");
+  }
+  if (feed.hits.empty() && feed.has_matches) {
+    throw SearchFailure("source_unavailable", "it counted results, but sent an empty page", Millis(0));
+  }
+  return feed.hits;
 }
 
 const Dialect& dialect_of(const std::string& service) {
-  static const std::map<std::string, Dialect> dialects = {
-      {"tavily", {ask_tavily, explain_tavily, tavily_results, "content", "published_date"}},
-      {"searxng", {ask_searxng, explain_searxng, searxng_results, "content", "publishedDate"}},
-      {"brave", {ask_brave, explain_brave, brave_results, "description", "page_age"}}};
+  static const std::map<std::string, Dialect> dialects = {{"tavily", {ask_tavily, read_tavily}},
+                                                          {"searxng", {ask_searxng, read_searxng}},
+                                                          {"brave", {ask_brave, read_brave}},
+                                                          {"arxiv", {ask_arxiv, read_arxiv}}};
   return dialects.at(service);
-}
-
-Json json_or_null(const std::string& body) {
-  try {
-    return parse_json(body);
-  } catch (const Error&) {
-    return {};
-  }
-}
-
-std::vector<SearchResult> ask(const Dialect& dialect, const Question& question, WebRequest request) {
-  dialect.ask(question, request);
-  const WebResponse response = platform::send(request);
-  const Json reply = json_or_null(response.body);
-  if (response.status != 200) {
-    throw tool_failure(fmt::format("status {}: {}", response.status, dialect.explain(response, reply)));
-  }
-  std::vector<SearchResult> results;
-  for (const Json& item : dialect.results(reply)) {
-    const Json& score = member(item, "score");
-    if (!text_member(item, "url").empty() && std::ssize(results) < question.count) {
-      results.push_back({text_member(item, "title"), text_member(item, "url"), text_member(item, dialect.snippet),
-                         score.is_number() ? std::optional(score.get<double>()) : std::nullopt,
-                         text_member(item, dialect.date)});
-    }
-  }
-  return results;
 }
 
 std::string key_of(const config::SearchService& service, const platform::Environment& environment) {
@@ -151,45 +204,34 @@ std::string base_url_of(const config::SearchService& service, const platform::En
   return url.substr(0, url.find_last_not_of("/ \r\n") + 1);
 }
 
-std::string describe(const SearchAnswer& answer) {
+std::string describe(const std::string& service, const Hits& hits, const Strings& failures) {
   const auto line = [](const std::string& text, std::size_t bytes) { return head(printable_line(trim(text)), bytes); };
   Strings parts;
-  for (const SearchResult& result : answer.results) {
-    parts.push_back(fmt::format("{}. {}{}\n{}\n{}", parts.size() + 1, line(result.title, k_max_line_bytes),
-                                result.date.empty() ? "" : " (" + line(result.date, k_max_line_bytes) + ")",
-                                line(result.url, k_max_snippet_bytes), line(result.snippet, k_max_snippet_bytes)));
+  for (const core::Hit& hit : hits) {
+    parts.push_back(fmt::format("{}. {}{}\n{}\n{}", parts.size() + 1, line(hit.title, k_max_line_bytes),
+                                hit.date.empty() ? "" : " (" + line(hit.date, k_max_line_bytes) + ")",
+                                line(hit.url, k_max_snippet_bytes), line(hit.snippet, k_max_snippet_bytes)));
   }
-  parts.push_back(fmt::format("[{} from {}{}]", count_of(answer.results.size(), "result"), answer.service,
-                              answer.failures.empty() ? "" : ", after these failed: " + join(answer.failures, "; ")));
+  parts.push_back(fmt::format("[{} from {}{}]", count_of(hits.size(), "result"), service,
+                              failures.empty() ? "" : ", after these failed: " + join(failures, "; ")));
   return join(parts, "\n\n");
 }
 
-} // namespace
-
-SearchAnswer search_web(const std::string& query, int count, const config::WebSettings& settings,
-                        const platform::Environment& environment, const std::stop_token& stop) {
+/// Asks the services that are set up, in their order, until one answers; finding nothing is an answer.
+std::string search_web(const std::string& query, int count, const config::WebSettings& settings,
+                       const platform::Environment& environment, const std::stop_token& stop) {
   Strings failures;
   Strings missing;
   for (const std::string& name : settings.search) {
-    const config::SearchService& service = *std::ranges::find(settings.services, name, &config::SearchService::name);
-    const Question question{query, std::clamp(count, 1, k_most_results), key_of(service, environment)};
-    const WebRequest request{.url = base_url_of(service, environment),
-                             .headers = {{"Accept", "application/json"}},
-                             .environment = environment,
-                             .timeout = k_timeout,
-                             .max_bytes = k_max_reply_bytes,
-                             .stop = stop};
-    if (request.url.empty() || (question.key.empty() && !service.key_variables.empty())) {
-      missing.push_back(request.url.empty() ? "SEARXNG_URL" : service.key_variables.front());
+    const SearchClient client(*std::ranges::find(settings.services, name, &config::SearchService::name), environment);
+    if (!client.missing_variable().empty()) {
+      missing.push_back(client.missing_variable());
       continue;
     }
     try {
-      return {name, ask(dialect_of(name), question, request), failures};
-    } catch (const Error& error) {
-      throw_if_stopped(stop);
-      const std::string reason =
-          question.key.empty() ? error.what() : replace_all(error.what(), question.key, "[hidden]");
-      failures.push_back(fmt::format("{}: {}", name, head(printable_line(trim(reason)), k_max_line_bytes)));
+      return describe(name, client.ask(query, count, stop), failures);
+    } catch (const SearchFailure& failure) {
+      failures.push_back(fmt::format("{}: {}", name, failure.what()));
     }
   }
   if (!failures.empty()) {
@@ -202,6 +244,58 @@ SearchAnswer search_web(const std::string& query, int count, const config::WebSe
                                             join(missing, " or ")));
 }
 
+} // namespace
+
+SearchClient::SearchClient(config::SearchService service, platform::Environment environment)
+    : m_service(std::move(service)), m_environment(std::move(environment)), m_key(key_of(m_service, m_environment)) {
+  m_service.base_url = base_url_of(m_service, m_environment);
+}
+
+std::string SearchClient::missing_variable() const {
+  return base_url().empty()                                  ? "SEARXNG_URL"
+         : m_key.empty() && !m_service.key_variables.empty() ? m_service.key_variables.front()
+                                                             : "";
+}
+
+void SearchClient::check(const std::string& query) const {
+  if (core::count_characters(query) > k_max_query_characters) {
+    throw SearchFailure("invalid_query", fmt::format("a query may have {} characters", k_max_query_characters));
+  }
+  if (m_service.name == "brave" && split(query, ' ').size() > k_max_brave_words) {
+    throw SearchFailure("invalid_query", fmt::format("a query may have {} words", k_max_brave_words));
+  }
+  if (m_service.name == "arxiv" && arxiv_expression(query).empty()) {
+    throw SearchFailure("invalid_query", "the query has no keyword");
+  }
+}
+
+Hits SearchClient::ask(const std::string& query, int count, const std::stop_token& stop) const {
+  const Question question{query, std::clamp(count, 1, k_most_results), m_key};
+  WebRequest request{.url = base_url(),
+                     .headers = {{"Accept", "application/json"}},
+                     .environment = m_environment,
+                     .timeout = k_timeout,
+                     .max_bytes = k_max_reply_bytes,
+                     .stop = stop};
+  const auto reason = [&](const Error& error) {
+    const std::string text = m_key.empty() ? error.what() : replace_all(error.what(), m_key, "[hidden]");
+    return head(printable_line(trim(text)), k_max_line_bytes);
+  };
+  const Dialect& dialect = dialect_of(m_service.name);
+  dialect.ask(question, request);
+  try {
+    Hits hits = dialect.read(platform::send(request));
+    hits.resize(std::min<std::size_t>(hits.size(), question.count));
+    return hits;
+  } catch (const SearchFailure& failure) {
+    throw SearchFailure(failure.code(), reason(failure), failure.wait());
+  } catch (const Error& error) {
+    throw_if_stopped(stop);
+    throw SearchFailure(error.code(), reason(error),
+                        error.code() == "network_error" ? std::optional(Millis(0)) : std::nullopt);
+  }
+}
+
 AgentTool web_search_tool(const config::WebSettings& settings, const platform::Environment& environment) {
   return make_tool(
       "web_search", "Search the web, for titles, addresses and short extracts.",
@@ -209,13 +303,11 @@ AgentTool web_search_tool(const config::WebSettings& settings, const platform::E
        {"count?", "integer", fmt::format("Results: {} by default, {} at most.", k_default_count, k_most_results)}},
       [settings, environment](const config::Field& arguments, const std::stop_token& stop) {
         const std::string query = arguments["query"].text();
-        const std::size_t characters =
-            std::ranges::count_if(query, [](unsigned char c) { return (c & 0xC0U) != 0x80U; });
+        const std::size_t characters = core::count_characters(query);
         if (characters == 0 || characters > k_max_query_characters) {
           throw invalid_argument(fmt::format("query must have 1 to {} characters", k_max_query_characters));
         }
-        return describe(
-            search_web(query, arguments["count"].integer(1, 1000, k_default_count), settings, environment, stop));
+        return search_web(query, arguments["count"].integer(1, 1000, k_default_count), settings, environment, stop);
       });
 }
 

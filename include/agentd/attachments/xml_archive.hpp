@@ -23,6 +23,9 @@ struct XmlListener {
   std::function<void(std::string_view name, const std::string& text)> on_close;
 };
 
+/// Returns what is wrong with the text, or "". A DOCTYPE is refused.
+std::string parse_xml(const std::string& xml, const XmlListener& listener);
+
 /// A zip file of XML parts, as office programs write. It refuses one that is encrypted, or too large once unzipped.
 class XmlArchive {
 public:

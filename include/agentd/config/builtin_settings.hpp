@@ -59,6 +59,7 @@ const std::map<std::string, bool>& builtin_tools();
 /// The keys that a profile with this runtime has besides the common ones.
 const Strings& builtin_keys();
 BuiltinSettings read_builtin_settings(const Field& profile);
+McpServer read_mcp_server(const Field& field, const std::string& name);
 
 /// Holds the agent's memory files, `knowledge/` and `skills/`.
 inline fs::path agent_folder(const fs::path& user_config, const std::string& agent) {

@@ -40,8 +40,22 @@ struct Evidence {
   std::string domain;
   std::string snippet;
   std::optional<double> score;
-  std::string date;
+  std::string date;       ///< YYYY-MM-DD, YYYY-MM, YYYY or "".
+  Strings other_snippets; ///< What its duplicates said besides. They may be quoted too.
 };
+
+/// The spelling that all addresses of one page share. Only for comparing: it need not be one that answers.
+std::string normalize_url(std::string_view url);
+
+/// The host in lower case, without "www.". "" if there is none.
+std::string domain_of(std::string_view url);
+
+/// "" unless the text names a date; "2 days ago" does not.
+std::string normalize_date(std::string_view text);
+
+/// `known`, followed by the searches' new hits in their order. A known item keeps its id, and may gain
+/// `other_snippets`, and a title, snippet or date that it lacked. Merging a search again changes nothing.
+std::vector<Evidence> merge_evidence(std::vector<Evidence> known, const std::vector<Search>& searches);
 
 void to_json(Json& out, const Hit& hit);
 void from_json(const Json& in, Hit& hit);

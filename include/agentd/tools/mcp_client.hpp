@@ -17,6 +17,10 @@ struct McpSetting {
 /// any of them, and one that breaks is made again by the next call. Throws `mcp_unreachable`.
 std::vector<AgentTool> connect_mcp(const config::McpServer& server, const McpSetting& setting);
 
+/// Connects for one call, and returns its whole result. Throws `mcp_unreachable`, `mcp_tool_error` or `tool_timeout`.
+Json call_mcp_tool(const config::McpServer& server, const McpSetting& setting, const std::string& tool,
+                   const std::function<Json(const Json& schema)>& arguments_for);
+
 /// Adds those of its `env` and `headers` values that may be keys.
 void add_keys_of(const config::McpServer& server, const platform::Environment& environment, Secrets& secrets);
 

@@ -1,29 +1,47 @@
 #pragma once
 
 #include "agentd/config/web_settings.hpp"
-#include "agentd/platform/environment.hpp"
+#include "agentd/core/evidence.hpp"
+#include "agentd/util/error.hpp"
 
 #include <stop_token>
 
 namespace agentd::tools {
 
-struct SearchResult {
-  std::string title;
-  std::string url;
-  std::string snippet;
-  std::optional<double> score; ///< On the service's own scale.
-  std::string date;            ///< As the service gives it, or "".
+/// Why a service gave no results.
+class SearchFailure : public Error {
+public:
+  SearchFailure(std::string code, const std::string& message, std::optional<Millis> wait = std::nullopt)
+      : Error(ErrorKind::unavailable, std::move(code), message), m_wait(wait) {}
+
+  /// How long the service is to be left alone before it is asked again. Nothing if that would not help.
+  std::optional<Millis> wait() const { return m_wait; }
+
+private:
+  std::optional<Millis> m_wait;
 };
 
-struct SearchAnswer {
-  std::string service;
-  std::vector<SearchResult> results;
-  Strings failures; ///< Of the services that were tried before it, each as "name: reason".
-};
+/// A service with its address and its key.
+class SearchClient {
+public:
+  /// `environment` has the key file's variables.
+  SearchClient(config::SearchService service, platform::Environment environment);
 
-/// Asks the services that are set up, in their order, until one answers; finding nothing is an answer.
-/// `environment` has the key file's variables. Throws `search_not_set_up`, `search_failed` or `stopped`.
-SearchAnswer search_web(const std::string& query, int count, const config::WebSettings& settings,
-                        const platform::Environment& environment, const std::stop_token& stop);
+  /// The variable that the user must still set, or "".
+  std::string missing_variable() const;
+
+  /// Throws `invalid_query` for one that the service would refuse.
+  void check(const std::string& query) const;
+
+  /// Makes one request. Throws a SearchFailure, whose message is one line and holds no key, or `stopped`.
+  std::vector<core::Hit> ask(const std::string& query, int count, const std::stop_token& stop) const;
+
+  const std::string& base_url() const { return m_service.base_url; }
+
+private:
+  config::SearchService m_service;
+  platform::Environment m_environment;
+  std::string m_key;
+};
 
 } // namespace agentd::tools

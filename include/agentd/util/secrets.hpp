@@ -16,6 +16,8 @@ public:
   /// For text that comes in pieces: masks `pending`, and takes from it all but an end that may be a secret's start.
   std::string take_safe(std::string& pending) const;
 
+  const Strings& values() const { return m_values; }
+
 private:
   Strings m_values; ///< The longest first, as one may hold another.
 };

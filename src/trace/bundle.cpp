@@ -1,0 +1,195 @@
+#include "agentd/trace/bundle.hpp"
+
+#include "agentd/platform/walk.hpp"
+
+#include <re2/re2.h>
+#include <sodium.h>
+
+#include <fstream>
+
+namespace agentd::trace {
+namespace {
+
+constexpr std::size_t k_largest_manifest = 64U << 20U;
+constexpr std::string_view k_snapshots = "run/snapshots.git/";
+
+Error no_bundle(const fs::path& folder, const std::string& why) {
+  return bad_input("not_a_bundle",
+                   fmt::format("{} is not a bundle from `agentd trace --export`: {}", folder.string(), why));
+}
+
+Error unusable(const Bundle& bundle, const std::string& why) {
+  return bad_input("bundle_unusable",
+                   fmt::format("the git objects of {} cannot be used: {}", bundle.folder.string(), why));
+}
+
+Json read_manifest(const fs::path& folder) {
+  const fs::path file = folder / k_manifest_file;
+  if (!fs::is_directory(folder)) {
+    throw no_bundle(folder, folder.extension() == ".zip" ? "unzip it first" : "it is no folder");
+  }
+  if (!fs::is_regular_file(file)) {
+    throw no_bundle(folder, fmt::format("it has no {}", k_manifest_file));
+  }
+  Json manifest;
+  try {
+    manifest = parse_json(platform::read_file(file, k_largest_manifest).value_or(""));
+  } catch (const Error& error) {
+    throw no_bundle(folder, fmt::format("{}: {}", k_manifest_file, error.what()));
+  }
+  if (text_member(manifest, "format") != k_bundle_format || !member(manifest, "version").is_number_unsigned()) {
+    throw no_bundle(folder, fmt::format("its {} is another program's", k_manifest_file));
+  }
+  if (manifest["version"] > k_bundle_version) {
+    throw bad_input("bundle_too_new",
+                    fmt::format("{} has bundle version {}, and this agentd reads up to {}; upgrade it", folder.string(),
+                                manifest["version"].dump(), k_bundle_version));
+  }
+  static const RE2 object_id("[0-9a-f]{40}|[0-9a-f]{64}");
+  bool is_whole = member(manifest, "files").is_object() && member(manifest, "trees").is_object() &&
+                  member(manifest, "run").is_string();
+  for (const auto& [commit, tree] : member(manifest, "trees").items()) {
+    is_whole = is_whole && RE2::FullMatch(commit, object_id) && tree.is_string() &&
+               RE2::FullMatch(tree.get<std::string>(), object_id);
+  }
+  if (!is_whole) {
+    throw no_bundle(folder, fmt::format("the run, files or trees of its {} are damaged", k_manifest_file));
+  }
+  return manifest;
+}
+
+} // namespace
+
+struct Digest::State {
+  crypto_generichash_state hash;
+  std::uint64_t bytes = 0;
+};
+
+Digest::Digest() : m_state(std::make_unique<State>()) {
+  if (sodium_init() < 0) { // It also picks the code that suits the processor.
+    throw Error(ErrorKind::internal, "internal", "libsodium cannot start");
+  }
+  crypto_generichash_init(&m_state->hash, nullptr, 0, crypto_generichash_BYTES_MAX);
+}
+
+Digest::~Digest() = default;
+
+void Digest::add(std::string_view bytes) {
+  crypto_generichash_update(&m_state->hash, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  m_state->bytes += bytes.size();
+}
+
+Json Digest::finish() {
+  std::array<unsigned char, crypto_generichash_BYTES_MAX> digest{};
+  std::array<char, sizeof(digest) * 2 + 1> hex{};
+  crypto_generichash_final(&m_state->hash, digest.data(), digest.size());
+  return {{"bytes", m_state->bytes},
+          {"blake2b", std::string(sodium_bin2hex(hex.data(), hex.size(), digest.data(), digest.size()))}};
+}
+
+Json Digest::of_file(const fs::path& file) {
+  Digest digest;
+  read_in_blocks(file, [&](std::string_view block) { digest.add(block); });
+  return digest.finish();
+}
+
+void read_in_blocks(const fs::path& file, const std::function<void(std::string_view)>& on_block) {
+  std::ifstream in(file, std::ios::binary);
+  std::array<char, 1U << 16U> block;
+  while (in.read(block.data(), block.size()).gcount() > 0) {
+    on_block({block.data(), static_cast<std::size_t>(in.gcount())});
+  }
+  if (!in.eof()) {
+    throw platform::system_failure("cannot read " + file.string());
+  }
+}
+
+bool is_snapshot_data(const std::string& path) {
+  static const RE2 data(R"(HEAD|packed-refs|refs/heads/\w+|objects/([0-9a-f]{2}/[0-9a-f]+|pack/pack-\w+\.(pack|idx)))");
+  return RE2::FullMatch(path, data);
+}
+
+Bundle open_bundle(const fs::path& folder) {
+  Bundle bundle{folder, read_manifest(folder)};
+  Json unseen = bundle.manifest["files"];
+  // Only what the walk finds is opened, so no path in the manifest leads out of the folder.
+  const bool was_read = platform::walk(folder, [&](const std::string& path, const platform::FileStatus& status) {
+    const bool is_listed = unseen.contains(path);
+    const bool is_in_run = path == "run" || path.starts_with("run/");
+    if (status.is_folder || (!is_listed && !is_in_run)) {
+      return status.is_folder && is_in_run;
+    }
+    if (!status.is_plain) {
+      throw no_bundle(folder, path + " is not a plain file");
+    }
+    if (is_listed && path.starts_with(k_snapshots) && !is_snapshot_data(path.substr(k_snapshots.size()))) {
+      throw no_bundle(folder, path + " does not belong in one");
+    }
+    // File managers leave their own hidden files in folders that were only looked at.
+    if (is_listed ? unseen[path] != Digest::of_file(folder / path)
+                  : !fs::path(path).filename().string().starts_with('.')) {
+      bundle.altered.push_back(path);
+    }
+    if (is_listed) {
+      bundle.files.push_back(path);
+      unseen.erase(path);
+    }
+    return false;
+  });
+  if (!was_read) {
+    throw no_bundle(folder, "part of it cannot be read");
+  }
+  for (const auto& [path, digest] : unseen.items()) {
+    bundle.altered.push_back(path);
+  }
+  std::ranges::sort(bundle.altered);
+  return bundle;
+}
+
+void copy_bundle(const Bundle& bundle, const fs::path& to) {
+  fs::create_directories(to);
+  for (const std::string& path : bundle.files) {
+    fs::create_directories((to / path).parent_path());
+    fs::copy_file(bundle.folder / path, to / path);
+  }
+  if (fs::exists(to / k_snapshots)) {
+    fs::create_directories(to / k_snapshots / "refs"); // git needs it, even if it is empty.
+  }
+  platform::write_file(to / k_manifest_file, dump_json(bundle.manifest, 1) + "\n");
+}
+
+void import_objects(const Bundle& bundle, const git::Git& into) {
+  if (!contains(bundle.files, k_objects_file)) {
+    if (!bundle.manifest.at("trees").empty()) {
+      throw unusable(bundle, fmt::format("{} is missing", k_objects_file));
+    }
+    return;
+  }
+  const std::string format = text_member(bundle.manifest, "object_format");
+  if (const std::string own = into.value({"rev-parse", "--show-object-format"}); own != format) {
+    throw unusable(bundle, fmt::format("they are named by {0} and this repository's by {1}; use one from "
+                                       "`git init --object-format={0}`",
+                                       head(format, 20), own));
+  }
+  const fs::path objects = into.value({"rev-parse", "--path-format=absolute", "--git-path", "objects"});
+  const platform::TemporaryFolder scratch(objects);
+  fs::copy_file(bundle.folder / k_objects_file, scratch.path() / "new.pack");
+  const platform::ProcessResult indexed = into.attempt({"index-pack", "--strict", scratch.path() / "new.pack"});
+  if (!indexed.succeeded()) {
+    throw unusable(bundle, tail(trim(indexed.err), 500));
+  }
+  fs::create_directories(objects / "pack");
+  for (const char* extension : {"pack", "idx"}) { // git sees a pack once it has its index.
+    fs::rename(scratch.path() / fmt::format("new.{}", extension),
+               objects / "pack" / fmt::format("pack-{}.{}", trim(indexed.out), extension));
+  }
+  std::string trees;
+  for (const Json& tree : bundle.manifest.at("trees")) {
+    trees += tree.get<std::string>() + "\n";
+  }
+  if (const auto walked = into.attempt({"rev-list", "--objects", "--quiet", "--stdin"}, trees); !walked.succeeded()) {
+    throw unusable(bundle, tail(trim(walked.err), 500));
+  }
+}
+
+} // namespace agentd::trace

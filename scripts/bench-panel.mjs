@@ -1,6 +1,8 @@
 #!/usr/bin/env node
 // Measures the panel in Chromium, and prints the table in docs/panel.md. Usage: scripts/bench-panel.mjs [PATTERN]
 /* global document, MutationObserver, requestAnimationFrame, WheelEvent */
+import { execFileSync } from 'node:child_process';
+
 import { create, setUp, shows } from '../tests/e2e/support/browser.mjs';
 
 const samples = 40;
@@ -8,6 +10,7 @@ const frames = 120;
 const manyTasks = 5000;
 const diffLines = 10_000;
 const logBytes = 100e6;
+const manySpans = 50_000;
 
 const row = (name, value) => console.log(`| ${name} | ${value} |`);
 
@@ -129,6 +132,19 @@ const cases = {
     await page.keyboard.press('s');
     await page.waitForSelector('.diff-pair');
     row('10,000-line diff: the same, side by side', await frameTimes(page, '.diff .virtual-list', 120));
+  },
+
+  async trace({ project, open, serve }) {
+    const { id } = project.run({ task: 'A long trace', tasks: [{ id: 'work', command: 'touch done', allowed_paths: ['done'] }] }).json;
+    project.agentd(['stop']);
+    const event = `json_set(record, '$.seq', 1000 + value, '$.type', 'search.made', '$.data', json_object('source', 'arxiv', 'query', 'Query number ' || value, 'hits', 5))`;
+    const copy = `INSERT INTO events SELECT 1000 + value, run, 'search.made', ${event} FROM events, generate_series(1, ${manySpans}) WHERE type = 'attempt.ended'`;
+    execFileSync('sqlite3', [project.path('.codex-multi-agent/agentd.db'), copy]);
+    serve();
+    const page = await open('#/inbox');
+    row('50,000 spans: open the trace', await timeToShow(page, `#/runs/${id}/trace`, '.waterfall', 'Query number'));
+    row('50,000 spans: a frame while scrolling', await frameTimes(page, '.waterfall .virtual-list', 120));
+    row('50,000 spans: filter them', await timeToShow(page, `#/runs/${id}/trace?kind=gate`, '.waterfall', 'final_delivery'));
   },
 
   async log({ project, open }) {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { calls, playing, teaScript, words } from './support/asking.mjs';
-import { assertAccessible, besidesRefusals, button, create, dialog, field, openTab, setUp, shows, submit } from './support/browser.mjs';
+import { assertPresentable, besidesRefusals, button, create, dialog, field, openTab, setUp, shows, submit } from './support/browser.mjs';
 import { startProvider } from './support/provider.mjs';
 import { byTask, done, report } from './support/real-agents.mjs';
 import { get } from './support/supervision.mjs';
@@ -20,18 +20,6 @@ async function panelPlaying(t, script, contextOptions, files) {
     agents: { builtin: { remember_every: 0 } },
   });
   return panel;
-}
-
-/** What is on the screen passes axe and fits, also in the dark on a phone. */
-async function assertPresentable(page) {
-  const size = page.viewportSize();
-  for (const [colorScheme, viewport] of [['dark', { width: 360, height: 800 }], ['light', size]]) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize(viewport);
-    await assertAccessible(page);
-    const overflows = await page.locator('main, .page, dialog').evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).length);
-    assert.equal(overflows, 0, `${page.url()} is too wide`);
-  }
 }
 
 const attemptsOf = async (project, run) => Object.fromEntries((await get(project, `/runs/${run}/tasks`)).items.map(({ id, attempts }) => [id, attempts]));

@@ -104,3 +104,26 @@ export async function assertAccessible(page) {
   const places = serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
   assert.deepEqual(places, [], `at ${page.url()}:\n${places.join('\n')}`);
 }
+
+/** What is on the screen passes axe and fits, also in the dark on a phone. */
+export async function assertPresentable(page) {
+  const size = page.viewportSize();
+  for (const [colorScheme, viewport] of [['dark', { width: 360, height: 800 }], ['light', size]]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize(viewport);
+    await assertAccessible(page);
+    const overflows = await page.locator('main, .page, dialog').evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).length);
+    assert.equal(overflows, 0, `${page.url()} is too wide`);
+  }
+}
+
+/** Does `action`, and gives the name and the bytes of the file that the browser then saves. */
+export async function downloadOf(page, action) {
+  const [download] = await Promise.all([page.waitForEvent('download'), action()]);
+  return { name: download.suggestedFilename(), bytes: fs.readFileSync(await download.path()) };
+}
+
+export async function chooseFromMenu(page, menu, item) {
+  await button(page.locator('main'), menu).click();
+  await page.getByRole('menuitem', { name: item }).click();
+}

@@ -1,4 +1,5 @@
 // The parts of the REST API for requests, their plans and answers, and the threads about them.
+import type { ResearchPlan } from './research-types';
 import type { PlannedCard } from './review-types';
 import type { Approval, Card, Quote, Role, Task, TaskStatus, Usage } from './types';
 
@@ -28,6 +29,14 @@ export interface Proposal extends Approval {
   /** All that approving starts, the Leader's too. */
   cards: ProposedCard[];
 }
+
+export interface ResearchProposal extends Approval {
+  subject: 'research';
+  plan: ResearchPlan;
+}
+
+export type AnyProposal = Proposal | ResearchProposal;
+export const isResearch = (proposal: AnyProposal): proposal is ResearchProposal => proposal.subject === 'research';
 
 export interface Effort {
   attempts: number;

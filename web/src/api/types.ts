@@ -7,7 +7,7 @@ export type GateStatus = 'pending' | 'running' | 'passed' | 'failed';
 export type CheckStatus = 'passed' | 'failed' | 'not_run';
 export type Status = RunStatus | TaskStatus | AttemptStatus | GateStatus | CheckStatus | 'paused';
 export type Basis = 'observed' | 'reported' | 'none';
-export type Role = 'Explorer' | 'Worker' | 'Reviewer' | 'Verifier' | 'Router' | 'Planner' | 'Leader';
+export type Role = 'Explorer' | 'Worker' | 'Reviewer' | 'Verifier' | 'Router' | 'Planner' | 'Leader' | 'Researcher';
 
 export const gateIds = [
   'explorers_complete',
@@ -58,13 +58,34 @@ export interface Verification {
   checks: Check[];
 }
 
-export type RequestRoute = 'undecided' | 'answer' | 'quick' | 'plan' | 'system';
+export type RequestRoute = 'undecided' | 'answer' | 'quick' | 'plan' | 'system' | 'research';
 
 /** Selected text in a run's result: in a task's report, in a file, or with neither in the answer. */
 export interface Quote {
   text: string;
   task?: string;
   file?: string;
+}
+
+/** The first point at which a run differs from another. */
+export interface Divergence {
+  /** Empty for the run as a whole. */
+  task: string;
+  attempt: number;
+  subject: string;
+  reason: string;
+  expected: string;
+  actual: string;
+}
+
+export interface Replay {
+  /** The original's id, in the store that recorded it. */
+  of: string;
+  /** The task at which it goes on live, or "". */
+  from: string;
+  from_bundle: boolean;
+  status: 'replaying' | 'identical' | 'diverged' | 'live';
+  divergence: Divergence | null;
 }
 
 export interface Run {
@@ -93,6 +114,10 @@ export interface Run {
   attachments: string[];
   schedule: string;
   queued_behind: string;
+  research: { sources: string[]; iteration: number; max_iterations: number; canned: boolean } | null;
+  replay: Replay | null;
+  /** The evaluation that it is a case of. */
+  eval: string;
   gates: Record<GateId, Gate>;
   counts: Record<TaskStatus | 'total', number>;
   /** `priced` and `unpriced` count the agents' attempts, by whether their cost is known. */

@@ -1,4 +1,5 @@
 // Desktop notifications for what waits for a decision and for runs that end. They are off until the person asks.
+import { Client, path } from '../api/client';
 import type { Approval, DaemonEvent, Run } from '../api/types';
 import { common } from '../strings/common';
 import { inOwnLanguage } from '../strings/daemon';
@@ -7,6 +8,7 @@ import { toast } from '../ui/toast';
 import { isLeading, onEvent } from './feed';
 import { preference } from './preferences';
 import { link, navigate, runLink } from './route';
+import { token } from './session';
 
 export const notifications = preference('notifications', ['on', 'off'], 'off');
 
@@ -25,9 +27,15 @@ function describe({ type, run, data }: DaemonEvent) {
   return { title: `${run ?? ''}: ${common.status[status]}`, body: reason, address: runLink(run ?? '') };
 }
 
-function notify(event: DaemonEvent) {
+/** An eval starts many runs, and a replay's decisions come from its recording. */
+async function isUnattended({ type, run: id }: DaemonEvent) {
+  const run = await new Client(token.peek()).get<Run>(path`/runs/${id ?? ''}`).catch(() => undefined);
+  return !!run?.eval || (type === 'approval.requested' && !!run?.replay && run.replay.status !== 'live');
+}
+
+async function notify(event: DaemonEvent) {
   const message = describe(event);
-  if (!message) return;
+  if (!message || (await isUnattended(event))) return;
   new Notification(message.title, { body: inOwnLanguage(message.body), icon: '/icon-192.png' }).onclick = () => {
     window.focus();
     navigate(message.address);
@@ -40,7 +48,7 @@ export function startNotifications() {
     // Every tab hears every event, and one of them speaks.
     if (notifications.peek() !== 'on' || !isLeading()) return;
     if (!event.type.startsWith('approval.')) {
-      notify(event);
+      void notify(event);
       return;
     }
     const request = `${event.run ?? ''}/${(event.data as Approval).id}`;
@@ -48,7 +56,7 @@ export function startNotifications() {
     else undecided.delete(request);
     // Its decision may come with it, from the run's policy or after a sleep.
     queueMicrotask(() => {
-      if (undecided.delete(request)) notify(event);
+      if (undecided.delete(request)) void notify(event);
     });
   });
 }

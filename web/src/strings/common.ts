@@ -45,6 +45,7 @@ export const common = translated(
       Router: 'Router',
       Planner: 'Planner',
       Leader: 'Leader',
+      Researcher: 'Researcher',
     } satisfies Record<Role, string>,
   },
   {
@@ -89,6 +90,7 @@ export const common = translated(
       Router: '分派者',
       Planner: '规划者',
       Leader: '负责人',
+      Researcher: '研究员',
     },
   },
 );

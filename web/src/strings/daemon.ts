@@ -3,7 +3,7 @@ import type { Role } from '../api/types';
 import { language } from '../state/preferences';
 import { common } from './common';
 
-const role = String.raw`(Explorer|Worker|Reviewer|Verifier|Router|Planner)s?`;
+const role = String.raw`(Explorer|Worker|Reviewer|Verifier|Router|Planner|Researcher)s?`;
 
 /** A pattern for a whole sentence or clause, and its translation. */
 const sentences = [
@@ -43,6 +43,12 @@ const sentences = [
   ['Answer or plan the request', '回答或规划请求'],
   ['Route the request', '分派请求'],
   ['Write the final answer', '撰写最终回答'],
+  ['Plan the research', '规划调研'],
+  ['Assess the evidence after round (\\d+)', '评估第 $1 轮之后的证据'],
+  ['Write the report', '撰写报告'],
+  ['the report has not been begun', '报告尚未开始撰写'],
+  ['the citation check not yet run on the present tree', '引用核查尚未在当前文件上运行'],
+  ['the citation check passed on the present tree', '引用核查已在当前文件上通过'],
   ['Review: (.*)', '验收：$1'],
   ['the plan was denied', '计划已被拒绝'],
   ['held by (.*)', '受阻于：$1'],

@@ -41,6 +41,10 @@ export function formatDuration(ms: number) {
   return pair(Math.floor(seconds / 3600), hour, Math.floor(seconds / 60) % 60, minute);
 }
 
+/** Like `formatDuration`, with tenths below a minute: "1.4s". */
+export const formatLatency = (ms: number) =>
+  ms >= 1000 && ms < 60_000 ? `${sizes.format(ms / 1000)}${units[language.value][2]}` : formatDuration(ms);
+
 /** An unknown cost is never shown as zero, and neither is a small one. */
 export function formatCost(usd: number | null) {
   if (usd === null) return common.unknown;

@@ -73,6 +73,14 @@ export const words = translated(
     deleteHelp: 'Its tasks, logs and findings are removed for good. Git refs with work that was not landed are kept.',
     deleted: (id: string) => `Deleted ${id}`,
     copyBranch: 'Copy the branch name',
+    compare: 'Compare with another run',
+    replay: 'Replay',
+    replayTitle: (id: string) => `Replay ${id}`,
+    replayHelp:
+      'A new run repeats this one from its recording, with no agent, model or search. Audits, checks and gates run again, and the two are compared.',
+    replayFrom: 'Replay, and go on live from here',
+    replayFromHelp: (task: string) =>
+      `A new run repeats this one from its recording up to ${task}. From there on real agents do the work, at their usual cost.`,
 
     next: 'Next',
     decide: 'Open the inbox',
@@ -85,6 +93,7 @@ export const words = translated(
     doneWhy: 'Nothing is left to do.',
     unchangedWhy: 'The run changed no files.',
     folderWhy: 'The files are ready.',
+    researchWhy: 'The report is ready.',
     files: 'Browse the files',
     readAnswer: 'Read the answer',
     decideHere: 'Look and decide',
@@ -177,6 +186,12 @@ export const words = translated(
     delete: '删除运行',
     deleteHelp: '其任务、日志和问题将被永久删除。含有未合入工作的 git 引用会保留。',
     deleted: (id) => `已删除 ${id}`,
+    compare: '与另一次运行对比',
+    replay: '重放',
+    replayTitle: (id) => `重放 ${id}`,
+    replayHelp: '新的运行按记录重演这次运行，不调用智能体、模型或搜索。审计、检查和关卡会重新执行，然后对比两次运行。',
+    replayFrom: '重放，并从这里起实际运行',
+    replayFromHelp: (task) => `新的运行按记录重演到 ${task} 之前。此后由真实的智能体执行，并照常产生费用。`,
     copyBranch: '复制分支名',
 
     next: '下一步',
@@ -188,6 +203,7 @@ export const words = translated(
     report: '阅读报告',
     doneWhy: '没有需要处理的事了。',
     unchangedWhy: '此运行没有修改任何文件。',
+    researchWhy: '报告已完成。',
     folderWhy: '文件已就绪。',
     files: '浏览文件',
     readAnswer: '阅读回答',

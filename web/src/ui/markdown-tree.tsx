@@ -3,14 +3,19 @@ import './markdown.css';
 
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import { type ComponentChildren, h } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { useContext, useMemo } from 'preact/hooks';
 
 import { CopyButton } from './button';
 import { Code } from './code';
+import { TextDrawer } from './markdown';
 
 function decodeEntities(text: string) {
   const decode = (entity: string) => new DOMParser().parseFromString(`<p>${entity}`, 'text/html').body.textContent;
   return text.replace(/&#?\w+;/g, decode);
+}
+
+function PlainText({ text }: { text: string }) {
+  return <>{useContext(TextDrawer)?.(text) ?? text}</>;
 }
 
 /** Says where the link leads, unless its text does. An installed app and a phone have no status bar for that. */
@@ -22,7 +27,7 @@ function anchor({ href: written, text }: Tokens.Link | Tokens.Image, children: C
   return (
     <>
       <a class="link" href={href} title={href} target="_blank" rel="noreferrer">
-        {children}
+        <TextDrawer.Provider value={undefined}>{children}</TextDrawer.Provider>
       </a>
       {text !== goal && text !== href && <span class="muted"> ({goal})</span>}
     </>
@@ -77,7 +82,7 @@ function drawToken(token: MarkedToken): ComponentChildren {
     case 'image':
       return anchor(token, token.text || token.href);
     case 'text':
-      return token.tokens ? draw(token.tokens) : decodeEntities(token.text);
+      return token.tokens ? draw(token.tokens) : <PlainText text={decodeEntities(token.text)} />;
     case 'html':
       return token.block ? <p>{token.text}</p> : token.text;
     case 'escape':

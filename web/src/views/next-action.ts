@@ -22,6 +22,8 @@ const open = (label: string, address: string): Command => ({ label, icon: ArrowR
 const openTab = (label: string, run: Run, tab: string) => ({ tab, command: open(label, runLink(run.id, tab)) });
 
 function afterSuccess(run: Run, actions: RunActions): NextAction {
+  if (run.research && run.changed)
+    return { tone: 'good', why: words.researchWhy, ...openTab(words.report, run, 'request') };
   if (run.workspace === 'folder' && run.changed)
     return { tone: 'good', why: words.folderWhy, ...openTab(words.files, run, 'artefacts') };
   if (!run.changed) {

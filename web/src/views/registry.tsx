@@ -1,6 +1,7 @@
 // Every page and tab. A line here gives a view its link, its shortcut and its place in the palette.
 import {
   Activity as Pulse,
+  BookSearch,
   Bot,
   Brain,
   CalendarClock,
@@ -11,9 +12,11 @@ import {
   FileText,
   FlaskConical,
   FolderOpen,
+  Gauge,
   Inbox as Tray,
   KeyRound,
   List,
+  ListTree,
   type LucideIcon,
   MessageCircle,
   MessageSquare,
@@ -84,6 +87,13 @@ export const pages: (Entry<object> & { keys: string; under?: string })[] = [
     View: lazy(async () => (await import('./chat/chat')).ChatPage),
   },
   {
+    id: 'research',
+    label: () => shellWords.research,
+    icon: BookSearch,
+    keys: 'g q',
+    View: lazy(async () => (await import('./research/research-page')).ResearchPage),
+  },
+  {
     id: 'studios',
     label: () => shellWords.studios,
     icon: Users,
@@ -96,6 +106,13 @@ export const pages: (Entry<object> & { keys: string; under?: string })[] = [
     icon: CalendarClock,
     keys: 'g h',
     View: lazy(async () => (await import('./schedules/schedules')).SchedulesPage),
+  },
+  {
+    id: 'evals',
+    label: () => shellWords.evals,
+    icon: Gauge,
+    keys: 'g e',
+    View: lazy(async () => (await import('./evals/evals')).EvalsPage),
   },
   {
     id: 'agents',
@@ -152,14 +169,24 @@ const artefacts = {
   View: lazy(async () => (await import('./artefacts/artefacts')).ArtefactsTab),
 };
 
+const RequestTab = lazy(async () => (await import('./ask/request-tab')).RequestTab);
+export const TraceTab = lazy(async () => (await import('./trace/trace')).TraceTab);
+
 /** With `overview`, the gates are shown in full above the view. */
 export const runTabs: (Entry<RunProps> & { overview?: boolean; shownFor?: (run: Run) => boolean })[] = [
   {
     id: 'request',
+    label: () => shellWords.research,
+    icon: BookSearch,
+    shownFor: (run) => !!run.research,
+    View: RequestTab,
+  },
+  {
+    id: 'request',
     label: () => askWords.request,
     icon: Sparkles,
-    shownFor: (run) => !!run.request || run.workspace === 'folder' || run.attachments.length > 0,
-    View: lazy(async () => (await import('./ask/request-tab')).RequestTab),
+    shownFor: (run) => !run.research && (!!run.request || run.workspace === 'folder' || run.attachments.length > 0),
+    View: RequestTab,
   },
   { id: 'board', label: () => runWords.board, icon: SquareKanban, overview: true, View: Board },
   {
@@ -197,6 +224,7 @@ export const runTabs: (Entry<RunProps> & { overview?: boolean; shownFor?: (run: 
     View: lazy(async () => (await import('./report')).ReportTab),
   },
   { ...artefacts, shownFor: ({ workspace }) => workspace !== 'folder' },
+  { id: 'trace', label: () => shellWords.trace, icon: ListTree, View: TraceTab },
 ];
 
 /** The first is the one that a run opens at. */

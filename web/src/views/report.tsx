@@ -3,6 +3,7 @@ import { Download } from 'lucide-preact';
 import { path } from '../api/client';
 import { useCommands } from '../state/commands';
 import { eventsOf, useLive } from '../state/live';
+import { runLink } from '../state/route';
 import { words } from '../strings/delivery';
 import { common } from '../strings/common';
 import { Missing, Notice } from '../ui/blocks';
@@ -31,6 +32,13 @@ function Report({ run, report }: RunProps & { report: { markdown: string } }) {
       </div>
       <article class="page" tabIndex={0} aria-label={words.report}>
         {!run.ended_at && <Notice tone="neutral">{words.notFinal}</Notice>}
+        {run.research && (
+          <Notice tone="neutral">
+            <a class="link" href={runLink(run.id, 'request')}>
+              {words.toResearch}
+            </a>
+          </Notice>
+        )}
         <Markdown text={report.markdown} />
       </article>
     </>

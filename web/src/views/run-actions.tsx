@@ -20,6 +20,7 @@ import { copyText } from '../ui/button';
 import { confirmation } from '../ui/dialog';
 import { followUpActions } from './ask/follow-ups';
 import { deliveryActions } from './delivery-actions';
+import { compareAction, isReplayable, replayAction } from './record-actions';
 
 export type RunActions = ReturnType<typeof runActions>;
 
@@ -58,6 +59,8 @@ export function runActions(run: Run) {
       inCheckout &&
       run.settings.verify.length > 0 && { label: words.runChecks, icon: FlaskConical, run: doing(post('checks')) },
     finish: isOpen && inCheckout && { label: words.finish, icon: CircleCheck, run: doing(post('finish')) },
+    replay: isReplayable(run) && replayAction(run.id),
+    compare: compareAction(run.id),
     copyBranch: !!run.branch && { label: words.copyBranch, icon: Copy, run: copyBranch },
     cancel: isOpen && {
       label: words.cancel,

@@ -11,16 +11,20 @@ import { words } from '../strings/run';
 import { words as shellWords } from '../strings/shell';
 import { Empty, Missing } from '../ui/blocks';
 import { Button, CommandButton } from '../ui/button';
+import { lazy } from '../ui/lazy';
 import { Menu } from '../ui/menu';
 import { StatusBadge, statusOfRun } from '../ui/status';
 import { Tabs } from '../ui/tabs';
 import { ThreadPage } from './ask/thread';
 import { PageHeader } from './page-header';
-import { type RunProps, tabsOf } from './registry';
+import { type RunProps, tabsOf, TraceTab } from './registry';
 import { runActions } from './run-actions';
+import { Verdict } from './run-origins';
 import { RunSummary } from './run-summary';
 import { TaskPage } from './task';
 import { roleIcons } from './task-facts';
+
+const ComparePage = lazy(async () => (await import('./compare/compare')).ComparePage);
 
 function Overview({ run, tabId }: RunProps & { tabId: string | undefined }) {
   const actions = runActions(run);
@@ -44,10 +48,21 @@ function Overview({ run, tabId }: RunProps & { tabId: string | undefined }) {
         <Menu items={Object.values(actions)} />
       </PageHeader>
       <Tabs label={words.views} tabs={tabs} current={tab.id} />
+      <Verdict run={run} />
       <RunSummary run={run} actions={actions} brief={!tab.overview} tabId={tab.id} />
       <div class="view fill">
         <tab.View run={run} />
       </div>
+    </>
+  );
+}
+
+/** For a chat or a thread, which have no tabs. */
+function TracePage({ run }: RunProps) {
+  return (
+    <>
+      <PageHeader title={shellWords.trace} parent={{ label: run.title || run.id, href: runLink(run.id) }} />
+      <TraceTab run={run} />
     </>
   );
 }
@@ -71,7 +86,8 @@ function TaskCommands({ runId }: { runId: string }) {
 export function RunPage({ id }: { id: string }) {
   const run = useRun(id);
   const tasks = useTasks(id);
-  const isChat = run.value?.kind === 'chat';
+  const [, , tabId, taskId, taskTabId] = route.value.path;
+  const isChat = run.value?.kind === 'chat' && tabId !== 'trace' && tabId !== 'compare';
   useLayoutEffect(() => {
     if (isChat) redirect(chatLink(id));
   }, [isChat]);
@@ -87,7 +103,8 @@ export function RunPage({ id }: { id: string }) {
     );
   }
   if (!run.value || !tasks.value) return <Missing live={run.value ? tasks : run} />;
-  const [, , tabId, taskId, taskTabId] = route.value.path;
+  if (tabId === 'compare') return <ComparePage run={run.value} />;
+  if (tabId === 'trace' && run.value.kind !== 'work') return <TracePage run={run.value} />;
   return (
     <RunTasks.Provider value={tasks.value}>
       <TaskCommands runId={id} />

@@ -12,6 +12,7 @@ import { words } from '../strings/task';
 import { confirmation, FormDialog, openDialog } from '../ui/dialog';
 import { SelectField, TextField } from '../ui/fields';
 import { Prose } from '../ui/prose';
+import { isReplayable, replayAction } from './record-actions';
 import { agentOf, shapesPlan } from './task-facts';
 
 interface Props {
@@ -114,6 +115,7 @@ export function taskActions(run: Run, task: TaskDetail) {
     note: isOpen && { label: words.note, icon: MessageSquare, keys: 'm', run: ask(NoteDialog) },
     retry: isRedoable && { label: words.retry, icon: RotateCcw, keys: 'r', run: ask(RetryDialog) },
     edit: isRedoable && !shapesPlan(task) && { label: words.edit, icon: Pencil, keys: 'e', run: ask(EditDialog) },
+    replay: isReplayable(run) && task.attempts > 0 && replayAction(run.id, task.id),
     cancel: isOpen && { label: words.cancel, icon: CircleSlash, danger: true, run: cancel },
   } satisfies Record<string, Command | false>;
 }

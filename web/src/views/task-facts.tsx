@@ -1,5 +1,15 @@
 // What the board, the graph and the task's page say about a task.
-import { Crown, DraftingCompass, Eye, FlaskConical, Hammer, ListTodo, Signpost, Telescope } from 'lucide-preact';
+import {
+  BookSearch,
+  Crown,
+  DraftingCompass,
+  Eye,
+  FlaskConical,
+  Hammer,
+  ListTodo,
+  Signpost,
+  Telescope,
+} from 'lucide-preact';
 import { useContext, useMemo } from 'preact/hooks';
 
 import type { Role, Run, Task } from '../api/types';
@@ -22,6 +32,7 @@ export const roleIcons = {
   Router: Signpost,
   Planner: DraftingCompass,
   Leader: Crown,
+  Researcher: BookSearch,
 };
 
 export const agentOf = (task: { agent: string }) => task.agent || common.outsideAgent;
@@ -31,7 +42,9 @@ export const statusOf = (task: Task) => (task.phase === 'deciding' ? 'waiting' :
 export const shapesPlan = ({ role }: { role: Role }) => role === 'Router' || role === 'Planner';
 /** The daemon names the tasks that it adds itself. */
 export const titleOf = (task: { role: Role; title: string }) =>
-  shapesPlan(task) || task.role === 'Leader' ? inOwnLanguage(task.title) : task.title;
+  shapesPlan(task) || ['Leader', 'Researcher'].includes(task.role) || task.title === 'Write the report'
+    ? inOwnLanguage(task.title)
+    : task.title;
 export const phaseOf = (task: Task) => words.phases[task.phase] ?? common.status.running;
 
 export function matches(task: Task, filter: string) {

@@ -11,6 +11,12 @@ const longestBreak = 0.08;
 /** A shorter one is part of the work's own rhythm. */
 const shortestCutMs = 30_000;
 
+/** The shares at which a track's header names the time. */
+export const ticks = [0, 0.25, 0.5, 0.75];
+
+/** The style that puts a span of shares on a track. */
+export const placed = ({ start, end }: Span) => ({ left: `${start * 100}%`, width: `${(end - start) * 100}%` });
+
 /** `spans` must be in the order of their starts. */
 export function timeScale(spans: Span[]) {
   const busy: Span[] = [];
@@ -32,7 +38,7 @@ export function timeScale(spans: Span[]) {
   return {
     shareOf(time: number) {
       const part = parts.find(({ end }) => time <= end);
-      return part ? (part.offset + (time - part.start)) / length : 1;
+      return part ? (part.offset + Math.max(time - part.start, -part.pause)) / length : 1;
     },
     timeAt(share: number) {
       const part = parts.find(({ offset, start, end }) => share * length <= offset + end - start) ?? parts.at(-1);

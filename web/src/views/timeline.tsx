@@ -16,11 +16,8 @@ import { VirtualList } from '../ui/virtual-list';
 import type { RunProps } from './registry';
 import { costOfAttempt, costOfRun, tokensOfAttempt, tokensOfRun } from './spend';
 import { agentOf } from './task-facts';
-import { type Span, timeScale } from './time-scale';
+import { placed, ticks, timeScale } from './time-scale';
 
-const ticks = [0, 0.25, 0.5, 0.75];
-
-const placed = ({ start, end }: Span) => ({ left: `${start * 100}%`, width: `${(end - start) * 100}%` });
 const keyOf = (attempt: AttemptSummary) => `${attempt.task_id} ${attempt.number}`;
 
 export function Timeline({ run }: RunProps) {

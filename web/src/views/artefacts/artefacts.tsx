@@ -4,7 +4,6 @@ import { Download, FolderOpen } from 'lucide-preact';
 
 import type { Artefacts } from '../../api/artefact-types';
 import type { Client } from '../../api/client';
-import { act } from '../../state/action';
 import { useCommands } from '../../state/commands';
 import { eventsOf, returns, useLive } from '../../state/live';
 import { route, setQuery } from '../../state/route';
@@ -14,7 +13,7 @@ import { formatBytes } from '../../strings/format';
 import { words as shellWords } from '../../strings/shell';
 import { Empty, Missing, Notice } from '../../ui/blocks';
 import { Button, CommandButton } from '../../ui/button';
-import { saveFile } from '../../ui/download';
+import { downloading } from '../../ui/download';
 import { Segments, SelectField } from '../../ui/fields';
 import type { RunProps } from '../registry';
 import { SandboxCommands } from './commands';
@@ -64,15 +63,11 @@ function Panes({ place }: { place: Place }) {
   const show = (value: typeof pane) => {
     setQuery({ pane: value });
   };
+  const name = [run.id, source.task].filter(Boolean).join('-');
   const downloadAll = !!listing?.total && {
     label: words.downloadAll,
     icon: Download,
-    run: () => {
-      act(async (client) => {
-        const name = [run.id, source.task].filter(Boolean).join('-');
-        saveFile(`${name}.zip`, await client.blob(routeOf(place, 'artefacts/zip'), source));
-      });
-    },
+    run: downloading(`${name}.zip`, routeOf(place, 'artefacts/zip'), source),
   };
   useCommands([
     ...panes.map(({ value, keys }) => ({

@@ -3,13 +3,13 @@ import { useLayoutEffect } from 'preact/hooks';
 
 import { type Client, path } from '../../api/client';
 import type { Attachment, Upload } from '../../api/request-types';
-import { act, type Job, useAction } from '../../state/action';
+import { type Job, useAction } from '../../state/action';
 import { never, useLive } from '../../state/live';
 import { words } from '../../strings/ask';
 import { formatBytes } from '../../strings/format';
 import { Notice } from '../../ui/blocks';
 import { Button } from '../../ui/button';
-import { saveFile } from '../../ui/download';
+import { downloading } from '../../ui/download';
 import { Icon, StatusIcon } from '../../ui/status';
 import type { RunProps } from '../registry';
 
@@ -77,11 +77,7 @@ export function Uploading({ name, send, remove }: { name: string; send: Job; rem
 export function RunAttachments({ run }: RunProps) {
   const route = path`/runs/${run.id}/attachments`;
   const { value: files, error } = useLive((client) => client.items<Attachment>(route), never, [route]);
-  const download = (name: string) => () => {
-    act(async (client) => {
-      saveFile(name, await client.blob(route + path`/${name}`));
-    });
-  };
+  const download = (name: string) => downloading(name, route + path`/${name}`);
   if (error) return <Notice tone="bad">{error.message}</Notice>;
   return (
     <div class="row wrap" role="group" aria-label={words.attachments}>

@@ -1,7 +1,7 @@
 // All that a plan would do. No command or scope is folded or cut short, since approving it lets all of this run.
 import type { ComponentChildren } from 'preact';
 
-import type { Proposal, ProposedCard } from '../../api/request-types';
+import { type AnyProposal, isResearch, type Proposal, type ProposedCard } from '../../api/request-types';
 import { words } from '../../strings/ask';
 import { common } from '../../strings/common';
 import { words as createWords } from '../../strings/create';
@@ -10,6 +10,7 @@ import { Properties } from '../../ui/blocks';
 import { revealLines } from '../../ui/revealed';
 import { Icon } from '../../ui/status';
 import { Output } from '../../ui/terminal-text';
+import { ResearchPlanDetails } from '../research/plan';
 import { agentOf, roleIcons, titleOf } from '../task-facts';
 import { PlanGraph, withoutReviews } from './plan-graph';
 
@@ -81,7 +82,7 @@ function CardDetails({ card, review }: { card: ProposedCard; review: ProposedCar
   );
 }
 
-export function PlanDetails({ proposal: { plan, cards, detail } }: { proposal: Proposal }) {
+function WorkPlanDetails({ proposal: { plan, cards, detail } }: { proposal: Proposal }) {
   // An entry may change one key of a schedule that exists, and only the daemon's line says what that comes to.
   const outcomes = [...detail.matchAll(/^Schedule: (.*)/gm)].map(([, line = '']) => line);
   const studio = typeof plan.studio === 'string' && plan.studio;
@@ -121,4 +122,8 @@ export function PlanDetails({ proposal: { plan, cards, detail } }: { proposal: P
       </details>
     </div>
   );
+}
+
+export function PlanDetails({ proposal }: { proposal: AnyProposal }) {
+  return isResearch(proposal) ? <ResearchPlanDetails plan={proposal.plan} /> : <WorkPlanDetails proposal={proposal} />;
 }

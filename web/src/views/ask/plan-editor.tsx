@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { parse, YAMLParseError } from 'yaml';
 
 import { ApiError, type Client, path } from '../../api/client';
-import type { Proposal } from '../../api/request-types';
+import { type AnyProposal, isResearch, type Proposal } from '../../api/request-types';
 import type { DocumentError } from '../../api/review-types';
 import { type Job, useAction } from '../../state/action';
 import { useAgents } from '../../state/agents';
@@ -17,13 +17,13 @@ import { Draft } from '../create/draft';
 import { DraftList, type Form } from '../create/draft-fields';
 import { describeError, Editor, ModeChoice } from '../create/editor';
 import { useSettled } from '../create/settled';
+import { ResearchPlanForm } from '../research/plan';
 import { deciding } from './decision';
 import { PlanGraph } from './plan-graph';
 
 /** A list that was emptied is gone from the draft, and the daemon would fill in the project's commands. */
-const planOf = (text: string) => ({
-  verify: [],
-  setup: [],
+const planOf = (proposal: AnyProposal, text: string) => ({
+  ...(!isResearch(proposal) && { verify: [], setup: [] }),
   ...(parse(text, { schema: 'failsafe', customTags: ['null'], prettyErrors: false }) as object),
 });
 
@@ -40,13 +40,15 @@ function locate(failure: unknown, source: Signal<string>): DocumentError {
 }
 
 /** Has the daemon check the plan as it is typed. `cards` are those of the last text that it would have taken. */
-function useCheck({ run_id: runId, id, cards: proposed }: Proposal, source: Signal<string>) {
-  const cards = useRef(proposed);
+function useCheck(proposal: AnyProposal, source: Signal<string>) {
+  const { run_id: runId, id } = proposal;
+  const cards = useRef(isResearch(proposal) ? [] : proposal.cards);
   const check = async (client: Client) => {
     const text = source.value;
     try {
-      const body = { plan: planOf(text), dry_run: true };
-      cards.current = (await client.post<Proposal>(path`/runs/${runId}/approvals/${id}/approve`, body)).cards;
+      const body = { plan: planOf(proposal, text), dry_run: true };
+      const checked = await client.post<Proposal>(path`/runs/${runId}/approvals/${id}/approve`, body);
+      if (!isResearch(proposal)) cards.current = checked.cards;
       return { text, error: null };
     } catch (failure) {
       return { text, error: locate(failure, source) };
@@ -75,7 +77,7 @@ function PlanForm({ form, runId }: { form: Form; runId: string }) {
 }
 
 interface Props {
-  proposal: Proposal;
+  proposal: AnyProposal;
   /** The plan as YAML. */
   source: Signal<string>;
   discard: () => void;
@@ -94,7 +96,7 @@ export function PlanEditor({ proposal, source, discard }: Props) {
   const approve: Job = async (client) => {
     setTriedOn(source.value);
     try {
-      return await deciding(proposal, 'approve', { plan: planOf(source.value) }, words.approved)(client);
+      return await deciding(proposal, 'approve', { plan: planOf(proposal, source.value) }, words.approved)(client);
     } catch (failure) {
       throw new Error(describeError(locate(failure, source)), { cause: failure });
     }
@@ -105,7 +107,11 @@ export function PlanEditor({ proposal, source, discard }: Props) {
     <div ref={element} class="plan-editor stack" role="group" aria-label={words.edit} tabIndex={-1}>
       {cards.length > 0 && <PlanGraph cards={cards} />}
       <ModeChoice />
-      <Editor editor={{ source, error, triedOn }}>{(form) => <PlanForm form={form} runId={proposal.run_id} />}</Editor>
+      <Editor editor={{ source, error, triedOn }}>
+        {(form) =>
+          isResearch(proposal) ? <ResearchPlanForm form={form} /> : <PlanForm form={form} runId={proposal.run_id} />
+        }
+      </Editor>
       {trouble && <Notice tone={triedOn === source.value ? 'bad' : 'warning'}>{trouble}</Notice>}
       <footer class="row wrap">
         <Button onClick={discard}>{words.discard}</Button>

@@ -2,7 +2,7 @@ import type { Signal } from '@preact/signals';
 import { Check, MessageSquare, Pencil } from 'lucide-preact';
 import { stringify } from 'yaml';
 
-import type { Proposal } from '../../api/request-types';
+import { type AnyProposal, isResearch } from '../../api/request-types';
 import { useAction } from '../../state/action';
 import { words } from '../../strings/ask';
 import { Notice } from '../../ui/blocks';
@@ -12,7 +12,7 @@ import { cancelling, deciding, keptFor } from './decision';
 import { PlanDetails } from './plan-details';
 import { PlanEditor } from './plan-editor';
 
-function Choices({ proposal, edit }: { proposal: Proposal; edit: () => void }) {
+function Choices({ proposal, edit }: { proposal: AnyProposal; edit: () => void }) {
   const feedback = keptFor(proposal, 'feedback', '');
   const note = feedback.value.trim();
   const { busy, error, run } = useAction();
@@ -54,14 +54,15 @@ function Choices({ proposal, edit }: { proposal: Proposal; edit: () => void }) {
   );
 }
 
-export function ProposalForm({ proposal }: { proposal: Proposal }) {
+export function ProposalForm({ proposal }: { proposal: AnyProposal }) {
   const source = keptFor<string | null>(proposal, 'plan', null);
   const edit = () => (source.value = stringify(proposal.plan, { lineWidth: 0 }));
+  const tasks = isResearch(proposal) ? proposal.plan.tasks : proposal.cards.filter(({ role }) => role !== 'Leader');
   return (
     <>
       <div>
-        <h2>{words.planTitle(proposal.cards.filter(({ role }) => role !== 'Leader').length)}</h2>
-        <p>{proposal.plan.reason}</p>
+        <h2>{words.planTitle(tasks.length)}</h2>
+        {!isResearch(proposal) && <p>{proposal.plan.reason}</p>}
         <p class="muted">{words.planHelp}</p>
       </div>
       {source.value === null ? (

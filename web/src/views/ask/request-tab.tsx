@@ -9,6 +9,7 @@ import { words } from '../../strings/ask';
 import { inOwnLanguage } from '../../strings/daemon';
 import { Missing, Notice, Section } from '../../ui/blocks';
 import { CommandButton, CopyButton } from '../../ui/button';
+import { lazy } from '../../ui/lazy';
 import { Markdown } from '../../ui/markdown';
 import { Badge } from '../../ui/status';
 import { ApprovalCard } from '../approval';
@@ -21,6 +22,8 @@ import { PlanHistory } from './history';
 import { isUnaccepted, Steps } from './steps';
 import { Quoted } from './thread';
 import { Threads } from './threads';
+
+const Findings = lazy(async () => (await import('../research/findings')).Findings);
 
 function Request({ run }: RunProps) {
   const { request } = run;
@@ -76,6 +79,7 @@ export function RequestTab({ run }: RunProps) {
     eventsOf(run.id, 'run.', 'task.', 'attempt.', 'approval.'),
   );
   const answer = live.value;
+  const isResearch = run.request?.route === 'research';
   const refused = answer?.steps.filter(isUnaccepted) ?? [];
   return (
     <div class="page request-page" role="group" aria-label={words.request} tabIndex={0}>
@@ -92,7 +96,8 @@ export function RequestTab({ run }: RunProps) {
       {refused.length > 0 && approvals.length === 0 && (
         <Notice tone="warning">{words.unaccepted(refused.map(({ task }) => task).join(', '))}</Notice>
       )}
-      {answer?.text && run.ended_at && <FinalAnswer run={run} answer={answer} />}
+      {isResearch && <Findings run={run} />}
+      {!isResearch && answer?.text && run.ended_at && <FinalAnswer run={run} answer={answer} />}
       <Threads run={run} />
       {answer ? <Steps run={run} answer={answer} /> : <Missing live={live} />}
     </div>

@@ -1,14 +1,16 @@
-import { Pencil, Trash } from 'lucide-preact';
+import { ListTree, Pencil, Trash } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 
 import type { Conversation } from '../../api/agent-types';
 import { path } from '../../api/client';
-import type { Command } from '../../state/commands';
-import { chatLink, redirect, route } from '../../state/route';
+import { type Command, goTo } from '../../state/commands';
+import { chatLink, redirect, route, runLink } from '../../state/route';
 import { words } from '../../strings/chat';
 import { common } from '../../strings/common';
+import { words as shellWords } from '../../strings/shell';
 import { confirmation, FormDialog, openDialog } from '../../ui/dialog';
 import { TextField } from '../../ui/fields';
+import { compareAction, replayAction } from '../record-actions';
 
 export const titleOf = (chat: Conversation) => chat.title || words.newChat;
 
@@ -41,6 +43,9 @@ export function chatActions(chat: Conversation): Command[] {
         openDialog(<Rename chat={chat} />);
       },
     },
+    { label: shellWords.trace, icon: ListTree, run: goTo(runLink(chat.id, 'trace')) },
+    replayAction(chat.id),
+    compareAction(chat.id),
     { label: words.delete, icon: Trash, danger: true, run: remove },
   ];
 }

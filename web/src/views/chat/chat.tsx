@@ -6,7 +6,7 @@ import { useContext } from 'preact/hooks';
 
 import type { Conversation } from '../../api/agent-types';
 import { type Client, path } from '../../api/client';
-import type { Agent, DaemonEvent, Task } from '../../api/types';
+import type { Agent, DaemonEvent, Run, Task } from '../../api/types';
 import { act } from '../../state/action';
 import { useBuiltinAgents, usualAgent } from '../../state/agents';
 import { goTo, useCommands } from '../../state/commands';
@@ -23,6 +23,7 @@ import { Menu } from '../../ui/menu';
 import { Icon } from '../../ui/status';
 import { ModelButton, useModels } from '../agents/model-choice';
 import { PageHeader } from '../page-header';
+import { Verdict } from '../run-origins';
 import { costOfRun } from '../spend';
 import { chatActions, titleOf } from './chat-actions';
 import { Composer } from './composer';
@@ -36,11 +37,12 @@ const choice = kept('chat-choice', { agent: usualAgent, model: '' });
 function useConversation(id: string | undefined) {
   const load = async (client: Client) => {
     if (!id) return undefined;
-    const [chat, turns] = await Promise.all([
+    const [chat, run, turns] = await Promise.all([
       client.get<Conversation>(path`/conversations/${id}`),
+      client.get<Run>(path`/runs/${id}`),
       client.all<Task>(path`/runs/${id}/tasks`),
     ]);
-    return { chat, turns };
+    return { chat, run, turns };
   };
   const affects = (event: DaemonEvent) => !!id && eventsOf(id, 'run.', 'conversation.', 'task.', 'attempt.')(event);
   const { value, error } = useFresh(load, affects, [id]);
@@ -100,7 +102,7 @@ export function ChatPage() {
   const live = useConversation(id);
   const agents = useBuiltinAgents();
   const models = useModels().value;
-  const { chat, turns = [] } = live.value ?? {};
+  const { chat, run, turns = [] } = live.value ?? {};
   const isBusy = turns.some(isOpenTurn);
   const stop = !!chat &&
     isBusy && {
@@ -153,6 +155,7 @@ export function ChatPage() {
   return (
     <>
       {chat ? <Header chat={chat} /> : <PageHeader title={id ?? words.newChat} />}
+      {run && <Verdict run={run} />}
       <div class="chat">
         <div class="chat-main fill">
           {chat && <Thread key={chat.id} id={chat.id} turns={turns} />}

@@ -1,10 +1,13 @@
 #include "agentd/api/tool_support.hpp"
 #include "agentd/engine/decisions.hpp"
+#include "agentd/engine/searches.hpp"
 
 namespace agentd::api {
 namespace {
 
 using core::Role;
+
+constexpr std::size_t k_bytes_for_snippets = 6000;
 
 /// A call that is refused also takes back an earlier one, which the agent no longer means.
 Json decide(Call& call, const std::string& tool, const Json& arguments) {
@@ -51,6 +54,22 @@ Json propose_plan(Call& call) {
   return decide(call, engine::k_propose_plan, plan);
 }
 
+Json search_sources(Call& call) {
+  const core::Search search = engine::make_search(call.engine, call.request.caller.attempt, call.text("source"),
+                                                  call.text("query"), call.request.stop);
+  if (!search.code.empty()) {
+    return {{"ok", false}, {"source", search.source}, {"code", search.code}, {"reason", search.reason}};
+  }
+  Json results = Json::array();
+  for (const core::Hit& hit : search.hits) {
+    results.push_back({{"title", head(hit.title, 200)},
+                       {"url", head(hit.url, 300)},
+                       {"date", head(hit.date, 40)},
+                       {"snippet", head(hit.snippet, k_bytes_for_snippets / search.hits.size())}});
+  }
+  return {{"ok", true}, {"source", search.source}, {"query", search.query}, {"results", std::move(results)}};
+}
+
 } // namespace
 
 std::vector<Operation> planning_tools() {
@@ -88,7 +107,9 @@ std::vector<Operation> planning_tools() {
             {"hire", Type::objects, "New members: {name, description, instructions, skills}"},
             {"new_skills", Type::objects,
              "Skills for the studio: {name, description, instructions, members}. With no members, all get it."},
-            {"schedules", Type::objects, "Schedules to add, change or remove."}},
+            {"schedules", Type::objects, "Schedules to add, change or remove."},
+            {"goal", Type::text, "Only for research: what the report must tell."},
+            {"completion_criteria", Type::text, "Only for research: what the evidence must cover."}},
        .repeatable = true,
        .handler = propose_plan},
       {.name = engine::k_submit_review,
@@ -109,6 +130,23 @@ std::vector<Operation> planning_tools() {
                       {"capabilities", Type::texts}},
        .repeatable = true,
        .handler = decide_as_given<engine::k_deliver_answer>},
+      {.name = "search_sources",
+       .summary = "Put one query to one of the research's sources. agentd keeps the results as evidence.",
+       .callers = launched,
+       .roles = {Role::researcher},
+       .parameters = {{"source", Type::text, "", true}, {"query", Type::text, "", true}},
+       .repeatable = true,
+       .waits = true,
+       .handler = search_sources},
+      {.name = engine::k_assess_evidence,
+       .summary = "In an assessment: say whether the evidence is enough for the report, or else what to search next.",
+       .callers = launched,
+       .roles = {Role::researcher},
+       .parameters = {{"enough", Type::boolean, "", true},
+                      {"reason", Type::text, "What the evidence covers, and what it lacks.", true},
+                      {.name = "tasks", .type = Type::objects, .schema = "ResearchTasks"}},
+       .repeatable = true,
+       .handler = decide_as_given<engine::k_assess_evidence>},
   };
 }
 

@@ -1,51 +1,19 @@
 #include "agentd/cli/attach.hpp"
 #include "agentd/cli/request_text.hpp"
 #include "agentd/cli/runs.hpp"
-#include "agentd/cli/terminal.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::cli {
 namespace {
 
-Json request_of(Invocation& invocation) {
-  const std::string words = join(invocation.values("TEXT"), " ");
-  Json request = {{"text", words == "-" ? invocation.read_file("-") : words}, {"yes", invocation.has("yes")}};
-  if (trim(text_member(request, "text")).empty()) {
-    throw bad_input("invalid_argument", R"(say what you want, as in: agentd ask "add CSV export")");
-  }
-  for (const char* key : {"agent", "studio", "workspace", "base", "from", "concurrency-key", "overlap"}) {
-    if (invocation.has(key)) {
-      request[key] = invocation.value(key);
-    }
-  }
+ExitCode ask(Invocation& invocation) {
+  Json request = request_of(invocation, {"agent", "studio", "workspace", "base", "from", "concurrency-key", "overlap"},
+                            R"(agentd ask "add CSV export")");
   if (invocation.has("quote")) {
     request["quote"]["text"] = invocation.value("quote");
   }
-  for (const char* limit : {"cost", "tokens", "time"}) {
-    if (invocation.has(limit)) {
-      request["budget"][limit] = invocation.value(limit);
-    }
-  }
   request["attachments"] = upload_attachments(invocation);
-  return request;
-}
-
-ExitCode ask(Invocation& invocation) {
-  const Json request = request_of(invocation);
-  const Json run =
-      invocation.link().call("POST", "/ask?checkout=" + http::escape(invocation.repository().checkout.string()),
-                             dump_json(request), daemon::WithEnvironment::yes);
-  const std::string id = run["id"];
-  for (const std::string warning : run["warnings"]) {
-    tell("note: " + printable_line(warning));
-  }
-  if (invocation.has("detach")) {
-    invocation.print(fetch_run(invocation.link(), id),
-                     fmt::format("{} started. Follow it with: {}", id, command_hint(invocation.folder, "wait " + id)));
-    return ExitCode::success;
-  }
-  tell(fmt::format("{0} started. It goes on if you press Ctrl-C; `agentd cancel {0}` stops it.", id));
-  return follow_and_print(invocation, id, 0);
+  return send_request(invocation, "/ask", request);
 }
 
 ExitCode show_plan(Invocation& invocation) {

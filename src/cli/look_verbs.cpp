@@ -1,5 +1,6 @@
 #include "agentd/cli/conversation.hpp"
 #include "agentd/cli/output.hpp"
+#include "agentd/cli/research_report.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/core/json.hpp"
@@ -157,7 +158,14 @@ ExitCode show_audit(Invocation& invocation) {
 }
 
 ExitCode show_report(Invocation& invocation) {
-  const Json report = invocation.link().get(run_path(run_to_show(invocation, invocation.value("RUN"))) + "/report");
+  const std::string id = run_to_show(invocation, invocation.value("RUN"));
+  if (invocation.has("format") || invocation.has("output") ||
+      has_research_report(invocation.link().get(run_path(id)))) {
+    const std::string text = fetch_research_report(invocation, id);
+    invocation.print(invocation.json ? invocation.link().get(run_path(id) + "/research") : Json(), text);
+    return ExitCode::success;
+  }
+  const Json report = invocation.link().get(run_path(id) + "/report");
   invocation.print(report, text_member(report, "markdown"));
   return ExitCode::success;
 }
@@ -186,7 +194,11 @@ std::vector<Verb> look_verbs() {
       {"diff", "Show what a run or a task changed", {subject, attempt}, show_diff, Outside::joins},
       {"why", "Say what a task waits for", {{"TASK", "[RUN/]TASK", Takes::value, true}}, explain_task, Outside::joins},
       {"audit", "Show changed files by owner, and scope violations", {run_option()}, show_audit, Outside::joins},
-      {"report", "Print the final report as Markdown", {run_option()}, show_report, Outside::joins},
+      {"report",
+       "Print the final report as Markdown, or what a research has written",
+       {run_option(), report_format_option(), report_file_option()},
+       show_report,
+       Outside::joins},
   };
 }
 

@@ -42,6 +42,10 @@ std::string describe_event(const Json& event) {
   if (type == "run.updated" && text_member(data, "reason").starts_with("queued behind")) {
     return data["reason"];
   }
+  if (type == "search.made") {
+    return fmt::format("{}: {} on {}: {}", task, data["query"].dump(), text_member(data, "source"),
+                       data["code"] == "" ? count_of(data["hits"], "result") : text_member(data, "reason"));
+  }
   if (type == "agent.paused") {
     return fmt::format("{} has hit a usage limit and is paused until {}", text_member(data, "agent"),
                        text_member(data, "until"));

@@ -1,5 +1,6 @@
 #include "agentd/cli/request_text.hpp"
 
+#include "agentd/cli/research_report.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/config/yaml_text.hpp"
@@ -21,6 +22,31 @@ Strings with_spending(Strings row, const Json& item) {
 }
 
 } // namespace
+
+Json request_of(const Invocation& invocation, const Strings& keys, std::string_view example) {
+  const std::string words = join(invocation.values("TEXT"), " ");
+  Json request = {{"text", words == "-" ? invocation.read_file("-") : words}, {"yes", invocation.has("yes")}};
+  if (trim(text_member(request, "text")).empty()) {
+    throw bad_input("invalid_argument", fmt::format("say what you want, as in: {}", example));
+  }
+  for (const std::string& key : keys) {
+    if (invocation.has(key)) {
+      request[key] = invocation.value(key);
+    }
+  }
+  for (const char* limit : {"cost", "tokens", "time"}) {
+    if (invocation.has(limit)) {
+      request["budget"][limit] = invocation.value(limit);
+    }
+  }
+  return request;
+}
+
+ExitCode send_request(Invocation& invocation, const std::string& path, const Json& request) {
+  const std::string route = path + "?checkout=" + http::escape(invocation.repository().checkout.string());
+  return follow_new_run(invocation,
+                        invocation.link().call("POST", route, dump_json(request), daemon::WithEnvironment::yes));
+}
 
 std::string describe_route(const Json& run) {
   static const std::map<std::string, std::string> words = {
@@ -55,8 +81,10 @@ std::string describe_answer(const Json& answer) {
 std::string plan_as_yaml(const Json& plan) {
   return config::as_yaml(
       plan,
-      split("id name title role member reason workspace studio objective tasks allowed_paths dependencies verify setup",
-            ' '));
+      split(
+          "id name title role member reason goal completion_criteria workspace studio objective queries sources tasks "
+          "allowed_paths dependencies verify setup",
+          ' '));
 }
 
 std::string describe_proposal(const Invocation& invocation, const Json& approval) {
@@ -82,6 +110,12 @@ std::string describe_proposal(const Invocation& invocation, const Json& approval
 }
 
 std::string describe_request(Invocation& invocation, const Json& run) {
+  if (has_research_report(run)) {
+    return fetch_research_report(invocation, run["id"]);
+  }
+  if (invocation.has("output")) {
+    tell(fmt::format("note: there is no report to write to {}", invocation.value("output")));
+  }
   const std::string path = run_path(run["id"]);
   for (const Json& approval : run["status"] == "waiting" ? invocation.link().get_all(path + "/approvals") : Json()) {
     if (approval["status"] == "pending" && (approval["kind"] == "plan" || approval["kind"] == "question")) {

@@ -9,12 +9,6 @@
 namespace agentd::cli {
 namespace {
 
-void warn(const Strings& warnings) {
-  for (const std::string& warning : warnings) {
-    tell("note: " + printable_line(warning));
-  }
-}
-
 std::string describe_plan(const engine::RunPlan& plan) {
   std::vector<Strings> cards = {{"TASK", "ROLE", "BY", "AFTER", "PATHS", ""}};
   for (const core::Card& card : plan.cards) {
@@ -41,8 +35,8 @@ ExitCode start_run(Invocation& invocation) {
       engine::plan_run(repository, document, invocation.value("base"), platform::Environment::current());
   if (invocation.has("dry-run")) {
     check_attachments(invocation);
-    warn(plan.run.warnings);
-    warn(plan.obstacles);
+    tell_notes(plan.run.warnings);
+    tell_notes(plan.obstacles);
     invocation.print(api::planned_run_view(plan.run, plan.cards), describe_plan(plan));
     return ExitCode::success;
   }
@@ -54,16 +48,7 @@ ExitCode start_run(Invocation& invocation) {
                                                       http::escape(name), http::escape(invocation.value("base")),
                                                       http::escape(repository.checkout.string()), join(uploads, ",")),
                                           text, daemon::WithEnvironment::yes);
-  const std::string id = run["id"];
-  warn(run["warnings"]);
-  if (invocation.has("detach")) {
-    invocation.print(invocation.json ? fetch_run(invocation.link(), id) : run,
-                     fmt::format("{} started. Follow it with: {}", id, command_hint(invocation.folder, "wait " + id)));
-    return ExitCode::success;
-  }
-  tell(fmt::format("{} started with {}. It goes on if you press Ctrl-C; `agentd cancel {}` stops it.", id,
-                   count_of(plan.cards.size(), "task"), id));
-  return follow_and_print(invocation, id, 0);
+  return follow_new_run(invocation, run);
 }
 
 } // namespace

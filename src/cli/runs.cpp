@@ -3,6 +3,7 @@
 #include "agentd/cli/progress.hpp"
 #include "agentd/cli/questions.hpp"
 #include "agentd/cli/request_text.hpp"
+#include "agentd/cli/research_report.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/store/reader.hpp"
@@ -52,6 +53,9 @@ std::string next_step(const Invocation& invocation, const Json& run) {
   if (run["workspace"] == "checkout" && run["status"] != "running") {
     return run["status"] == "waiting" ? fmt::format("Once its work is done: {}", hint("finish " + id))
                                       : "Next: " + hint("report " + id);
+  }
+  if (has_research_report(run)) {
+    return "Next: " + hint("report " + id);
   }
   if (run["status"] == "completed" && run["changed"] == false) {
     return "It changed nothing. Next: " + hint((run["request"].is_null() ? "report " : "answer ") + id);
@@ -230,6 +234,25 @@ ExitCode follow_and_print(Invocation& invocation, const std::string& run_id, std
   const Json run = fetch_run(invocation.link(), run_id);
   invocation.print(run, run["request"].is_null() ? describe_run(invocation, run) : describe_request(invocation, run));
   return exit_code_of(run);
+}
+
+void tell_notes(const Strings& warnings) {
+  for (const std::string& warning : warnings) {
+    tell("note: " + printable_line(warning));
+  }
+}
+
+ExitCode follow_new_run(Invocation& invocation, const Json& run) {
+  const std::string id = run["id"];
+  tell_notes(run["warnings"]);
+  if (invocation.has("detach")) {
+    invocation.print(invocation.json ? fetch_run(invocation.link(), id) : run,
+                     fmt::format("{} started. Follow it with: {}", id, command_hint(invocation.folder, "wait " + id)));
+    return ExitCode::success;
+  }
+  tell(fmt::format("{0} started{1}. It goes on if you press Ctrl-C; `agentd cancel {0}` stops it.", id,
+                   run["request"].is_null() ? " with " + count_of(run["counts"]["total"], "task") : ""));
+  return follow_and_print(invocation, id, 0);
 }
 
 ExitCode act_and_follow(Invocation& invocation, const std::string& run_id, const std::string& path, const Json& body) {

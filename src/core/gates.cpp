@@ -45,6 +45,14 @@ Gate role_gate(const RunState& state, Role role) {
   return {status, basis, fmt::format("{} of {} complete", complete, all)};
 }
 
+/// The writer of a report is added only once the searching is over.
+Gate workers_gate(const RunState& state) {
+  if (state.tasks.tally(Role::researcher).total() > 0 && state.tasks.tally(Role::worker).total() == 0) {
+    return {pending, Basis::observed, "the report has not been begun"};
+  }
+  return role_gate(state, Role::worker);
+}
+
 /// The Reviewers' gate, with the Leader's verdicts on each deliverable.
 Gate with_acceptances(Gate reviewers, const TaskGraph& tasks) {
   Tally reviews = tasks.tally(Role::leader);
@@ -80,7 +88,7 @@ Gate review_gate(const RunState& state) {
 
 Gate checks_gate(const Run& run) {
   const Verification& verification = run.verification;
-  const std::string checks = count_of(run.settings.verify.size(), "check");
+  const std::string checks = run.research ? "the citation check" : count_of(run.settings.verify.size(), "check");
   if (std::string problem = problem_with_reproduction(run); !problem.empty()) {
     return {failed, Basis::observed, std::move(problem)};
   }
@@ -210,8 +218,8 @@ Gates judge_gates(const RunState& state) {
     return gates;
   }
   const auto set = [&](GateId id, Gate gate) { gates[id] = with_waiver(std::move(gate), id, state.run); };
-  set(GateId::explorers, role_gate(state, Role::explorer));
-  set(GateId::workers, role_gate(state, Role::worker));
+  set(GateId::explorers, role_gate(state, state.run.research ? Role::researcher : Role::explorer));
+  set(GateId::workers, workers_gate(state));
   set(GateId::review, review_gate(state));
   set(GateId::verify, verify_gate(state));
   set(GateId::scope_audit, audit_gate(state));

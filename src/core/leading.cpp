@@ -1,5 +1,6 @@
 #include "agentd/core/leading.hpp"
 
+#include "agentd/core/research_tasks.hpp"
 #include "agentd/core/scope.hpp"
 #include "agentd/core/task_moves.hpp"
 #include "agentd/util/error.hpp"
@@ -12,6 +13,13 @@ namespace {
 std::optional<Position> find_leader(const TaskGraph& tasks, const std::string& id) {
   const auto found = tasks.find(id);
   return found && tasks[*found].role == Role::leader ? found : std::nullopt;
+}
+
+/// No user can make a Researcher. All of them are complete with no writer only in the change that adds it.
+bool is_next_step_of_research(const TaskGraph& tasks, const Card& card) {
+  const Tally& researchers = tasks.tally(Role::researcher);
+  return card.role == Role::researcher || (card.id == k_writer && researchers.total() > 0 && !tasks.find(k_writer) &&
+                                           researchers.with(TaskStatus::completed) == researchers.total());
 }
 
 } // namespace
@@ -100,7 +108,8 @@ void require_addable(const RunState& state, const std::vector<Card>& cards) {
   if (!request || cards.empty() || shapes_plan(cards.front().role)) {
     return;
   }
-  if (!request->planned || request->route == Route::system || final_answer_of(state.tasks)) {
+  if (!request->planned || request->route == Route::system || final_answer_of(state.tasks) ||
+      (state.run.research && !is_next_step_of_research(state.tasks, cards.front()))) {
     throw conflict("run_is_planned",
                    fmt::format("the tasks of {0} come from its plan; edit that before you approve it, or go on with "
                                "`agentd ask --from {0}`",

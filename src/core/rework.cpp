@@ -164,7 +164,7 @@ Rework plan_rework(const RunState& state) {
   if (objections.candidates.empty()) {
     return {};
   }
-  if (objections.failure == nullptr || objections.failure->command == run.settings.reproduce) {
+  if (objections.failure == nullptr || run.research || objections.failure->command == run.settings.reproduce) {
     return assign(state, objections, nullptr);
   }
 

@@ -1,5 +1,7 @@
+#include "agentd/core/research_tasks.hpp"
 #include "agentd/engine/decisions.hpp"
 #include "agentd/engine/plan.hpp"
+#include "agentd/engine/research_plan.hpp"
 #include "agentd/engine/run_plan.hpp"
 #include "agentd/engine/studios.hpp"
 
@@ -16,15 +18,10 @@ constexpr std::ptrdiff_t k_most_rounds_of_questions = 5;
 constexpr std::size_t k_most_feedback_bytes = 10'000;
 constexpr std::size_t k_most_answer_bytes = 200'000;
 
-std::string bounded(const Field& field, std::size_t most) {
-  std::string text(trim(field.text()));
-  if (text.size() > most) {
-    field.fail("too_large", fmt::format("it may take at most {} bytes; shorten it", most));
-  }
-  return text;
-}
-
 Strings tools_of(const core::Card& card) {
+  if (card.role == core::Role::researcher) {
+    return {k_assess_evidence};
+  }
   if (card.role == core::Role::leader) {
     return {card.reviews.empty() ? k_deliver_answer : k_submit_review};
   }
@@ -41,7 +38,7 @@ Json checked_questions(store::Reader& reader, const core::Run& run, const Field&
   }
   Strings questions;
   for (const Field& item : call["questions"].items()) {
-    questions.push_back(bounded(item, k_most_question_bytes));
+    questions.push_back(bounded_text(item, k_most_question_bytes));
   }
   std::erase(questions, "");
   if (questions.empty() || questions.size() > k_most_questions) {
@@ -57,7 +54,7 @@ Json checked_choice(Engine& engine, store::Reader& reader, const core::Run& run,
     require_agent({.role = core::Role::planner, .agent = studio.leader.agent}, run, engine.environments());
     name = studio.name;
   }
-  const std::string reason = bounded(call["reason"], k_most_question_bytes);
+  const std::string reason = bounded_text(call["reason"], k_most_question_bytes);
   return {{"studio", name},
           {"reason", reason},
           {"summary", fmt::format("{}: {}", name.empty() ? "chose no studio" : "chose the studio " + name, reason)}};
@@ -80,7 +77,7 @@ Json checked_review(const Field& call) {
   if (verdict != "accept" && verdict != "return") {
     call["verdict"].fail_choice("verdict", {"accept", "return"});
   }
-  const std::string feedback = bounded(call["feedback"], k_most_feedback_bytes);
+  const std::string feedback = bounded_text(call["feedback"], k_most_feedback_bytes);
   if (verdict == "return" && feedback.empty()) {
     call["feedback"].fail("invalid_value", "say what must change");
   }
@@ -90,7 +87,7 @@ Json checked_review(const Field& call) {
 }
 
 Json checked_answer(const Field& call) {
-  const std::string answer = bounded(call["answer"], k_most_answer_bytes);
+  const std::string answer = bounded_text(call["answer"], k_most_answer_bytes);
   if (answer.empty()) {
     call["answer"].fail("invalid_value", "the answer is empty");
   }
@@ -109,6 +106,9 @@ Json checked_answer(const Field& call) {
 
 Json checked_decision(Engine& engine, store::Reader& reader, const core::Run& run, const core::Card& card,
                       const std::string& tool, const Json& arguments) {
+  if (core::searches(card.role, card.id)) {
+    throw forbidden(fmt::format("{} only searches; end your turn with a message on what you found", card.id));
+  }
   if (!contains(tools_of(card), tool)) {
     throw forbidden(fmt::format("{} decides with {}, not {}", card.id, join(tools_of(card), " or "), tool));
   }
@@ -119,6 +119,8 @@ Json checked_decision(Engine& engine, store::Reader& reader, const core::Run& ru
     decision = checked_questions(reader, run, call);
   } else if (tool == k_choose_studio) {
     decision = checked_choice(engine, reader, run, call);
+  } else if (tool == k_assess_evidence) {
+    decision = checked_assessment(reader, run, card.id, call);
   } else if (tool == k_propose_plan) {
     decision = checked_plan(engine, reader, run, card, call);
   } else {

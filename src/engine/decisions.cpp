@@ -1,8 +1,10 @@
 #include "agentd/engine/decisions.hpp"
 
 #include "agentd/core/leading.hpp"
+#include "agentd/core/research_tasks.hpp"
 #include "agentd/engine/plan.hpp"
 #include "agentd/engine/plan_approval.hpp"
+#include "agentd/engine/research.hpp"
 #include "agentd/engine/studios.hpp"
 
 #include <algorithm>
@@ -98,7 +100,8 @@ Json decision_of(OngoingAttempt& attempt, const core::ResultReport& report) {
     return parse_json(attempt.record.decision);
   }
   const Json fields = report.other_fields.empty() ? Json() : parse_json(report.other_fields);
-  for (const char* tool : {k_ask_user, k_choose_studio, k_propose_plan, k_submit_review, k_deliver_answer}) {
+  for (const char* tool :
+       {k_ask_user, k_choose_studio, k_propose_plan, k_submit_review, k_deliver_answer, k_assess_evidence}) {
     if (fields.contains(tool)) {
       Json decision = read(attempt, [&](store::Reader& reader) {
         return checked_decision(attempt.engine, reader, attempt.site.run, attempt.card, tool, fields[tool]);
@@ -115,13 +118,31 @@ void take_plain_message(OngoingAttempt& attempt, const std::string& message) {
     attempt.fail("decision_refused", "it ended after its last call was refused: " + attempt.record.refusal);
   } else if (!attempt.card.reviews.empty()) {
     attempt.fail("no_verdict", "it gave no verdict", "Call submit_review: only that counts as a review.");
+  } else if (core::is_assessment(attempt.card.role, attempt.card.id)) {
+    attempt.fail("no_verdict", "it gave no verdict", "Call assess_evidence: only that counts as an assessment.");
   } else if (trim(message).empty()) {
     attempt.fail("no_answer", "it ended with neither an answer nor a decision");
   } else if (core::shapes_plan(attempt.card.role)) {
     once_it_counts(attempt, [role = attempt.card.role](RunEdit& edit) {
-      set_route(edit, core::Route::answer, fmt::format("the {} found nothing to change", name_of(role)));
+      set_route(edit, core::Route::answer,
+                fmt::format("the {} found nothing to {}", name_of(role), edit.run.research ? "research" : "change"));
     });
   }
+}
+
+/// Searching and writing need no decision, and the owner's edit of an assessment stands for "enough".
+std::optional<Engine::Edit> undecided_step_of_research(OngoingAttempt& attempt) {
+  if (!attempt.site.run.research || core::shapes_plan(attempt.card.role)) {
+    return std::nullopt;
+  }
+  if (attempt.is_worker()) {
+    return assemble_report(attempt);
+  }
+  if (core::searches(attempt.card.role, attempt.card.id)) {
+    return end_searching(attempt);
+  }
+  return attempt.record.agent == core::k_owner ? std::optional(follow_assessment(attempt, {{"enough", true}}))
+                                               : std::nullopt;
 }
 
 } // namespace
@@ -139,7 +160,14 @@ core::Card planner_card(store::Reader& reader, const core::Run& run, const std::
 }
 
 void take_decision(OngoingAttempt& attempt) {
-  if (!decides(attempt.card.role) || !attempt.going() || attempt.record.agent == core::k_owner) {
+  if (!attempt.going()) {
+    return;
+  }
+  if (const auto step = undecided_step_of_research(attempt)) {
+    once_it_counts(attempt, *step);
+    return;
+  }
+  if (!decides(attempt.card.role) || attempt.record.agent == core::k_owner) {
     return;
   }
   core::ResultReport& report = attempt.record.result ? *attempt.record.result : attempt.record.result.emplace();
@@ -156,6 +184,8 @@ void take_decision(OngoingAttempt& attempt) {
     propose(attempt, decision["plan"]);
   } else if (tool == k_choose_studio) {
     hand_to_planner(attempt, decision["studio"], decision["reason"]);
+  } else if (tool == k_assess_evidence) {
+    once_it_counts(attempt, follow_assessment(attempt, decision));
   } else if (tool == k_submit_review && decision["verdict"] != "accept") {
     send_back(attempt, decision["feedback"]);
   }

@@ -5,6 +5,7 @@
 #include "agentd/core/leading.hpp"
 #include "agentd/engine/agent_desk.hpp"
 #include "agentd/engine/engine.hpp"
+#include "agentd/engine/research_plan.hpp"
 #include "agentd/engine/run_plan.hpp"
 #include "agentd/engine/schedule_changes.hpp"
 #include "agentd/engine/studios.hpp"
@@ -126,12 +127,23 @@ void add_leader(Plan& plan, const core::Run& run) {
 
 } // namespace
 
+std::string bounded_text(const Field& field, std::size_t most_bytes) {
+  std::string text = field.text();
+  if (text.size() > most_bytes) {
+    field.fail("too_large", fmt::format("it may take at most {} bytes; shorten it", most_bytes));
+  }
+  return text;
+}
+
 Plan read_plan(Engine& engine, store::Reader& reader, const core::Run& run, const Field& field, Author author) {
   if (!field.is_map()) {
     field.fail("invalid_document", R"(a plan is a map with "tasks")");
   }
   if (dump_json(field.json()).size() > k_most_plan_bytes) {
     field.fail("too_large", fmt::format("a plan may take at most {} bytes", k_most_plan_bytes));
+  }
+  if (run.research) {
+    return read_research_plan(run, field);
   }
   field.allow_only({"tasks", "reason", "workspace", "verify", "setup", "studio", "hire", "new_skills", "schedules"});
   const core::Request request = run.request.value_or(core::Request());

@@ -1,6 +1,7 @@
 #include "agentd/engine/plan_approval.hpp"
 
 #include "agentd/core/leading.hpp"
+#include "agentd/core/research_tasks.hpp"
 #include "agentd/core/task_moves.hpp"
 #include "agentd/engine/agent_desk.hpp"
 #include "agentd/engine/plan.hpp"
@@ -45,7 +46,7 @@ std::optional<core::Studio> team_of(RunEdit& edit, const Field& plan, const core
 
 /// A plan for a folder lists none of the project's commands, so leaving them out was no choice of the owner's.
 void require_project_commands(const Json& before, const Json& edited, const core::Request& request) {
-  if (before["workspace"] != "folder" || edited["workspace"] == "folder") {
+  if (text_member(before, "workspace") != "folder" || edited["workspace"] == "folder") {
     return;
   }
   for (const auto& [key, commands] : {std::pair("verify", request.verify), {"setup", request.setup}}) {
@@ -78,6 +79,10 @@ void start_plan(RunEdit& edit, const core::Approval& approval) {
   }
   run.settings.verify = plan["verify"].texts();
   run.settings.setup = plan["setup"].texts();
+  if (run.research) {
+    run.settings.verify = {core::k_citation_check};
+    run.research->iteration = 1;
+  }
   request.planned = true;
   set_route(edit, from_name<core::Route>(approval.subject).value_or(request.route), request.reason);
 

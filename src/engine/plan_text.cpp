@@ -85,11 +85,24 @@ std::string describe_team(const Field& plan) {
   return team + describe_additions("Hire: ", plan["hire"]) + describe_additions("New skill: ", plan["new_skills"]);
 }
 
+std::string describe_research(const Field& plan) {
+  std::string text = "Goal:\n" + prose(plan["goal"].text(), "  ") + "Tasks of the first round:\n";
+  for (const Field& task : plan["tasks"].items()) {
+    text += lines("  ", {fmt::format("{} (on {})", task["id"].text(), join(task["sources"].texts()))}) +
+            prose(task["objective"].text(), "      ") + lines("      query: ", task["queries"].texts());
+  }
+  return text + "It is complete when:\n" + prose(plan["completion_criteria"].text(), "  ") +
+         listed("These queries, and any that the Researchers add, may go to: ", plan["sources"].texts());
+}
+
 } // namespace
 
 std::string describe_plan(const Plan& plan) {
   const auto document = config::Document::of(plan.document);
   const Field root(document);
+  if (plan.route == core::Route::research) {
+    return describe_research(root);
+  }
   std::string text =
       prose(root["reason"].text(), "") + describe_team(root) + lines("Schedule: ", plan.schedule_changes);
   if (!plan.cards.empty()) {

@@ -78,7 +78,7 @@ std::string request_sections(store::Reader& reader, const core::Run& run, const 
                      prompt_section("The user's answers", describe_answers(approvals)) +
                      prompt_section("The user's note on the plan", describe_approval_note(approvals));
   if (core::shapes_plan(card.role)) {
-    return text + planning_sections(reader, run, *run.request) +
+    return text + (run.research ? "" : planning_sections(reader, run, *run.request)) +
            prompt_section("The user's feedback", describe_feedback(approvals));
   }
   if (!card.member.empty()) {

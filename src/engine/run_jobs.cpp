@@ -2,6 +2,7 @@
 
 #include "agentd/core/json.hpp"
 #include "agentd/engine/checkout_run.hpp"
+#include "agentd/engine/research.hpp"
 #include "agentd/engine/worktree.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
@@ -76,8 +77,9 @@ bool files_changed_meanwhile(Engine& engine, const RunSite& site) {
 void run_verification(Engine& engine, const std::string& run_id, const std::string& commit,
                       const std::stop_token& stop) {
   const RunSite site(engine, engine.read_run(run_id));
-  auto checks =
-      verify_commit(site, commit, verification_folder(site.repository, run_id, site.run.verification.number), stop);
+  const fs::path records = verification_folder(site.repository, run_id, site.run.verification.number);
+  auto checks = site.run.research ? std::vector{check_report(engine, site, commit, records)}
+                                  : verify_commit(site, commit, records, stop);
   tidy_worktrees(engine, site.run);
   if (site.run.in_checkout() && files_changed_meanwhile(engine, site)) {
     checks = checks_not_run(site.run.settings.verify, "files changed while it ran, so its outcome says nothing");

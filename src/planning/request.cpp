@@ -16,26 +16,6 @@ using config::Field;
 constexpr std::size_t k_most_request_bytes = 100'000;
 constexpr std::size_t k_title_bytes = 120;
 
-std::string checked_text(const Field& root) {
-  if (!root.is_map()) {
-    root.fail("invalid_document", R"(a request is a map such as {"text": "Add CSV export"})");
-  }
-  Strings keys = split("text yes agent studio workspace base from quote attachments concurrency_key overlap", ' ');
-  append_new(keys, config::project_keys());
-  std::erase(keys, "modules");
-  config::refuse_user_keys(root);
-  root.allow_only(keys);
-  std::string text(trim(root["text"].text()));
-  if (text.empty()) {
-    root["text"].fail("invalid_value", R"("text", which says what you want, is missing)");
-  }
-  if (text.size() > k_most_request_bytes) {
-    root["text"].fail("too_large", fmt::format("a request may take at most {} bytes; attach the rest as a file",
-                                               k_most_request_bytes));
-  }
-  return text;
-}
-
 std::optional<core::Run> parent_of(store::Reader& reader, const Field& root) {
   if (root["from"].text().empty()) {
     if (root["quote"].has_value()) {
@@ -62,6 +42,26 @@ core::Workspace usual_workspace(const git::Repository& repository, const Field& 
   return is_empty ? core::Workspace::folder : core::Workspace::branch;
 }
 
+} // namespace
+
+std::string checked_text(const Field& root, const Strings& keys) {
+  if (!root.is_map()) {
+    root.fail("invalid_document", R"(a request is a map such as {"text": "Add CSV export"})");
+  }
+
+  config::refuse_user_keys(root);
+  root.allow_only(keys);
+  std::string text(trim(root["text"].text()));
+  if (text.empty()) {
+    root["text"].fail("invalid_value", R"("text", which says what you want, is missing)");
+  }
+  if (text.size() > k_most_request_bytes) {
+    root["text"].fail("too_large", fmt::format("a request may take at most {} bytes; attach the rest as a file",
+                                               k_most_request_bytes));
+  }
+  return text;
+}
+
 config::RunFile run_file_of(const Field& root, const git::Repository& repository, core::Workspace workspace,
                             const platform::Environment& environment) {
   config::ProjectConfig project = config::load_project_config(repository.checkout);
@@ -80,21 +80,22 @@ config::RunFile run_file_of(const Field& root, const git::Repository& repository
     root["agent"].fail("invalid_value", "a request needs an agent to plan it");
   }
   config::read_concurrency(root, settings);
+  file.title = head(first_line(root["text"].text()), k_title_bytes);
   return file;
 }
-
-} // namespace
 
 engine::RunPlan plan_request(engine::Engine& engine, const git::Repository& repository, const config::Document& request,
                              const platform::Environment& environment) {
   const Field root(request);
-  const std::string text = checked_text(root);
+  Strings keys = split("text yes agent studio workspace base from quote attachments concurrency_key overlap", ' ');
+  append_new(keys, config::project_keys());
+  std::erase(keys, "modules");
+  const std::string text = checked_text(root, keys);
   const auto parent = engine.store().read([&](store::Reader& reader) { return parent_of(reader, root); });
   const core::Workspace usual = !parent                   ? usual_workspace(repository, root, environment)
                                 : parent->has_artefacts() ? core::Workspace::folder
                                                           : core::Workspace::branch;
   config::RunFile file = run_file_of(root, repository, root["workspace"].choice("workspace", usual), environment);
-  file.title = head(first_line(text), k_title_bytes);
 
   std::string studio = root["studio"].text();
   engine.store().read([&](store::Reader& reader) {

@@ -22,7 +22,7 @@ std::vector<core::Evidence> evidence(Reader& reader, const std::string& run_id) 
 }
 
 void add_evidence(Transaction& transaction, const std::string& run_id, const core::Evidence& item) {
-  transaction.database().execute("INSERT INTO evidence VALUES (?, ?, ?)",
+  transaction.database().execute("INSERT OR REPLACE INTO evidence VALUES (?, ?, ?)",
                                  {run_number(run_id), number_in(item.id, 'E'), dump_json(item)});
 }
 

@@ -193,7 +193,8 @@ test('real replies satisfy the OpenAPI description', async (t) => {
   await check('POST', '/runs/{run}/tasks', worker('web'));
   await check('GET', '/runs/{run}/wait');
   await check('POST', '/runs/{run}/land', { unverified: false });
-  for (const route of Object.keys(routes).filter((each) => routes[each].get && /^\/(status|runs)(\/{run}|\/{task}|\/\w+)*$/.test(each))) await check('GET', route);
+  const fitsAnyRun = (route) => /^\/(status|runs)(\/{run}|\/{task}|\/(?!research)\w+)*$/.test(route);
+  for (const route of Object.keys(routes).filter((each) => routes[each].get && fitsAnyRun(each))) await check('GET', route);
   await check('GET', '/runs/{run}', undefined, 'r99');
   await check('DELETE', '/runs/{run}');
 });

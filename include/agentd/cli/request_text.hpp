@@ -2,8 +2,15 @@
 
 #include "agentd/cli/verb.hpp"
 
-// How a request and what became of it read in a terminal.
+// How a request is made in a terminal, and how what became of it reads there.
 namespace agentd::cli {
+
+/// The verb's TEXT, --yes and budget, and those of `keys` that were given. `example` shows a user who gave no text how
+/// to.
+Json request_of(const Invocation& invocation, const Strings& keys, std::string_view example);
+
+/// Starts a run from the request, and follows it unless --detach was given.
+ExitCode send_request(Invocation& invocation, const std::string& path, const Json& request);
 
 /// A line with the run's route and the reason for it, or "" if it has none.
 std::string describe_route(const Json& run);

@@ -53,6 +53,11 @@ ExitCode exit_code_of(const Json& run);
 /// that the run waits for, and goes on.
 ExitCode follow_and_print(Invocation& invocation, const std::string& run_id, std::optional<std::int64_t> after);
 
+void tell_notes(const Strings& warnings);
+
+/// For a run that has just been created: tells its warnings, and follows it unless --detach was given.
+ExitCode follow_new_run(Invocation& invocation, const Json& run);
+
 /// Sends a request that sets a run going, and follows the run unless --detach was given.
 ExitCode act_and_follow(Invocation& invocation, const std::string& run_id, const std::string& path, const Json& body);
 

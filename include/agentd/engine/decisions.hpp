@@ -11,9 +11,10 @@ constexpr const char* k_choose_studio = "choose_studio";
 constexpr const char* k_propose_plan = "propose_plan";
 constexpr const char* k_submit_review = "submit_review";
 constexpr const char* k_deliver_answer = "deliver_answer";
+constexpr const char* k_assess_evidence = "assess_evidence";
 
 constexpr bool decides(core::Role role) {
-  return core::shapes_plan(role) || role == core::Role::leader;
+  return core::shapes_plan(role) || role == core::Role::leader || role == core::Role::researcher;
 }
 
 /// Played by the Leader of `studio`, unless that is "".

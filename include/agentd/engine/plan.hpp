@@ -23,6 +23,9 @@ struct Plan {
   Strings schedule_changes; ///< In words.
 };
 
+/// Throws `too_large`.
+std::string bounded_text(const config::Field& field, std::size_t most_bytes);
+
 /// Throws for the first fault, naming its place. Nothing is ever repaired.
 Plan read_plan(Engine& engine, store::Reader& reader, const core::Run& run, const config::Field& field, Author author);
 

@@ -24,6 +24,9 @@ std::string describe_change(const RunSite& site, const std::string& from, const 
 /// For any task of a request: the user's words and answers, its member, and what a Planner or Leader needs beside.
 std::string request_sections(store::Reader& reader, const core::Run& run, const core::Card& card);
 
+/// For a task of an approved research: its aims and, for whoever judges or writes, the evidence.
+std::string research_sections(store::Reader& reader, const core::Run& run, const core::Card& card);
+
 std::string prompt_template(const std::string& name);
 
 /// "" for an empty body.

@@ -15,6 +15,7 @@ target_include_directories(agentd_lib PUBLIC include)
 target_link_libraries(agentd_lib PUBLIC agentd_dependencies)
 set_source_files_properties(src/util/version.cpp PROPERTIES COMPILE_DEFINITIONS AGENTD_VERSION="${PROJECT_VERSION}")
 
+agentd_embed_folder(evals)
 agentd_embed_folder(skills)
 agentd_embed_folder(templates)
 agentd_write_embedded(agentd_lib)

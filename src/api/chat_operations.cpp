@@ -9,6 +9,7 @@
 #include "agentd/engine/keys.hpp"
 #include "agentd/engine/run_lifecycle.hpp"
 #include "agentd/platform/clock.hpp"
+#include "agentd/store/evals.hpp"
 
 namespace agentd::api {
 namespace {
@@ -66,7 +67,7 @@ Json create_chat(Call& call) {
 
 Json list_chats(Call& call, store::Reader& reader) {
   const Paging paging(call);
-  return paging.page(reader.runs(paging.cursor.value_or(store::k_newest), paging.size + 1, {}, core::RunKind::chat),
+  return paging.page(store::runs_by_origin(reader, {.kind = core::RunKind::chat}, paging.cursor.value_or(store::k_newest), paging.size + 1),
                      chat_view, [](const core::Run& run) { return store::run_number(run.id); });
 }
 

@@ -6,7 +6,7 @@
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/run_lifecycle.hpp"
 #include "agentd/platform/clock.hpp"
-#include "agentd/store/schedules.hpp"
+#include "agentd/store/evals.hpp"
 
 namespace agentd::api {
 namespace {
@@ -24,12 +24,15 @@ Json create_run(Call& call) {
 
 Json list_runs(Call& call, store::Reader& reader) {
   const Paging paging(call);
-  const std::int64_t before = paging.cursor.value_or(store::k_newest);
-  const auto status = from_name<core::RunStatus>(call.text("status"));
-  const auto kind = from_name<core::RunKind>(call.text("kind")).value_or(core::RunKind::work);
-  const auto runs = call.has("scheduled")
-                        ? store::runs_by_origin(reader, call.flag("scheduled"), before, paging.size + 1, status, kind)
-                        : reader.runs(before, paging.size + 1, status, kind);
+  store::RunFilter filter{.status = from_name<core::RunStatus>(call.text("status")),
+                          .kind = from_name<core::RunKind>(call.text("kind")),
+                          .scheduled = call.has("scheduled") ? std::optional(call.flag("scheduled")) : std::nullopt};
+  if (call.has("eval")) {
+    filter.eval = store::eval_named(reader, call.text("eval"))["id"];
+  } else if (!filter.kind) {
+    filter.kind = core::RunKind::work;
+  }
+  const auto runs = store::runs_by_origin(reader, filter, paging.cursor.value_or(store::k_newest), paging.size + 1);
   return paging.page(runs, run_view, [](const core::Run& run) { return store::run_number(run.id); });
 }
 
@@ -110,10 +113,11 @@ std::vector<Operation> run_operations() {
       {.name = "list_runs",
        .summary = "Runs, newest first.",
        .route = "GET /runs",
-       .parameters =
-           with_paging({{"status", Type::text, "", false, names_of<core::RunStatus>()},
-                        {"kind", Type::text, "The default is work.", false, names_of<core::RunKind>()},
-                        {"scheduled", Type::boolean, "Only those that a schedule fired, or only the others."}}),
+       .parameters = with_paging(
+           {{"status", Type::text, "", false, names_of<core::RunStatus>()},
+            {"kind", Type::text, "The default is work.", false, names_of<core::RunKind>()},
+            {"scheduled", Type::boolean, "Only those that a schedule fired, or only the others."},
+            {"eval", Type::text, "Those of this evaluation, of any kind. Otherwise such runs are left out."}}),
        .reply = "Run[]",
        .handler = list_runs},
       {.name = "get_run",

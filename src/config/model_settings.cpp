@@ -8,6 +8,8 @@
 namespace agentd::config {
 namespace {
 
+constexpr std::int64_t k_script_window = 200'000;
+
 std::int64_t read_window(const Field& field) {
   const double tokens = field.amount(0);
   if (field.has_value() && (tokens < 256 || tokens > 1e9)) {
@@ -28,6 +30,10 @@ ProviderSettings read_provider(const Field& field, const std::string& name) {
   static const RE2 variable(R"(([A-Z_][A-Z0-9_]*|[a-z_]+)?)");
   if (const Field key = field.either({"api_key", "key"}); key.exists()) {
     key.fail("unknown_key", fmt::format("keys are not kept in this file; use `agentd models key {}`", name));
+  }
+  if (const Field script = field["script"]; script.exists()) {
+    field.allow_only({"script"});
+    return {.name = name, .base_url = "script:", .context_window = k_script_window, .script = script.text()};
   }
   field.allow_only(
       {"preset", "dialect", "base_url", "api_key_env", "model", "output_limit", "context_window", "silence_timeout"});

@@ -1,6 +1,7 @@
 #include "agentd/daemon/daemon.hpp"
 
 #include "agentd/artefacts/stage.hpp"
+#include "agentd/evals/runner.hpp"
 #include "agentd/http/previews.hpp"
 #include "agentd/http/router.hpp"
 #include "agentd/mcp/endpoint.hpp"
@@ -71,6 +72,7 @@ bool serve(const git::Repository& repository, const Options& options,
       });
   // After `git clean -x`, nothing stored here would last, and the next command starts another daemon.
   const platform::RemovalWatch store_file(folder.store_file(), [&] { server.stop(); });
+  evals::end_interrupted(engine);
   engine.recover();
   schedules::Timetable timetable(engine);
   if (options.idle_timeout) {

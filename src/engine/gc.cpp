@@ -144,17 +144,20 @@ private:
     if (run.is_thread()) {
       return "it is a thread, which goes with " + run.parent;
     }
-    if (run.is_chat()) {
+    if (run.is_chat() && run.eval.empty()) {
       return "it is a conversation, which only `agentd delete` removes";
     }
     if (!run.has_ended()) {
       return "it has not ended";
     }
-    if (run.has_artefacts() && (run.changed_files() || !run.parent.empty())) {
+    if (run.eval.empty() && run.has_artefacts() && (run.changed_files() || !run.parent.empty())) {
       return "it has artefacts, which only `agentd delete` removes";
     }
     if (run.ended_at > platform::timestamp_before(std::chrono::ceil<std::chrono::seconds>(age).count())) {
       return "it is too recent";
+    }
+    if (!run.eval.empty()) {
+      return ""; // Its files are a case's, and nobody's work.
     }
     if (m_held.contains(run.id)) {
       return "some of its work is only in " + m_held[run.id].string();

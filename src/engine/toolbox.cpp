@@ -25,8 +25,12 @@ using Skills = std::vector<skills::Skill>;
 
 Skills skills_for(const OngoingAttempt& attempt, const config::AgentProfile& profile) {
   const RunSite& site = attempt.site;
+  const fs::path user_config = site.run.place.user_config;
+  // An eval case has only the skills that it brings.
   Skills found = skills::find_skills(
-      {site.environment.home(), site.run.place.user_config, site.repository.checkout, profile.name});
+      site.run.eval.empty()
+          ? skills::Shelves{site.environment.home(), user_config, site.repository.checkout, profile.name}
+          : skills::Shelves{user_config.parent_path(), user_config, {}, profile.name});
   std::erase_if(found, [&](const skills::Skill& skill) {
     const auto is_it = [&](const std::string& name) { return lower(name) == lower(skill.name); };
     return std::ranges::any_of(profile.builtin->disabled_skills, is_it) ||
@@ -191,6 +195,13 @@ void add_servers(Toolbox& toolbox, OngoingAttempt& attempt, const config::Builti
   }
 }
 
+/// The only tools that an eval case offers, if it names them.
+std::optional<Strings> offered_tools(const core::Run& run) {
+  const auto names =
+      run.eval.empty() ? std::nullopt : platform::read_file(config::offered_tools_file(run.place.user_config));
+  return names ? std::optional(split(*names, '\n')) : std::nullopt;
+}
+
 /// Through the door that any launched agent uses, so that the same rules apply.
 std::vector<tools::AgentTool> coordination_tools(const runtimes::Turn& turn, const std::stop_token& stop) {
   const platform::Environment& given = turn.command.environment;
@@ -209,7 +220,11 @@ Toolbox open_toolbox(OngoingAttempt& attempt, const config::AgentProfile& profil
   const config::BuiltinSettings& settings = *profile.builtin;
   const bool is_chat = attempt.site.run.is_chat();
   const fs::path folder = config::agent_folder(attempt.site.run.place.user_config, profile.name);
-  const Skills available = settings.has_tool("load_skill") ? skills_for(attempt, profile) : Skills();
+  const std::optional<Strings> offered = offered_tools(attempt.site.run);
+  const auto has_tool = [&](const std::string& name) {
+    return offered ? contains(*offered, lower(name)) : settings.has_tool(name);
+  };
+  const Skills available = has_tool("load_skill") ? skills_for(attempt, profile) : Skills();
   const tools::Workbench bench = workbench_for(attempt, turn.command.directory, available);
 
   Toolbox toolbox{tools::file_tools(bench)};
@@ -228,7 +243,8 @@ Toolbox open_toolbox(OngoingAttempt& attempt, const config::AgentProfile& profil
     toolbox.guidance = describe_skills(attempt, available);
   }
   std::erase_if(toolbox.tools, [&](const tools::AgentTool& tool) {
-    return !settings.has_tool(tool.name) ||
+    // What research found outside its sources would be neither approved nor evidence.
+    return !has_tool(tool.name) || (attempt.site.run.research && tool.name.starts_with("web_")) ||
            (!attempt.is_worker() && contains({"write_file", "edit_file", "apply_patch"}, tool.name));
   });
 
@@ -236,6 +252,7 @@ Toolbox open_toolbox(OngoingAttempt& attempt, const config::AgentProfile& profil
     add_tools(toolbox, coordination_tools(turn, boundary.stop()));
   }
   add_servers(toolbox, attempt, settings, environment, boundary);
+  std::erase_if(toolbox.tools, [&](const tools::AgentTool& tool) { return offered && !has_tool(tool.name); });
   return toolbox;
 }
 

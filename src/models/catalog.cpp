@@ -132,7 +132,7 @@ Model Catalog::find(const std::string& written, const std::stop_token& stop) con
   const auto known = m_settings->traits.find(lower(id));
   const config::ModelTraits traits = known != m_settings->traits.end() ? known->second : config::ModelTraits{};
   // Ollama also passes calls on to its paid service, for models with such names.
-  const bool is_free = found->is_local() && !id.ends_with("cloud");
+  const bool is_free = (found->is_local() && !id.ends_with("cloud")) || !found->script.empty();
   return {.provider = found,
           .id = id,
           .context_window = traits.context_window > 0 ? traits.context_window : found->context_window,
@@ -159,6 +159,7 @@ std::vector<Model> Catalog::choose(const config::AgentProfile& agent, const std:
   for (const std::string& name : names) {
     try {
       Model model = find(name, stop);
+      model.role = role;
       if (agent.prices && is_own_model(model, agent, role)) {
         model.prices = agent.prices;
       }

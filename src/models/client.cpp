@@ -2,6 +2,7 @@
 
 #include "agentd/models/dialect.hpp"
 #include "agentd/platform/retry.hpp"
+#include "agentd/models/script.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/event_stream.hpp"
 
@@ -231,10 +232,16 @@ Millis back_off(int retries_so_far) {
   return full - Millis(std::random_device()() % static_cast<unsigned>(full.count() / 4));
 }
 
-void pause_for(Millis time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+/// The reply, and whether its failure may pass.
+std::pair<Reply, bool> call_once(const Model& model, const Request& request, const Listener& listener,
+                                 const std::stop_token& stop) {
+  if (!model.provider->script.empty()) {
+    const Reply reply = ScriptPlayer::answer(model, request, listener, stop);
+    return {reply, Failure{reply.trouble}.may_pass};
+  }
+  Call call(model, request, listener);
+  Reply reply = call.run(stop);
+  return {std::move(reply), call.may_pass()};
 }
 
 /// OpenAI's newest models reason by default, yet in this dialect take tools only without. Their refusal tells which.
@@ -266,14 +273,13 @@ Reply ask_one(Model model, const Request& request, const Listener& listener, con
     model.sampling.reasoning = "none";
   }
   for (int retries = 0;; ++retries) {
-    Call call(model, request, listener);
-    Reply reply = call.run(stop);
+    auto [reply, may_pass] = call_once(model, request, listener, stop);
     if (may_choose && model.sampling.reasoning.empty() && ToolsWithoutReasoning::learn(model, reply)) {
       listener.on_retry(reply);
       model.sampling.reasoning = "none";
       return ask_one(model, request, listener, stop);
     }
-    if (!call.may_pass() || reply.first_delta_after || retries == model.retries || reply.retry_after > k_longest_wait) {
+    if (!may_pass || reply.first_delta_after || retries == model.retries || reply.retry_after > k_longest_wait) {
       return reply;
     }
     listener.on_retry(reply);
@@ -282,6 +288,12 @@ Reply ask_one(Model model, const Request& request, const Listener& listener, con
 }
 
 } // namespace
+
+void pause_for(Millis time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+}
 
 Reply ask(const std::vector<Model>& models, const Request& request, const Listener& listener,
           const std::stop_token& stop) {

@@ -93,14 +93,4 @@ void settle_firing(Transaction& transaction, const core::Run& run) {
   }
 }
 
-std::vector<core::Run> runs_by_origin(Reader& reader, bool scheduled, std::int64_t before, std::int64_t limit,
-                                      std::optional<core::RunStatus> status, core::RunKind kind) {
-  const std::string status_name = status ? name_of(*status) : "";
-  const std::string kind_name = name_of(kind);
-  return records_in<core::Run>(
-      reader.database().query("SELECT record FROM runs WHERE kind = ? AND number < ? AND ? IN ('', status) AND "
-                              "(ifnull(record ->> 'schedule', '') != '') = ? ORDER BY number DESC LIMIT ?",
-                              {kind_name, before, status_name, scheduled ? 1 : 0, limit}));
-}
-
 } // namespace agentd::store

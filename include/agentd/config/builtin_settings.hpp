@@ -61,6 +61,11 @@ const Strings& builtin_keys();
 BuiltinSettings read_builtin_settings(const Field& profile);
 McpServer read_mcp_server(const Field& field, const std::string& name);
 
+/// Beside the user config of an eval case: the only tools that a built-in agent is offered, one on each line.
+inline fs::path offered_tools_file(const fs::path& user_config) {
+  return user_config.parent_path() / "offered-tools";
+}
+
 /// Holds the agent's memory files, `knowledge/` and `skills/`.
 inline fs::path agent_folder(const fs::path& user_config, const std::string& agent) {
   return user_config.parent_path() / "agents" / agent;

@@ -35,6 +35,7 @@ struct ProviderSettings {
   std::optional<OutputLimit> output_limit;
   std::int64_t context_window = 0;
   Millis silence_timeout{600'000};
+  std::string script; ///< In an evaluation's own config: the id of the player that answers in place of a server.
 };
 
 struct ModelTraits {

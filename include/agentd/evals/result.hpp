@@ -24,6 +24,12 @@ struct Check {
   bool decisive = true; ///< If not, its failure only costs the deduction.
 };
 
+/// Passed if there is no problem, else with this status and the problems as its reason.
+Check check_of(std::string name, const Strings& problems, Verdict otherwise = Verdict::failed);
+
+/// An error if any check is one, else failed if a decisive one has.
+Verdict verdict_of(const std::vector<Check>& checks);
+
 using Metrics = std::map<std::string, double>;
 
 /// How one trial of a case came out.

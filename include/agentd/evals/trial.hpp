@@ -16,6 +16,8 @@ class ScriptPlayer;
 
 namespace agentd::evals {
 
+constexpr const char* k_script_model = "script/offline";
+
 /// What the trials of one evaluation share.
 struct Setting {
   std::string eval;
@@ -59,9 +61,16 @@ public:
   /// cancelled.
   core::Run wait(const std::string& run_id) const;
 
+  /// Whether the agent is a built-in one, whose tools and messages agentd sees.
+  bool is_builtin() const;
+
+  /// What its runs have used, unless an agent or a model left something unreported.
+  std::optional<std::int64_t> tokens() const;
+  std::optional<double> cost_usd() const;
+
   const Strings& runs() const { return m_runs; }
 
-  /// Null in a live evaluation.
+  /// Null in a live evaluation, and for a case without a script.
   const models::ScriptPlayer* player() const { return m_player.get(); }
 
 private:
@@ -77,5 +86,14 @@ private:
   std::shared_ptr<models::ScriptPlayer> m_player;
   Strings m_runs;
 };
+
+/// For a case that needs a model, run offline without a script.
+Error no_script();
+
+/// Passed if the run has completed. An error if the agent could not be asked, or another stood in for it.
+Check ending_check(engine::Engine& engine, const Setting& setting, const core::Run& run);
+
+/// Cancels the run unless it has ended.
+void abandon_run(engine::Engine& engine, const std::string& run_id, const std::string& reason);
 
 } // namespace agentd::evals

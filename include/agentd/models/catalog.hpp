@@ -19,6 +19,8 @@ struct Model {
   std::optional<config::Prices> prices;
   config::Sampling sampling; ///< For what a request leaves open.
   int retries = 0;
+  std::string role;   ///< What it was chosen for.
+  std::string run_id; ///< The run that asks it, if any.
 
   /// As its provider calls it.
   std::string name() const { return id.substr(id.find('/') + 1); }

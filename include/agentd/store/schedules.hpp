@@ -29,8 +29,4 @@ void add_firing(Transaction& transaction, core::Firing& firing);
 /// Keeps how a scheduled run ended with its firing, which may outlive it.
 void settle_firing(Transaction& transaction, const core::Run& run);
 
-/// As `Reader::runs`, but only those that a schedule fired, or only the others.
-std::vector<core::Run> runs_by_origin(Reader& reader, bool scheduled, std::int64_t before, std::int64_t limit,
-                                      std::optional<core::RunStatus> status, core::RunKind kind);
-
 } // namespace agentd::store

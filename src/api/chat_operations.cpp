@@ -67,7 +67,8 @@ Json create_chat(Call& call) {
 
 Json list_chats(Call& call, store::Reader& reader) {
   const Paging paging(call);
-  return paging.page(store::runs_by_origin(reader, {.kind = core::RunKind::chat}, paging.cursor.value_or(store::k_newest), paging.size + 1),
+  return paging.page(store::runs_by_origin(reader, {.kind = core::RunKind::chat},
+                                           paging.cursor.value_or(store::k_newest), paging.size + 1),
                      chat_view, [](const core::Run& run) { return store::run_number(run.id); });
 }
 

@@ -1,8 +1,8 @@
 #include "agentd/models/client.hpp"
 
 #include "agentd/models/dialect.hpp"
-#include "agentd/platform/retry.hpp"
 #include "agentd/models/script.hpp"
+#include "agentd/platform/retry.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/event_stream.hpp"
 

@@ -77,15 +77,22 @@ void open_workspace(Layout& layout, const Cell& cell) {
   }
 }
 
-void hide_own_files(Layout& layout, const Cell& cell) {
-  if (layout.is_writable(cell.user_config)) {
-    make_if_absent(cell.user_config.parent_path());
+void hide_settings(Layout& layout, const fs::path& user_config) {
+  if (layout.is_writable(user_config)) {
+    make_if_absent(user_config.parent_path());
   }
-  layout.hide(cell.user_config.parent_path());
+  layout.hide(user_config.parent_path());
   // Each may be a link into a folder of dotfiles.
-  for (const fs::path& own :
-       {cell.user_config, config::key_file(cell.user_config), cell.user_config.parent_path() / "agents"}) {
+  for (const fs::path& own : {user_config, config::key_file(user_config), user_config.parent_path() / "agents"}) {
     layout.hide(own);
+  }
+}
+
+void hide_own_files(Layout& layout, const Cell& cell, const platform::Environment& environment) {
+  hide_settings(layout, cell.user_config);
+  // An evaluation's runs have settings of their own.
+  if (const fs::path usual = config::user_config_file(environment); usual != cell.user_config) {
+    hide_settings(layout, usual);
   }
   layout.hide(cell.repository ? cell.repository->state_folder() : fs::path());
   for (const fs::path& secret : cell.secrets) {
@@ -162,7 +169,7 @@ Layout layout_of(const Cell& cell, const config::UserConfig& user, const platfor
     layout.allow_writes(expanded(path, environment));
   }
   protect_client_settings(layout, own);
-  hide_own_files(layout, cell);
+  hide_own_files(layout, cell, environment);
   layout.allow_reads(cell.attachments);
   keep_programs(layout, cell, own);
   for (const std::string& path : user.sandbox.readable) {

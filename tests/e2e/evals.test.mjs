@@ -224,7 +224,7 @@ print(json.dumps([suite.attrib, [[case.get('classname'), case.get('name'), case[
 test('live, the real model is asked, and a case sees and changes nothing of the user', async (t) => {
   const skill = (name) => `---\nname: ${name}\ndescription: Of the user\n---\nText\n`;
   const requests = [];
-  const planned = [calling('remember', { text: 'The case said this' }), calling('exec', { command: 'cat ~/.config/agentd/.env' }), calling('load_skill', { name: 'peeling' })];
+  const planned = [calling('remember', { text: 'The case said this' }), calling('exec', { command: 'cd ~/.config/agentd; cat .env agents/*/MEMORY.md' }), calling('load_skill', { name: 'peeling' })];
   const { project } = await chatProject(t, {
     agent: { instructions: 'Be brief, my agent.' },
     files: { '.agents/skills/of-project/SKILL.md': skill('of-project') },

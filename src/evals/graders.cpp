@@ -201,7 +201,7 @@ private:
     if (!can_match()) {
       return;
     }
-    const Strings evidence = {head(m_observed.output, k_longest_quote)};
+    const Strings evidence = {m_observed.output}; // The runner cuts it, once keys are masked.
     const auto grade_each = [&](const char* name, const Strings& keywords, bool is_wanted, Penalty penalty) {
       Strings problems;
       for (const std::string& keyword : keywords) {

@@ -14,6 +14,7 @@
 #include "agentd/util/log.hpp"
 
 #include <atomic>
+#include <set>
 
 namespace agentd::evals {
 namespace {
@@ -84,11 +85,17 @@ void check_script(const models::ScriptPlayer& player, std::vector<Check>& checks
   }
 }
 
+Secrets secrets_in(const platform::Environment& environment) {
+  const fs::path file = config::user_config_file(environment);
+  return engine::known_secrets(config::load_user_config(file), config::with_key_file(environment, file));
+}
+
 /// Works through the trials of one evaluation, several at a time.
 class Runner {
 public:
-  Runner(engine::Engine& engine, Order order, Evaluation evaluation, std::stop_token stop)
-      : m_engine(engine), m_order(std::move(order)), m_stop(std::move(stop)), m_evaluation(std::move(evaluation)) {}
+  Runner(engine::Engine& engine, Order order, Secrets secrets, Evaluation evaluation, std::stop_token stop)
+      : m_engine(engine), m_order(std::move(order)), m_secrets(std::move(secrets)), m_stop(std::move(stop)),
+        m_evaluation(std::move(evaluation)) {}
 
   void run() {
     {
@@ -170,21 +177,21 @@ private:
 
   /// Results are meant to be published by CI, and an outside agent's words have passed no mask.
   std::vector<Check> without_keys(std::vector<Check> checks) const {
-    const platform::Environment& environment = m_order.setting.environment;
-    const fs::path file = config::user_config_file(environment);
-    const Secrets secrets =
-        engine::known_secrets(*config::user_config_in_force(file), config::with_key_file(environment, file));
+
     for (Check& check : checks) {
-      check.reason = head(secrets.mask(check.reason), k_longest_reason);
+      check.reason = head(m_secrets.mask(check.reason), k_longest_reason);
       for (std::string& evidence : check.evidence) {
-        evidence = head(secrets.mask(evidence), k_longest_reason);
+        evidence = head(m_secrets.mask(evidence), k_longest_reason);
       }
     }
     return checks;
   }
 
   void record(std::size_t index, TrialResult trial) {
+    const Strings models = models_in(m_engine, trial.runs);
     const std::lock_guard lock(m_mutex);
+    m_models.insert(models.begin(), models.end());
+    m_evaluation.model = m_models.empty() ? m_evaluation.model : join({m_models.begin(), m_models.end()});
     CaseResult& result = m_evaluation.cases[index];
     result.trials.push_back(std::move(trial));
     if (std::ssize(result.trials) == m_order.repeats) {
@@ -197,9 +204,11 @@ private:
 
   engine::Engine& m_engine;
   const Order m_order;
+  const Secrets m_secrets;
   const std::stop_token m_stop;
   std::atomic<std::size_t> m_next = 0;
   std::mutex m_mutex;
+  std::set<std::string> m_models;
   Evaluation m_evaluation;
 };
 
@@ -208,6 +217,7 @@ private:
 Evaluation start_evaluation(engine::Engine& engine, Order order,
                             const std::function<void(store::Transaction&, const Evaluation&)>& also) {
   const std::string model = settle_agent(order.setting);
+  const Secrets secrets = secrets_in(order.setting.environment);
   Evaluation evaluation{.title = order.title,
                         .mode = order.setting.live ? Mode::live : Mode::offline,
                         .agent = order.setting.agent,
@@ -224,10 +234,10 @@ Evaluation start_evaluation(engine::Engine& engine, Order order,
     order.setting.eval = evaluation.id = store::take_eval_id(transaction);
     save(transaction, evaluation, "eval.started", {{"title", evaluation.title}});
     also(transaction, evaluation);
-    transaction.after_commit([&engine, order, evaluation] {
-      engine.jobs().start(job_name(evaluation.id), [&engine, order, evaluation](const std::stop_token& stop) {
+    transaction.after_commit([&engine, order, secrets, evaluation] {
+      engine.jobs().start(job_name(evaluation.id), [&engine, order, secrets, evaluation](const std::stop_token& stop) {
         platform::remove_tree(eval_folder(engine, evaluation.id));
-        Runner(engine, order, evaluation, stop).run();
+        Runner(engine, order, secrets, evaluation, stop).run();
       });
     });
   });

@@ -224,6 +224,22 @@ Check ending_check(engine::Engine& engine, const Setting& setting, const core::R
   return check;
 }
 
+Strings models_in(engine::Engine& engine, const Strings& run_ids) {
+  Strings models;
+  engine.store().read([&](store::Reader& reader) {
+    for (const std::string& run_id : run_ids) {
+      for (const core::Attempt& attempt : attempts_in(reader, run_id)) {
+        append_new(models, {attempt.model});
+      }
+      for (const core::Message& message : reader.messages(run_id, "", 0, store::k_no_limit)) {
+        append_new(models, {message.model});
+      }
+    }
+  });
+  std::erase(models, "");
+  return models;
+}
+
 void abandon_run(engine::Engine& engine, const std::string& run_id, const std::string& reason) {
   engine.store().write([&](store::Transaction& transaction) {
     if (const auto run = transaction.find_run(run_id); run && !run->has_ended()) {

@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import Ajv from 'ajv/dist/2020.js';
 import { calling, chatProject, key } from './support/builtin.mjs';
 import { Project, until } from './support/project.mjs';
 
@@ -259,6 +260,26 @@ test('live, the real model is asked, and a case sees and changes nothing of the 
   planned[requests.length] = { fault: 'unauthorized' };
   const refused = await evaluate(project, cases, '--model', 'mock/other');
   assert.deepEqual([refused.byId.a.status, refused.faults('a').run, requests.at(-1).body.model], ['error', 'error', 'other']);
+});
+
+test('the label names a fallback model that answered, and replies satisfy the OpenAPI description', async (t) => {
+  const { project } = await chatProject(t, {
+    agent: { fallback_model: 'mock/spare' },
+    script: ({ body }) => (body.model === 'spare' ? { text: 'banana' } : { fault: 'no_credit' }),
+  });
+  const { components } = (await project.api('GET', '/openapi.json')).body;
+  const ajv = new Ajv({ strictSchema: false });
+  const call = async (schema, ...request) => {
+    const { body } = await project.api(...request);
+    for (const item of body.items ?? [body]) assert.ok(ajv.validate({ $ref: `#/components/schemas/${schema}`, components }, item), ajv.errorsText());
+    return body;
+  };
+  const cases = [{ text: JSON.stringify({ id: 'a', ...agentCase(saysBanana) }) }];
+  assert.equal((await call('ListedCase', 'POST', '/evals/cases', { cases })).items[0].scripted, false);
+  assert.equal((await call('Eval', 'POST', '/evals', { cases, live: true })).model, 'mock/scripted');
+  const ended = await call('Eval', 'GET', '/evals/e1/wait?timeout=2m');
+  assert.deepEqual([ended.status, ended.label], ['passed', 'Live: the agent builtin on mock/spare']);
+  assert.equal((await call('Eval', 'GET', '/evals')).items[0].cases, undefined);
 });
 
 test('a named outside agent is really run, and what agentd cannot see of it is an error', async (t) => {

@@ -93,6 +93,9 @@ Error no_script();
 /// Passed if the run has completed. An error if the agent could not be asked, or another stood in for it.
 Check ending_check(engine::Engine& engine, const Setting& setting, const core::Run& run);
 
+/// Those that really answered, as a role or a fallback may have another than was asked for.
+Strings models_in(engine::Engine& engine, const Strings& run_ids);
+
 /// Cancels the run unless it has ended.
 void abandon_run(engine::Engine& engine, const std::string& run_id, const std::string& reason);
 

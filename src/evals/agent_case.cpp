@@ -286,6 +286,9 @@ private:
     const git::TreeFiles tree(engine::RunSite(trial.engine(), run).shadow, run.tree);
     const std::vector<git::TreeFile> files = tree.list();
     Observed observed = observe(trial, run);
+    if (observed.code == "no_change" && observed.ending.status == Verdict::failed) {
+      observed.ending = {"run"}; // A Worker that only talks has failed its card, but may have answered the case.
+    }
     observed.read_file = [&](const std::string& path) {
       const bool is_there =
           std::ranges::any_of(files, [&](const auto& file) { return file.path == path && !file.is_link; });

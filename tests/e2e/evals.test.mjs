@@ -7,6 +7,7 @@ import { test } from 'node:test';
 import Ajv from 'ajv/dist/2020.js';
 import { calling, chatProject, key } from './support/builtin.mjs';
 import { Project, until } from './support/project.mjs';
+import { projectWithAgents } from './support/real-agents.mjs';
 
 const read = { tool: 'read_file', arguments: { path: 'fruit.txt' } };
 const list = { tool: 'list_dir' };
@@ -303,6 +304,12 @@ test('a named outside agent is really run, and what agentd cannot see of it is a
   assert.equal(project.agentd(['evals', 'e1', '--delete']).status, 0);
   assert.deepEqual([project.git('for-each-ref', '--format=%(refname)'), project.git('status', '--porcelain')], ['refs/heads/main', '']);
   assert.equal((await project.api('GET', '/runs/r1')).status, 404);
+});
+
+test('Codex answers a case in its last message, and its tokens are counted', async (t) => {
+  const { project } = await projectWithAgents(t, () => [{ shell: 'cat fruit.txt' }, ({ results }) => ({ text: results.at(-1) })]);
+  const { status, byId } = await evaluate(project, { a: agentCase({ ...saysBanana, max: { total_tokens: 240 } }) }, '--agent', 'codex');
+  assert.deepEqual([status, byId.a.score, byId.a.metrics.total_tokens], [0, 1, 240], JSON.stringify(byId));
 });
 
 test('an evaluation that times out, is cancelled or loses its daemon never passes, and leaves no run going', async (t) => {

@@ -7,6 +7,8 @@
 #include "agentd/research/request.hpp"
 #include "agentd/store/research.hpp"
 
+#include <utility>
+
 namespace agentd::api {
 namespace {
 

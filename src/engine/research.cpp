@@ -141,10 +141,11 @@ Engine::Edit follow_assessment(OngoingAttempt& attempt, const Json& assessment) 
   if (is_enough && !attempt.engine.store().read(has_evidence)) {
     throw conflict("no_evidence", "no report can be written without evidence");
   }
-  return [is_enough, assessment, position = attempt.task.position](RunEdit& edit) {
-    const core::Task own = edit.state.tasks[position];
+  return [is_enough, assessment, position = attempt.task.position, own = attempt.task.task](RunEdit& edit) {
     if (!edit.state.tasks.dependents(position).empty()) {
-      return; // It was retried, and what followed it runs again.
+      append_new(edit.run.warnings,
+                 {own.id + " ran again, but the tasks after it are still those of its first verdict"});
+      return;
     }
     if (is_enough) {
       add_step(edit, writer_card(edit.run), {position});

@@ -12,6 +12,7 @@
 #include "agentd/util/crypto.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace agentd::engine {
 namespace {

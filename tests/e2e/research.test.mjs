@@ -96,6 +96,7 @@ test('two rounds lead to a report that is sent back until its citations hold', a
     const again = await runAfter(project, 0, 'retry', 'r1/cocoa');
     assert.deepEqual(byTask(again, 'attempts'), { ...byTask(run, 'attempts'), cocoa: 2, 'assess-2': 2, writer: taskOf(again, 'writer').attempts });
     assert.equal(again.tree, run.tree);
+    assert.match(again.warnings.join(), /assess-2 ran again/);
     assert.equal(services.requests.length, 3);
   });
 });
@@ -186,6 +187,17 @@ test('nothing is not enough, and the rounds end at --max-iterations', async (t) 
   assert.deepEqual([status, run.reason], [1, 'cocoa failed: no search found any evidence']);
   assert.deepEqual(run.tasks.map(({ id }) => id), ['planner', 'tea', 'assess-1', 'cocoa']);
   assert.match((await refusals(project)).join('\n'), /without evidence.*\n.*"tea" is taken/);
+});
+
+test("the owner's edits pass over a Researcher and an assessment that fail", async (t) => {
+  const browsing = [calls('web_search', { query: 'coffee' }), ({ results }) => ({ text: results[0] })];
+  const { project, research, prompts } = await researchProject(t, { parts: { coffee: browsing, 'assess-1': [done], writer: writing(teaDraft) } });
+  project.write({ 'agentd.yaml': 'max_attempts: 1\n' });
+  assert.match((await research('--yes')).run.reason, /^coffee failed: it made no search/);
+  assert.match(await saying(project, 0, 'logs', 'coffee'), /web_search is not among your tools/);
+  assert.match((await runAfter(project, 1, 'edit', 'coffee', '--summary', 'Leave coffee out')).reason, /^assess-1 failed/);
+  await runAfter(project, 0, 'edit', 'assess-1', '--summary', 'It will do');
+  assert.match(prompts.writer[0], /Leave coffee out[^]*It will do/);
 });
 
 test('searches and the evidence in a prompt are bounded', async (t) => {

@@ -3,6 +3,7 @@
 #include "agentd/config/cards.hpp"
 #include "agentd/config/field.hpp"
 #include "agentd/core/json.hpp"
+#include "agentd/engine/acts.hpp"
 #include "agentd/engine/boundary.hpp"
 #include "agentd/engine/chat.hpp"
 #include "agentd/engine/chat_workspace.hpp"
@@ -103,6 +104,7 @@ Json post_message(Call& call) {
   Json reply = {{"run", run.id}};
   call.engine.change_run(run.id, [&](engine::RunEdit& edit) {
     call.hand_environment_to(edit);
+    engine::refuse_replay(edit.run);
     reply["after"] = edit.transaction.last_seq();
     const core::Message message = engine::add_turn(edit, text);
     reply.update({{"turn", message.task_id}, {"message", engine::message_view(message)}});
@@ -129,7 +131,9 @@ Json list_task_messages(Call& call, store::Reader& reader) {
 }
 
 Json cancel_chat_turns(Call& call, store::Transaction& transaction) {
-  return chat_view(call.engine.change_run(transaction, named_chat(call, transaction).id, engine::cancel_turns));
+  return chat_view(call.engine.change_run(transaction, named_chat(call, transaction).id, [&](engine::RunEdit& edit) {
+    engine::perform(call.engine, edit, {engine::ActKind::cancel_turns});
+  }));
 }
 
 Json get_usage(Call& call, store::Reader& reader) {

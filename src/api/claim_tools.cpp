@@ -4,6 +4,7 @@
 #include "agentd/core/json.hpp"
 #include "agentd/core/report_rules.hpp"
 #include "agentd/core/task_moves.hpp"
+#include "agentd/engine/acts.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/exports.hpp"
 
@@ -88,9 +89,11 @@ Json set_status(Call& call, const Claimant& claimant, TaskStatus status, const s
       if (status == TaskStatus::cancelled || task.launched || task.status != TaskStatus::running) {
         require_control(call, edit.run, "cancel or retry its tasks");
       }
-      status == TaskStatus::pending
-          ? core::give_back(edit.state, position, note)
-          : core::cancel_task(edit.state, position, "cancelled by a main agent" + (note.empty() ? "" : ": " + note));
+      engine::perform(call.engine, edit,
+                      status == TaskStatus::pending
+                          ? engine::Act{engine::ActKind::give_back, task.id, note}
+                          : engine::Act{engine::ActKind::cancel_task, task.id,
+                                        "cancelled by a main agent" + (note.empty() ? "" : ": " + note)});
     });
     if (task.status == TaskStatus::running) {
       await_engine(call, {claimant.run_id, task.id, task.attempts});

@@ -3,6 +3,7 @@
 #include "agentd/config/reports.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/delivery/report.hpp"
+#include "agentd/engine/acts.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/findings.hpp"
 #include "agentd/engine/run_site.hpp"
@@ -150,7 +151,8 @@ Json request_rework(Call& call, store::Transaction& transaction) {
   Strings workers;
   call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
     for (const auto& [worker, note] : notes_for_rework(call, edit)) {
-      core::retry_task(edit.state, edit.state.tasks.position_of(worker), std::string(trim(note + call.text("note"))));
+      engine::perform(call.engine, edit,
+                      {engine::ActKind::retry_task, worker, std::string(trim(note + call.text("note")))});
       workers.push_back(worker);
     }
     call.hand_environment_to(edit);

@@ -3,6 +3,7 @@
 #include "agentd/attachments/uploads.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/delivery/land.hpp"
+#include "agentd/engine/acts.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/run_lifecycle.hpp"
 #include "agentd/platform/clock.hpp"
@@ -43,7 +44,9 @@ Json get_run(Call& call, store::Reader& reader) {
 
 Json wait_for_run(Call& call) {
   call.wait_until(Millis(call.integer("timeout", k_default_wait_ms)), "", [&](store::Reader& reader) {
-    return reader.run(call.text("run")).status != core::RunStatus::running;
+    const core::Run run = reader.run(call.text("run"));
+    return run.status != core::RunStatus::running &&
+           !(run.replay && run.replay->status == core::ReplayStatus::replaying);
   });
   return run_view(engine::observe_checkout(call.engine, call.text("run")));
 }
@@ -58,14 +61,15 @@ Json finish_run(Call& call) {
 }
 
 Json cancel_run(Call& call, store::Transaction& transaction) {
-  return run_view(call.engine.change_run(transaction, call.text("run"),
-                                         [](engine::RunEdit& edit) { core::cancel_run(edit.state); }));
+  return run_view(call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
+    engine::perform(call.engine, edit, {engine::ActKind::cancel_run});
+  }));
 }
 
 Json retry_run(Call& call, store::Transaction& transaction) {
   return run_view(call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
     call.hand_environment_to(edit);
-    core::retry_run(edit.state);
+    engine::perform(call.engine, edit, {engine::ActKind::retry_run});
   }));
 }
 

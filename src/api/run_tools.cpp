@@ -2,6 +2,7 @@
 #include "agentd/core/json.hpp"
 #include "agentd/core/task_moves.hpp"
 #include "agentd/delivery/report.hpp"
+#include "agentd/engine/acts.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/default_run.hpp"
 #include "agentd/engine/exports.hpp"
@@ -60,7 +61,7 @@ Json start_run(Call& call) {
 Json cancel_run(Call& call, store::Transaction& transaction) {
   const core::Run run = call.engine.change_run(transaction, run_of(call, transaction), [&](engine::RunEdit& edit) {
     require_control(call, edit.run, "cancel it");
-    core::cancel_run(edit.state, "cancelled by a main agent");
+    engine::perform(call.engine, edit, {.kind = engine::ActKind::cancel_run, .text = "cancelled by a main agent"});
   });
   return {{"ok", true}, {"run_id", run.id}, {"status", run.status}};
 }

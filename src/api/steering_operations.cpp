@@ -3,6 +3,7 @@
 #include "agentd/config/field.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/engine/activity.hpp"
+#include "agentd/engine/acts.hpp"
 #include "agentd/engine/agent_desk.hpp"
 #include "agentd/engine/builtin_agent.hpp"
 #include "agentd/engine/steering.hpp"
@@ -14,7 +15,7 @@ namespace {
 template <bool paused>
 Json set_paused(Call& call, store::Transaction& transaction) {
   return run_view(call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
-    core::set_paused(edit.state, paused);
+    engine::perform(call.engine, edit, {paused ? engine::ActKind::pause : engine::ActKind::resume});
     if (!paused) {
       call.hand_environment_to(edit);
     } else if (call.flag("now")) {
@@ -25,6 +26,7 @@ Json set_paused(Call& call, store::Transaction& transaction) {
 
 Json leave_note(Call& call, store::Transaction& transaction) {
   call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
+    engine::refuse_replay(edit.run);
     engine::leave_note(edit, call.text("task"),
                        engine::note_for(call.engine, edit, call.text("task"), call.text("text")));
   });
@@ -50,7 +52,7 @@ Json edit_result(Call& call) {
   call.engine.store().write([&](store::Transaction& transaction) {
     call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
       call.hand_environment_to(edit);
-      engine::edit_result(edit, call.text("task"), changes);
+      engine::perform(call.engine, edit, {.kind = engine::ActKind::edit, .task = call.text("task"), .edit = changes});
     });
     reply = task_view(transaction.task(call.text("run"), call.text("task")));
     call.remember(transaction, reply);

@@ -2,7 +2,7 @@
 #include "agentd/config/cards.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/core/spending.hpp"
-#include "agentd/engine/chat.hpp"
+#include "agentd/engine/acts.hpp"
 #include "agentd/engine/memory.hpp"
 #include "agentd/engine/run_plan.hpp"
 #include "agentd/engine/steering.hpp"
@@ -20,7 +20,7 @@ Json add_task(Call& call, store::Transaction& transaction) {
     engine::require_agent(card, edit.run, call.engine.environments());
     card.memory = engine::recent_notes(transaction, edit.run.place.checkout);
     id = card.id;
-    edit.add_cards({std::move(card)});
+    engine::perform(call.engine, edit, {.kind = engine::ActKind::add_task, .task = id, .card = std::move(card)});
   });
   return task_view(transaction.task(call.text("run"), id));
 }
@@ -59,21 +59,14 @@ Json retry_task(Call& call, store::Transaction& transaction) {
   call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
     call.hand_environment_to(edit);
     const std::string note = engine::note_for(call.engine, edit, call.text("task"), call.text("note"));
-    if (edit.run.is_chat()) {
-      engine::retry_turn(edit, call.text("task"), note);
-    } else {
-      core::retry_task(edit.state, edit.state.tasks.position_of(call.text("task")), note);
-    }
-    if (call.has("agent")) {
-      engine::change_agent(call.engine, edit, call.text("task"), call.text("agent"));
-    }
+    engine::perform(call.engine, edit, {engine::ActKind::retry_task, call.text("task"), note, call.text("agent")});
   });
   return task_view(transaction.task(call.text("run"), call.text("task")));
 }
 
 Json cancel_task(Call& call, store::Transaction& transaction) {
   call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
-    core::cancel_task(edit.state, edit.state.tasks.position_of(call.text("task")));
+    engine::perform(call.engine, edit, {engine::ActKind::cancel_task, call.text("task")});
   });
   return task_view(transaction.task(call.text("run"), call.text("task")));
 }

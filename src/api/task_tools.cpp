@@ -2,6 +2,7 @@
 #include "agentd/config/cards.hpp"
 #include "agentd/config/reports.hpp"
 #include "agentd/core/json.hpp"
+#include "agentd/engine/acts.hpp"
 #include "agentd/engine/exports.hpp"
 #include "agentd/engine/memory.hpp"
 #include "agentd/engine/run_plan.hpp"
@@ -33,7 +34,7 @@ Json create_task(Call& call) {
     card.memory = engine::recent_notes(edit.transaction, edit.run.place.checkout);
     text = card_text(edit.transaction, edit.run, {.task = core::make_task(card, 1), .card = card});
     reply.update({{"run_id", edit.run.id}, {"task_id", card.id}, {"replaced", earlier.has_value()}});
-    earlier ? edit.replace_card(*earlier, std::move(card)) : edit.add_cards({std::move(card)});
+    engine::perform(call.engine, edit, {.kind = engine::ActKind::add_task, .task = card.id, .card = card});
   });
   for (const std::string& key : field.other_keys(config::card_keys())) {
     reply["warnings"].push_back("ignored the " + unknown_name("key", key, config::card_keys()));

@@ -36,6 +36,11 @@ std::string next_step(const Invocation& invocation, const Json& run) {
   if (!run["landing"].is_null()) {
     return "It has been landed.";
   }
+  if (const Json& replay = member(run, "replay"); replay.is_object() && replay["status"] != "live") {
+    const std::string why = text_member(replay["divergence"], "reason");
+    return fmt::format("It is a replay of {}: {}{}.", text_member(replay, "of"), text_member(replay, "status"),
+                       why.empty() ? "" : "; " + why);
+  }
   if (run["status"] == "waiting" && text_member(run, "reason").find(" to decide: ") != std::string::npos) {
     return fmt::format("Next: {}, then approve or deny", hint("approvals"));
   }

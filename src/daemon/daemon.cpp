@@ -8,6 +8,7 @@
 #include "agentd/platform/clock.hpp"
 #include "agentd/platform/removal_watch.hpp"
 #include "agentd/platform/system.hpp"
+#include "agentd/replay/replay.hpp"
 #include "agentd/schedules/timetable.hpp"
 #include "agentd/util/log.hpp"
 #include "agentd/util/version.hpp"
@@ -74,6 +75,7 @@ bool serve(const git::Repository& repository, const Options& options,
   const platform::RemovalWatch store_file(folder.store_file(), [&] { server.stop(); });
   evals::end_interrupted(engine);
   engine.recover();
+  replay::restart_replays(engine);
   schedules::Timetable timetable(engine);
   if (options.idle_timeout) {
     const auto idle_for = [&] {

@@ -1,8 +1,11 @@
 #include "agentd/engine/agent_desk.hpp"
 
 #include "agentd/core/agent_choice.hpp"
+#include "agentd/engine/playback.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
+
+#include <algorithm>
 
 namespace agentd::engine {
 
@@ -22,6 +25,38 @@ constexpr std::chrono::seconds k_longest_pause = std::chrono::days(8);
 Pauses stored_pauses(store::Reader& reader) {
   const std::string text = reader.setting(k_pauses_setting);
   return text.empty() ? Pauses() : Json::parse(text).get<Pauses>();
+}
+
+/// The scheduler chooses the task, but only when an agent was free in the original, and only for that agent.
+void brief_replay(core::RunState& state) {
+  const auto playback = playback_of(state.run.id);
+  Strings agents = playback ? playback->recording().agents : Strings();
+  append_new(agents, state.tasks.wanted_agents());
+  append_new(agents, {"", core::k_owner});
+  for (const std::string& agent : agents) {
+    state.agents[agent].slots = 0;
+  }
+  if (playback && playback->free_agent) {
+    const std::string agent = *std::exchange(playback->free_agent, std::nullopt);
+    state.agents[agent].slots =
+        1 + static_cast<int>(std::ranges::count_if(state.tasks.running(), [&](core::Position at) {
+          return core::agent_at_work(state.run, state.tasks[at]) == agent;
+        }));
+  }
+  if (state.run.settings.budget.time_ms > 0) {
+    state.run.spent.time_ms = playback ? playback->time_spent_ms : 0;
+  }
+}
+
+/// A plan in a recording may name agents that this machine lacks.
+std::shared_ptr<const config::UserConfig> with_recorded_agents(const config::UserConfig& user, const Strings& names) {
+  auto extended = std::make_shared<config::UserConfig>(user);
+  for (const std::string& name : names) {
+    if (!contains(user.agent_names(), name)) {
+      extended->agents.push_back({.name = name});
+    }
+  }
+  return extended;
 }
 
 } // namespace
@@ -63,7 +98,9 @@ void AgentDesk::end_pause(store::Transaction& transaction, const std::string& ag
 
 std::shared_ptr<const config::UserConfig> user_config_of(const core::Run& run) {
   try {
-    return config::user_config_in_force(run.place.user_config);
+    const auto user = config::user_config_in_force(run.place.user_config);
+    const auto playback = playback_of(run.id);
+    return playback ? with_recorded_agents(*user, playback->recording().agents) : user;
   } catch (const Error& error) {
     return std::make_shared<config::UserConfig>(config::UserConfig{.problem = error.what()});
   }
@@ -72,6 +109,12 @@ std::shared_ptr<const config::UserConfig> user_config_of(const core::Run& run) {
 void AgentDesk::brief(RunEdit& edit) {
   auto& agents = edit.state.agents;
   agents.clear();
+  if (edit.run.is_replaying()) {
+    if (edit.run.replay->status == core::ReplayStatus::replaying) {
+      brief_replay(edit.state);
+    }
+    return;
+  }
   if (edit.state.tasks.launched_tally().total() == 0) {
     return;
   }
@@ -94,6 +137,9 @@ void AgentDesk::brief(RunEdit& edit) {
 }
 
 void AgentDesk::follow_up(RunEdit& edit) {
+  if (edit.run.is_replaying()) {
+    return; // It uses no agent.
+  }
   const core::RunState& state = edit.state;
   const std::string& id = edit.run.id;
   Counts now;

@@ -1,8 +1,10 @@
 #include "agentd/engine/attempt_job.hpp"
 
 #include "agentd/core/lockfiles.hpp"
+#include "agentd/engine/attempt_replay.hpp"
 #include "agentd/engine/chat.hpp"
 #include "agentd/engine/decisions.hpp"
+#include "agentd/util/json.hpp"
 
 #include <algorithm>
 
@@ -43,11 +45,37 @@ Worktree* spent_worktree(OngoingAttempt& attempt) {
   return attempt.worktree && (attempt.record.audit || !attempt.handed_over) ? &*attempt.worktree : nullptr;
 }
 
+void note_chosen_studio(OngoingAttempt& attempt) {
+  if (!core::shapes_plan(attempt.card.role) || attempt.record.decision.empty()) {
+    return;
+  }
+  const Json decision = parse_json(attempt.record.decision);
+  const Json& studio = member(decision.contains("plan") ? decision["plan"] : decision, "studio");
+  attempt.engine.store().read([&](store::Reader& reader) {
+    attempt.note_studio(reader, studio.is_string() ? studio.get<std::string>() : text_member(studio, "name"));
+  });
+  save_trail(attempt.folder, attempt.trail);
+}
+
 /// All that follows the agent's work, whoever started the agent.
 void conclude(OngoingAttempt& attempt) {
+  if (!attempt.going()) {
+    attempt.guarded([&] { attempt.leave_trail(); });
+  }
   attempt.guarded([&] { audit_worktree(attempt); });
+  if (attempt.recorded != nullptr) {
+    stop_as_recorded(attempt);
+  }
   attempt.guarded([&] { run_card_checks(attempt); });
-  attempt.guarded([&] { take_decision(attempt); });
+  const Playback::Floor floor = attempt.recorded != nullptr ? await_ending(attempt) : nullptr;
+  attempt.guarded([&] {
+    take_decision(attempt);
+    note_chosen_studio(attempt);
+  });
+  if (attempt.recorded != nullptr && attempt.question && changes_schedules(*attempt.question)) {
+    attempt.question.reset(); // It could have been approved in advance.
+    attempt.fail("not_recorded", "its plan would change a schedule");
+  }
   Worktree* const spent = spent_worktree(attempt);
   {
     std::unique_lock merging(attempt.engine.locks().tip, std::defer_lock);
@@ -91,12 +119,39 @@ void prepare_claim(OngoingAttempt& attempt) {
   });
 }
 
+/// Also an outside agent's. The replay must not be left waiting for a job that has failed.
+void replay_attempt(OngoingAttempt& attempt) {
+  try {
+    attempt.guarded([&] {
+      if (needs_worktree(attempt)) {
+        prepare_worktree(attempt);
+      }
+      if (attempt.task.task.launched) {
+        run_turn(attempt);
+      }
+      end_turn_as_recorded(attempt);
+    });
+    if (const auto& halt = attempt.recorded->trail.halt;
+        !attempt.going() && (!halt || halt->code != attempt.record.code)) {
+      attempt.playback->diverge({attempt.key.task_id, attempt.key.number, "status", "it failed where it did not before",
+                                 halt ? halt->reason : "", attempt.outcome.reason});
+    }
+    conclude(attempt);
+  } catch (const std::exception& error) {
+    diverge(attempt, {.subject = "error", .reason = error.what()});
+  }
+}
+
 } // namespace
 
 void run_attempt(Engine& engine, const AttemptKey& key, const std::stop_token& stop) {
   const auto attempt = load(engine, key, stop);
   if (attempt->site.run.is_chat()) {
     run_chat_turn(*attempt);
+    return;
+  }
+  if (attempt->recorded != nullptr) {
+    replay_attempt(*attempt);
     return;
   }
   attempt->guarded([&] {
@@ -113,7 +168,9 @@ void salvage_attempt(Engine& engine, const AttemptKey& key) {
 void continue_claim(Engine& engine, const AttemptKey& key, const std::stop_token& stop) {
   const auto attempt = load(engine, key, stop);
   const core::Task& task = attempt->task.task;
-  if (task.phase == Phase::preparing) {
+  if (attempt->recorded != nullptr) {
+    replay_attempt(*attempt);
+  } else if (task.phase == Phase::preparing) {
     prepare_claim(*attempt);
   } else if (task.phase == Phase::cancelling || !attempt->record.result) {
     give_up(*attempt, "claim_ended", task.reason);

@@ -2,8 +2,10 @@
 #include "agentd/config/reports.hpp"
 #include "agentd/core/report_rules.hpp"
 #include "agentd/engine/agent_desk.hpp"
+#include "agentd/engine/attempt_replay.hpp"
 #include "agentd/engine/decisions.hpp"
 #include "agentd/engine/guard.hpp"
+#include "agentd/engine/keys.hpp"
 #include "agentd/engine/prompt.hpp"
 #include "agentd/engine/run_jobs.hpp"
 #include "agentd/engine/steering.hpp"
@@ -57,22 +59,34 @@ std::string change_to_review(const OngoingAttempt& attempt) {
   return work.audit ? describe_change(attempt.site, work.start_commit, work.audit->tree) : "";
 }
 
-runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktree, const config::AgentProfile& profile,
-                                TurnWatch& watch) {
-  const core::Card& card = attempt.card;
-  const TaskTokens::Issued token(attempt.engine.tokens(), attempt.key, card.role);
-  platform::Command command = attempt.command(card.command.empty() && !profile.builtin ? &profile : nullptr);
+/// What a prompt says of other tasks depends on when it is made, so the trail has that moment.
+std::string write_prompt(OngoingAttempt& attempt) {
   const std::string feedback = feedback_for(attempt);
   const core::Run& run = attempt.site.run;
   const Exhibits exhibits{
       change_to_review(attempt),
       attachments::describe_attachments(attachments_folder(attempt.site.repository, run.id), run.attachments)};
-  command.input = attempt.engine.store().read(
-      [&](store::Reader& reader) { return make_prompt(reader, run, card, feedback, Place::worktree, exhibits); });
+  const Playback::Floor floor = attempt.recorded != nullptr ? take_floor(attempt) : nullptr;
+  std::string prompt = attempt.engine.store().read([&](store::Reader& reader) {
+    attempt.trail.prompted_at.push_back(reader.last_seq());
+    attempt.note_studio(reader, run.studio);
+    return make_prompt(reader, run, attempt.card, feedback, Place::worktree, exhibits);
+  });
+  platform::write_file(attempt.folder / "prompt.md", prompt);
+  attempt.leave_trail();
+  return prompt;
+}
+
+runtimes::AgentResult run_agent(OngoingAttempt& attempt, const Worktree& worktree, const config::AgentProfile& profile,
+                                TurnWatch& watch) {
+  const core::Card& card = attempt.card;
+  const TaskTokens::Issued token(attempt.engine.tokens(), attempt.key, card.role);
+  platform::Command command = attempt.command(card.command.empty() && !profile.builtin ? &profile : nullptr);
+  command.input = write_prompt(attempt);
   command.environment.set("AGENTD_RESULT", worktree.result_file());
   command.environment.set(runtimes::k_url_variable, attempt.engine.url());
   command.environment.set(runtimes::k_token_variable, token.text());
-  platform::write_file(attempt.folder / "prompt.md", command.input);
+
   attempt.log().heading(card.command.empty() ? "agent: " + profile.name : "command: " + card.command);
   return watch.run(
       {.command = std::move(command),
@@ -101,8 +115,8 @@ void judge_turn(OngoingAttempt& attempt, const runtimes::AgentResult& agent, Tur
   if (agent.remedy == runtimes::Remedy::stop && name != attempt.card.agent) {
     // Its own agent can still do the task, once that has rested.
     attempt.end(core::AttemptStatus::interrupted, agent.code, agent.reason);
-    attempt.on_finish = [name, agent](RunEdit& edit) {
-      edit.run.stopped_agents[name] = agent.reason;
+    attempt.stops_agent = agent.reason;
+    attempt.on_finish = [agent](RunEdit& edit) {
       append_new(edit.run.warnings, {"a fallback cannot be used: " + agent.reason});
     };
     return;
@@ -110,7 +124,7 @@ void judge_turn(OngoingAttempt& attempt, const runtimes::AgentResult& agent, Tur
   attempt.fail(agent.code, agent.reason, agent.output);
   if (agent.remedy == runtimes::Remedy::stop) {
     attempt.outcome.worth_retrying = false;
-    attempt.on_finish = [name, agent](RunEdit& edit) { edit.run.stopped_agents[name] = agent.reason; };
+    attempt.stops_agent = agent.reason;
   }
 }
 
@@ -205,6 +219,42 @@ bool take_over_finished_turn(OngoingAttempt& attempt) {
   return stands;
 }
 
+/// An outside agent or a command is not started, but must be asked what it was asked then.
+void check_recorded_prompt(OngoingAttempt& attempt) {
+  const RecordedAttempt& recorded = *attempt.recorded;
+  attempt.log().heading("from the recording: " + attempt.record.agent);
+  if (recorded.trail.prompted_at.empty()) {
+    return;
+  }
+  // The owner's notes may have come in the prompt or through a hook.
+  const auto comparable = [&](const std::string& prompt) {
+    const std::string masked = without_keys(prompt, attempt.site.run.place.user_config, attempt.site.environment);
+    return recorded.record.notes.empty() ? masked : without_section(masked, "Feedback on your earlier attempts");
+  };
+  require_same_prompt(attempt, comparable(recorded_file(attempt, "prompt.md")), comparable(write_prompt(attempt)));
+}
+
+void replay_turn(OngoingAttempt& attempt, const Worktree& worktree) {
+  if (!attempt.recorded->was_built_in()) {
+    check_recorded_prompt(attempt);
+    return;
+  }
+  const config::AgentProfile profile = recorded_profile(attempt);
+  TurnWatch watch(attempt, profile);
+  runtimes::AgentResult agent;
+  for (std::size_t turn = 0; turn < attempt.recorded->trail.outfits.size() && agent.code.empty(); ++turn) {
+    attempt.enter(core::Phase::working,
+                  [&](RunEdit& edit) { edit.transaction.save_attempt(attempt.key.run_id, attempt.record); });
+    agent = run_agent(attempt, worktree, profile, watch);
+    close_turn(attempt, watch, agent);
+  }
+  if (!agent.code.empty()) {
+    attempt.fail(agent.code, agent.reason);
+  }
+  collect_result(attempt, worktree, agent.conclusion.final_message, false);
+  attempt.record.turn_finished = attempt.going();
+}
+
 } // namespace
 
 void run_turn(OngoingAttempt& attempt) {
@@ -219,6 +269,10 @@ void run_turn(OngoingAttempt& attempt) {
   }
   if (accept_owners_edit(attempt)) {
     pass_to_audit(attempt);
+    return;
+  }
+  if (attempt.recorded != nullptr) {
+    replay_turn(attempt, *attempt.worktree);
     return;
   }
   if (take_over_finished_turn(attempt)) {

@@ -1,5 +1,6 @@
 #include "agentd/core/lockfiles.hpp"
 #include "agentd/core/report_rules.hpp"
+#include "agentd/engine/attempt_replay.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/claims.hpp"
 #include "agentd/engine/observation.hpp"
@@ -147,6 +148,9 @@ void audit_worktree(OngoingAttempt& attempt) {
   core::Audit audit = core::audit_attempt(attempt.card, scope, snapshot.seen, report.files_changed);
   core::audit_report(attempt.card, report, approvals, audit);
   audit.tree = snapshot.tree;
+  if (attempt.recorded != nullptr) {
+    add_unseen_violations(attempt, audit);
+  }
   audit.warnings.insert(audit.warnings.end(), attempt.warnings.begin(), attempt.warnings.end());
   keep_files(attempt, audit);
   attempt.record.audit = audit;

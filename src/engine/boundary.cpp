@@ -1,11 +1,14 @@
 #include "agentd/engine/boundary.hpp"
 
 #include "agentd/core/json.hpp"
+#include "agentd/engine/attempt_replay.hpp"
 #include "agentd/engine/deadline.hpp"
 #include "agentd/engine/drafts.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
+
+#include <algorithm>
 
 namespace agentd::engine {
 namespace {
@@ -14,13 +17,14 @@ using core::Speaker;
 using core::StepKind;
 using models::Trouble;
 
-/// It leaves out ids and the system prompt, which differ between a run and its repeat.
-std::string hash_of(const models::Request& request) {
+/// It leaves out what differs between a run and its replay, and the model's name.
+std::string hash_of(const models::Request& request, const std::string& run_folder) {
   std::string content;
-  const auto add = [&](std::string_view text) { content += fmt::format("{}:{}", text.size(), text); };
+  const auto add = [&](std::string_view text) { content += dump_json(text); }; // As a recording has it.
+  add(steady_prompt(request.system, run_folder));
   for (const core::Message& message : request.messages) {
     add(name_of(message.role));
-    add(message.text);
+    add(message.role == Speaker::user ? steady_prompt(message.text, run_folder) : message.text);
     for (const core::ToolRequest& call : message.tool_calls) {
       add(call.name);
       add(call.arguments);
@@ -92,6 +96,22 @@ const tools::AgentTool& find_tool(const Toolbox& toolbox, const std::string& nam
   throw bad_input("tool_not_found", unknown_name("tool", name, names));
 }
 
+bool is_file_tool(const std::string& name) {
+  return contains({"list_dir", "read_file", "search", "write_file", "edit_file", "apply_patch"}, name);
+}
+
+/// Those that make the attempt's files, result or decision. Findings, requests and searches are repeated in their
+/// recorded order by the replay itself, and the other tools would reach the network or the user's files.
+bool runs_in_replay(const std::string& name, const Toolbox& toolbox) {
+  if (config::builtin_tools().contains(name)) {
+    return is_file_tool(name) || name == "exec";
+  }
+  return std::ranges::count(toolbox.tools, name, &tools::AgentTool::name) > 0 &&
+         !contains({"record_finding", "resolve_finding", "request_scope", "request_skill_use", "search_sources",
+                    "wait_for_events"},
+                   name);
+}
+
 } // namespace
 
 Json message_view(const core::Message& message) {
@@ -116,6 +136,9 @@ Boundary::Boundary(OngoingAttempt& attempt, TurnWatch& watch, const runtimes::Tu
       m_conclusion{.failure = "it has not answered", .usage = core::Usage{.cost_usd = 0}} {}
 
 bool Boundary::is_open() const {
+  if (const RecordedAttempt* recorded = m_attempt.recorded) {
+    return !m_stop.stop_requested() && !(recorded->trail.halt && recorded->steps.empty());
+  }
   return !m_stop.stop_requested() && !m_watch.is_over_budget();
 }
 
@@ -145,6 +168,9 @@ void Boundary::store(core::Message* message, const std::string& event_type, Json
     }
     m_watch.book(edit);
   });
+  if (event_type != "tool.started" || event["name"] == "exec") { // A command concerns only its own folder.
+    m_floor.reset();
+  }
   if (message != nullptr) {
     m_history.push_back(*message);
   }
@@ -152,6 +178,9 @@ void Boundary::store(core::Message* message, const std::string& event_type, Json
 
 void Boundary::add(core::Message message) {
   message = masked(std::move(message));
+  if (m_attempt.recorded != nullptr && message.role == Speaker::user) {
+    require_same_prompt(m_attempt, next_step(m_attempt, Beat::told).message.text, message.text);
+  }
   store(&message, "", Json::object());
 }
 
@@ -162,7 +191,8 @@ void Boundary::notify(const std::string& text) {
   store(nullptr, "attempt.notice", {{"text", safe}});
 }
 
-void Boundary::record_call(const std::string& purpose, const std::string& request_hash, models::Reply& reply) {
+void Boundary::record_call(const std::string& purpose, const std::string& request_hash, models::Reply& reply,
+                           bool retried) {
   core::Message& message = reply.message = masked(std::move(reply.message));
   message.error = name_of(reply.trouble);
   reply.reason = m_secrets.mask(reply.reason);
@@ -192,16 +222,47 @@ void Boundary::record_call(const std::string& purpose, const std::string& reques
     }
   }
   m_turn.on_progress(m_conclusion);
-  store(is_kept ? &message : nullptr, "model.called",
-        {{"agent", m_attempt.record.agent},
-         {"purpose", purpose},
-         {"model", message.model},
-         {"request_hash", request_hash},
-         {"usage", used},
-         {"duration_ms", reply.duration.count()},
-         {"first_delta_ms", reply.first_delta_after ? Json(reply.first_delta_after->count()) : Json()},
-         {"code", reply.trouble},
-         {"reason", reply.reason}});
+  Json event = {{"agent", m_attempt.record.agent},
+                {"purpose", purpose},
+                {"model", message.model},
+                {"request_hash", request_hash},
+                {"usage", used},
+                {"duration_ms", reply.duration.count()},
+                {"first_delta_ms", reply.first_delta_after ? Json(reply.first_delta_after->count()) : Json()},
+                {"code", reply.trouble},
+                {"reason", reply.reason},
+                {"retried", retried}};
+  if (purpose == k_compaction_purpose) {
+    event["reply"] = message.text;
+  }
+  if (m_attempt.recorded != nullptr) {
+    event["replayed"] = true;
+  }
+  store(is_kept ? &message : nullptr, "model.called", std::move(event));
+}
+
+models::Reply Boundary::replay_reply(const std::string& purpose, const models::Request& request,
+                                     const std::string& request_hash, const models::Listener& listener) {
+  for (;;) {
+    const RecordedStep step = next_step(m_attempt, Beat::model);
+    if (step.request_hash != request_hash) {
+      if (purpose == k_turn_purpose && step.purpose == purpose && m_withdrawn_for.empty()) {
+        require_same_prompt(m_attempt, recorded_file(m_attempt, "system.md"), request.system);
+      }
+      diverge(m_attempt, {.subject = "request",
+                          .reason = "its request to the model is not the one that the recorded reply was for",
+                          .expected = fmt::format("{} {}", step.purpose, step.request_hash),
+                          .actual = fmt::format("{} {}", purpose, request_hash)});
+    }
+    m_floor = take_floor(m_attempt);
+    models::Reply reply{.message = step.message,
+                        .trouble = from_name<Trouble>(step.code).value_or(Trouble::none),
+                        .reason = step.reason};
+    if (!step.retried || !m_attempt.recorded->is_next(Beat::model)) {
+      return reply;
+    }
+    listener.on_retry(reply);
+  }
 }
 
 models::Reply Boundary::ask(const std::string& purpose, const std::vector<models::Model>& models,
@@ -209,12 +270,12 @@ models::Reply Boundary::ask(const std::string& purpose, const std::vector<models
   if (!is_open()) {
     return {.trouble = Trouble::stopped, .reason = "it was stopped"};
   }
-  const std::string request_hash = hash_of(request);
+  const std::string request_hash = hash_of(request, m_attempt.site.folder());
   std::optional<models::Reply> first_models_failure;
   models::Listener listener{.on_bytes = [&] { m_turn.on_output(""); },
                             .on_retry =
                                 [&](models::Reply failed) {
-                                  record_call(purpose, request_hash, failed);
+                                  record_call(purpose, request_hash, failed, true);
                                   notify(fmt::format("{}; trying again", failed.reason));
                                   if (failed.message.model == models.front().id) {
                                     first_models_failure = std::move(failed);
@@ -235,11 +296,12 @@ models::Reply Boundary::ask(const std::string& purpose, const std::vector<models
     listener.on_text = [&](std::string_view more) { pass_on(&DraftPiece::text, more); };
     listener.on_reasoning = [&](std::string_view more) { pass_on(&DraftPiece::reasoning, more); };
   }
-  models::Reply reply = models::ask(models, request, listener, m_stop);
+  models::Reply reply = m_attempt.recorded != nullptr ? replay_reply(purpose, request, request_hash, listener)
+                                                      : models::ask(models, request, listener, m_stop);
   if (is_watched) {
     m_attempt.engine.drafts().tell({key.run_id, key.task_id});
   }
-  record_call(purpose, request_hash, reply);
+  record_call(purpose, request_hash, reply, false);
   if (first_models_failure && reply.message.model != models.front().id && was_turned_down(reply)) {
     // What is wrong with a fallback says nothing of whether to wait, give up or compact.
     first_models_failure->reason += "; then " + reply.reason;
@@ -266,9 +328,8 @@ std::string Boundary::run_tool(const core::ToolRequest& request, const Toolbox& 
   }
 }
 
-bool Boundary::call(const core::ToolRequest& request, const Toolbox& toolbox, Millis timeout, std::size_t max_bytes) {
-  const auto started = std::chrono::steady_clock::now();
-  m_turn.on_output(fmt::format("> {} {}\n", request.name, head(request.arguments, 2000)));
+core::Message Boundary::result_of(const core::ToolRequest& request, const Toolbox& toolbox, Millis timeout,
+                                  std::size_t max_bytes) {
   core::Message result{.role = Speaker::tool, .tool_call_id = request.id, .tool_name = request.name};
   try {
     result.text = run_tool(request, toolbox, timeout);
@@ -279,14 +340,67 @@ bool Boundary::call(const core::ToolRequest& request, const Toolbox& toolbox, Mi
   }
   result = masked(std::move(result)); // Before it is cut, which could leave half a key.
   result.text = within(std::move(result.text), max_bytes);
+  return result;
+}
+
+/// The model is always shown the recorded result, since that of a command is seldom the same twice.
+core::Message Boundary::replay_call(const core::ToolRequest& request, const RecordedStep& step, const Toolbox& toolbox,
+                                    Millis timeout, std::size_t max_bytes) {
+  const RecordedAttempt& recorded = *m_attempt.recorded;
+  const bool was_cut_off =
+      recorded.trail.halt && std::ranges::count(recorded.steps, Beat::model, &RecordedStep::beat) == 0;
+  if (!step.started || was_cut_off || step.message.error == "tool_timeout" || !runs_in_replay(request.name, toolbox)) {
+    if (step.started) {
+      store(nullptr, "tool.started", {{"call_id", request.id}, {"name", request.name}});
+    }
+    return masked(step.message);
+  }
+  const std::string& then = recorded.trail.outfits.front().directory;
+  const std::string now = m_turn.command.directory;
+  const std::string arguments =
+      replace_all(replace_all(request.arguments, then, now), m_attempt.playback->recording().original_folder,
+                  m_attempt.site.folder().string());
+  const core::Message result = result_of({request.id, request.name, arguments}, toolbox, timeout, max_bytes);
+  const std::string text = parse_json(dump_json(replace_all(result.text, now, then)));
+  const bool differs = is_file_tool(request.name) ? text != step.message.text
+                                                  : request.name != "exec" && result.error != step.message.error;
+  if (differs) {
+    diverge(m_attempt, {.subject = "tool",
+                        .reason = request.name + " gave another result",
+                        .expected = step.message.text,
+                        .actual = text});
+  }
+  return masked(step.message);
+}
+
+Boundary::Called Boundary::call(const core::ToolRequest& request, const Toolbox& toolbox, Millis timeout,
+                                std::size_t max_bytes) {
+  std::optional<RecordedStep> step;
+  if (m_attempt.recorded != nullptr) {
+    if (!is_open()) {
+      return {}; // The original went no further.
+    }
+    step = next_step(m_attempt, Beat::tool);
+    m_floor = take_floor(m_attempt);
+  }
+  const auto started = std::chrono::steady_clock::now();
+  m_turn.on_output(fmt::format("> {} {}\n", request.name, head(request.arguments, 2000)));
+  core::Message result =
+      step ? replay_call(request, *step, toolbox, timeout, max_bytes) : result_of(request, toolbox, timeout, max_bytes);
+  // Whether a call was long decides whether the agent is stuck, so a replay keeps the recorded time.
+  const Millis duration =
+      step ? step->duration : std::chrono::duration_cast<Millis>(std::chrono::steady_clock::now() - started);
   m_turn.on_output(result.text + "\n");
-  m_turn.on_step(step_of(request, result));
+  const core::Step shown = step_of(request, result);
+  m_turn.on_step(shown);
   store(&result, "tool.called",
         {{"call_id", request.id},
          {"name", request.name},
+         {"title", head(first_line(shown.title), 200)},
          {"code", result.error},
-         {"duration_ms", std::chrono::duration_cast<Millis>(std::chrono::steady_clock::now() - started).count()}});
-  return result.error.empty();
+         {"reason", result.error.empty() ? "" : head(result.text, 300)},
+         {"duration_ms", duration.count()}});
+  return {result.error.empty(), duration};
 }
 
 } // namespace agentd::engine

@@ -9,6 +9,8 @@
 #include "agentd/engine/toolbox.hpp"
 #include "agentd/platform/clock.hpp"
 
+#include <algorithm>
+
 namespace agentd::engine {
 namespace {
 
@@ -38,16 +40,25 @@ AgentResult failure_of(const models::Reply& reply) {
   }
 }
 
+/// Null unless the attempt is replayed.
+const Outfit* next_recorded_outfit(const OngoingAttempt& attempt) {
+  RecordedAttempt* const recorded = attempt.recorded;
+  return recorded == nullptr ? nullptr : &recorded->trail.outfits.at(recorded->turns_taken++);
+}
+
 class Loop {
 public:
   Loop(OngoingAttempt& attempt, const config::AgentProfile& profile, const models::Catalog& catalog, Boundary& boundary)
       : m_attempt(attempt), m_profile(profile), m_settings(*profile.builtin), m_catalog(catalog), m_boundary(boundary),
+        m_recorded(next_recorded_outfit(attempt)),
         m_role(attempt.site.run.is_chat() ? "chat" : lower(name_of(attempt.card.role))),
-        m_models(catalog.choose(profile, m_role, attempt.site.run.settings.model, boundary.stop())),
+        m_models(m_recorded != nullptr
+                     ? recorded_models(m_recorded->window)
+                     : catalog.choose(profile, m_role, attempt.site.run.settings.model, boundary.stop())),
         m_window(m_models.front().context_window) {}
 
-  AgentResult run(const Toolbox& toolbox) {
-    prepare_request(toolbox);
+  AgentResult run(const Toolbox& toolbox, const fs::path& directory) {
+    prepare_request(toolbox, directory);
     warn_if_unpriced();
     core::ProgressWatch progress;
     for (int step = 1; step <= m_settings.max_steps; ++step) {
@@ -74,25 +85,49 @@ public:
   }
 
 private:
-  void prepare_request(const Toolbox& toolbox) {
+  std::vector<models::Model> recorded_models(std::int64_t window) const {
+    return {{.id = m_recorded->model, .context_window = window}};
+  }
+
+  Outfit present_outfit(const Toolbox& toolbox, const fs::path& directory) const {
     const fs::path folder = config::agent_folder(m_attempt.site.run.place.user_config, m_profile.name);
+    Outfit outfit{.guidance = m_boundary.secrets().mask(toolbox.guidance),
+                  .memory = memory::for_prompt(folder, m_boundary.secrets()),
+                  .date = platform::timestamp().substr(0, 10),
+                  .directory = directory,
+                  .model = m_models.front().id,
+                  .window = m_window,
+                  .max_steps = m_settings.max_steps,
+                  .max_result_bytes = m_settings.max_result_bytes};
+    for (const tools::AgentTool& tool : toolbox.tools) {
+      outfit.tools.push_back(tool.name);
+      outfit.tool_tokens += core::estimate_tokens(tool.description) + core::estimate_tokens(tool.schema);
+    }
+    return outfit;
+  }
+
+  void prepare_request(const Toolbox& toolbox, const fs::path& directory) {
+    Outfit& outfit =
+        m_attempt.trail.outfits.emplace_back(m_recorded != nullptr ? *m_recorded : present_outfit(toolbox, directory));
+    outfit.instructions = m_boundary.secrets().mask(m_settings.instructions);
+    m_attempt.leave_trail();
 
     m_request.sampling = m_settings.sampling;
-    m_request.system = m_boundary.secrets().mask(std::string(trim(
-        fill_template(prompt_template("builtin"),
-                      {{"setting", prompt_template(m_attempt.site.run.is_chat() ? "builtin-chat" : "builtin-task")},
-                       {"date", platform::timestamp().substr(0, 10)},
-                       {"instructions", m_settings.instructions.empty()
-                                            ? ""
-                                            : fmt::format("## Your instructions\n\n{}\n\n", m_settings.instructions)},
-                       {"tools", toolbox.guidance},
-                       {"memory", memory::for_prompt(folder, m_boundary.secrets())}}))));
+    m_request.system = m_boundary.secrets().mask(std::string(trim(fill_template(
+        prompt_template("builtin"),
+        {{"setting", prompt_template(m_attempt.site.run.is_chat() ? "builtin-chat" : "builtin-task")},
+         {"date", outfit.date},
+         {"instructions",
+          outfit.instructions.empty() ? "" : fmt::format("## Your instructions\n\n{}\n\n", outfit.instructions)},
+         {"tools", outfit.guidance},
+         {"memory", outfit.memory}}))));
     platform::write_file(m_attempt.folder / "system.md", m_request.system);
 
-    m_fixed_tokens = core::estimate_tokens(m_request.system);
-    for (const tools::AgentTool& tool : toolbox.tools) {
-      m_request.tools.push_back({tool.name, tool.description, tool.schema});
-      m_fixed_tokens += core::estimate_tokens(tool.description) + core::estimate_tokens(tool.schema);
+    m_fixed_tokens = core::estimate_tokens(m_request.system) + outfit.tool_tokens;
+    for (const std::string& name : outfit.tools) {
+      const auto tool = std::ranges::find(toolbox.tools, name, &tools::AgentTool::name);
+      m_request.tools.push_back(tool == toolbox.tools.end() ? models::ToolSpec{name}
+                                                            : models::ToolSpec{name, tool->description, tool->schema});
     }
     if (m_fixed_tokens > m_window / 2 && m_boundary.history().size() == 1) {
       m_boundary.notify(
@@ -105,13 +140,16 @@ private:
   void warn_if_unpriced() {
     const core::RunSettings& settings = m_attempt.site.run.settings;
     if (settings.budget.overlaid(settings.task_budget).overlaid(m_attempt.card.budget).cost_usd > 0 &&
-        !m_models.front().prices) {
+        !m_models.front().prices && m_recorded == nullptr) {
       m_boundary.notify(
           fmt::format("{} has no `prices` in models.settings, so the cost budget cannot stop it", m_models.front().id));
     }
   }
 
   std::vector<models::Model> summary_models() const {
+    if (m_recorded != nullptr) {
+      return recorded_models(m_recorded->summary_window);
+    }
     const std::string& named = m_attempt.site.run.settings.model;
     return m_catalog.choose(m_profile, "summary", named.empty() ? m_models.front().id : named, m_boundary.stop());
   }
@@ -132,7 +170,12 @@ private:
     if (plan.older.empty()) {
       return false;
     }
-    compact(plan, [this] { return summary_models().front().context_window; }, ask_aside(), m_boundary);
+    const auto summary_window = [this] {
+      m_attempt.trail.outfits.back().summary_window = summary_models().front().context_window;
+      m_attempt.leave_trail();
+      return m_attempt.trail.outfits.back().summary_window;
+    };
+    compact(plan, summary_window, ask_aside(), m_boundary);
     return true;
   }
 
@@ -150,9 +193,8 @@ private:
     // As many bytes as the window has tokens fill about a quarter of it.
     const auto max_bytes = static_cast<std::size_t>(std::min<std::int64_t>(m_settings.max_result_bytes, m_window));
     for (const core::ToolRequest& call : calls) {
-      const auto started = std::chrono::steady_clock::now();
-      const bool succeeded = m_boundary.call(call, toolbox, m_settings.tool_timeout, max_bytes);
-      progress.see(call, !succeeded, std::chrono::steady_clock::now() - started >= k_long_call);
+      const auto [succeeded, duration] = m_boundary.call(call, toolbox, m_settings.tool_timeout, max_bytes);
+      progress.see(call, !succeeded, duration >= k_long_call);
     }
   }
 
@@ -184,6 +226,7 @@ private:
   const config::BuiltinSettings& m_settings;
   const models::Catalog& m_catalog;
   Boundary& m_boundary;
+  const Outfit* const m_recorded;
   const std::string m_role;
   const std::vector<models::Model> m_models;
   const std::int64_t m_window;
@@ -201,7 +244,9 @@ AgentResult run_builtin_agent(OngoingAttempt& attempt, const config::AgentProfil
   Secrets secrets = known_secrets(*user, environment);
   secrets.add(turn.command.environment.get(runtimes::k_token_variable));
 
-  const Deadline deadline(turn.command.stop, turn.command.timeout);
+  // A replay ends where the original did, whatever time it takes and whatever its budget says.
+  const bool is_live = attempt.recorded == nullptr;
+  const Deadline deadline(is_live ? turn.command.stop : attempt.stop, is_live ? turn.command.timeout : std::nullopt);
   Boundary boundary(attempt, watch, turn, std::move(secrets), deadline.stop());
   AgentResult result;
   try {
@@ -210,7 +255,7 @@ AgentResult run_builtin_agent(OngoingAttempt& attempt, const config::AgentProfil
     if (!turn.command.input.empty()) {
       boundary.add({.text = turn.command.input});
     }
-    result = loop.run(open_toolbox(attempt, profile, *user, environment, turn, boundary));
+    result = loop.run(open_toolbox(attempt, profile, *user, environment, turn, boundary), turn.command.directory);
   } catch (const std::exception&) {
     const Error error = to_error(std::current_exception());
     const bool needs_user = error.code() == "no_model" || error.code() == "unknown_provider";

@@ -2,6 +2,7 @@
 
 #include "agentd/core/task_moves.hpp"
 #include "agentd/engine/agent_home.hpp"
+#include "agentd/engine/attempt_replay.hpp"
 #include "agentd/engine/boundary.hpp"
 #include "agentd/engine/builtin_agent.hpp"
 #include "agentd/engine/chat_workspace.hpp"
@@ -15,11 +16,10 @@ constexpr int k_most_waiting_turns = 100;
 constexpr std::size_t k_longest_title = 80;
 
 /// Someone is waiting, so a failure is told at once: no second attempt, and no pause until a limit resets.
-void talk(OngoingAttempt& attempt) {
-  const auto user = config::user_config_in_force(attempt.site.run.place.user_config);
-  const config::AgentProfile& profile = builtin_profile(*user, attempt.card.agent);
+void talk(OngoingAttempt& attempt, const config::AgentProfile& profile) {
   const platform::Command command{.directory = open_chat_workspace(attempt.site),
                                   .timeout = profile.builtin->turn_timeout};
+  attempt.trail.folder_before = count_chat_snapshots(attempt.site);
   attempt.record.sandbox = name_of(config::SandboxLevel::worktree);
   TurnWatch watch(attempt, profile);
   attempt.enter(core::Phase::working, [&](RunEdit& edit) {
@@ -27,10 +27,14 @@ void talk(OngoingAttempt& attempt) {
     watch.book(edit);
   });
   runtimes::AgentResult agent;
+  const auto has_recorded_turn = [&, recorded = attempt.recorded] {
+    return recorded != nullptr && agent.code.empty() && attempt.going() &&
+           recorded->turns_taken < recorded->trail.outfits.size();
+  };
   do {
     agent = {};
     attempt.guarded([&] { agent = watch.run({.command = command}); });
-  } while (close_turn(attempt, watch, agent));
+  } while (close_turn(attempt, watch, agent) || has_recorded_turn());
 
   if (agent.ending == platform::Ending::stopped) {
     watch.end_as_stopped();
@@ -38,6 +42,23 @@ void talk(OngoingAttempt& attempt) {
     attempt.fail(agent.code, agent.reason);
   } else if (attempt.going()) {
     attempt.record.result = {.summary = agent.conclusion.final_message};
+  }
+}
+
+/// What was put into the folder by hand comes from the recording. What the agent made must be made again.
+void replay_talk(OngoingAttempt& attempt) {
+  const Trail& trail = attempt.recorded->trail;
+  if (trail.folder_before) {
+    restore_recorded_folder(attempt, *trail.folder_before);
+  }
+  if (attempt.recorded->was_built_in()) {
+    talk(attempt, recorded_profile(attempt));
+  }
+  end_turn_as_recorded(attempt);
+  if (trail.folder_after && trail.halt) {
+    restore_recorded_folder(attempt, *trail.folder_after);
+  } else if (trail.folder_after && attempt.going()) {
+    require_recorded_folder(attempt, *trail.folder_after);
   }
 }
 
@@ -104,9 +125,18 @@ void cancel_turns(RunEdit& edit) {
 }
 
 void run_chat_turn(OngoingAttempt& attempt) {
-  attempt.guarded([&] { talk(attempt); });
+  attempt.guarded([&] {
+    if (attempt.recorded != nullptr) {
+      replay_talk(attempt);
+    } else if (attempt.going()) {
+      const auto user = config::user_config_in_force(attempt.site.run.place.user_config);
+      talk(attempt, builtin_profile(*user, attempt.card.agent));
+    }
+  });
   try {
     snapshot_chat_workspace(attempt.site, attempt.key.task_id);
+    attempt.trail.folder_after = count_chat_snapshots(attempt.site);
+    attempt.leave_trail();
   } catch (const std::exception& error) {
     // The answer stands, and the files are still in the folder.
     attempt.on_finish = [key = attempt.key, problem = std::string(error.what())](RunEdit& edit) {
@@ -114,6 +144,7 @@ void run_chat_turn(OngoingAttempt& attempt) {
                 {{"number", key.number}, {"text", "no snapshot could be made: " + problem}});
     };
   }
+  const Playback::Floor floor = attempt.recorded != nullptr ? await_ending(attempt) : nullptr;
   attempt.finish();
 }
 

@@ -131,6 +131,15 @@ std::string snapshot_chat_workspace(const RunSite& site, const std::string& turn
   return add_if_changed(snapshots, capture(site.run, snapshots), turn, "After " + turn);
 }
 
+std::size_t count_chat_snapshots(const RunSite& site) {
+  return snapshots_of(site).count();
+}
+
+git::FolderState chat_folder_state(const RunSite& site) {
+  const WorkspaceLock lock(site.run);
+  return capture(site.run, snapshots_of(site));
+}
+
 std::vector<git::Snapshot> chat_snapshots(const RunSite& site, std::size_t before, std::size_t limit) {
   return snapshots_of(site).list(before, limit);
 }

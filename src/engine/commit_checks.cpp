@@ -1,5 +1,6 @@
 #include "agentd/engine/commit_checks.hpp"
 
+#include "agentd/engine/playback.hpp"
 #include "agentd/engine/worktree.hpp"
 
 namespace agentd::engine {
@@ -25,6 +26,10 @@ Checks run_logged(const Strings& commands, const fs::path& records, const std::s
 
 Checks check_commit(const RunSite& site, const std::string& commit, const Strings& commands, const fs::path& records,
                     const std::stop_token& stop) {
+  // In a replay they end where they did among the attempts and the owner's decisions.
+  if (const auto playback = playback_of(site.run.id); playback && !playback->take_floor(k_checks_floor, stop)) {
+    return checks_not_run(commands, "it was stopped");
+  }
   return run_logged(commands, records, stop, [&](OutputLog& log) {
     Checks checks = checks_not_run(commands, "its worktree could not be set up");
     Worktree worktree(site, std::make_unique<WorktreeHome>(site.run, Use::checks, stop), records,

@@ -50,7 +50,7 @@ Json checked_questions(store::Reader& reader, const core::Run& run, const Field&
 Json checked_choice(Engine& engine, store::Reader& reader, const core::Run& run, const Field& call) {
   std::string name = call["studio"].text();
   if (!name.empty()) {
-    const core::Studio studio = find_studio(reader, name);
+    const core::Studio studio = find_studio(reader, name, run.id);
     require_agent({.role = core::Role::planner, .agent = studio.leader.agent}, run, engine.environments());
     name = studio.name;
   }

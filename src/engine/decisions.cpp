@@ -151,7 +151,7 @@ core::Card planner_card(store::Reader& reader, const core::Run& run, const std::
   core::Card card =
       core::deciding_card(core::Role::planner, core::k_planner, "Answer or plan the request", run.settings.agent);
   if (!studio.empty()) {
-    const core::Member leader = find_studio(reader, studio).leader;
+    const core::Member leader = find_studio(reader, studio, run.id).leader;
     card.member = core::k_leader;
     card.agent = leader.agent.empty() ? card.agent : leader.agent;
     card.may_use_skills = leader.skills;

@@ -231,6 +231,9 @@ void Engine::recover() {
   m_store.read([&](store::Reader& reader) {
     for (const core::RunStatus status : {core::RunStatus::running, core::RunStatus::waiting}) {
       for (const core::Run& run : reader.runs(store::k_newest, store::k_no_limit, status)) {
+        if (run.replay && run.replay->status == core::ReplayStatus::replaying) {
+          continue; // It is started afresh.
+        }
         if (status == core::RunStatus::running) {
           log::info("resuming " + run.id);
           change_run(run.id, [&](RunEdit& edit) { resume(edit); });

@@ -101,7 +101,8 @@ void send_queued(Engine& engine) {
 void queue_notice(Engine& engine, RunEdit& edit, const core::Run& before,
                   const std::vector<core::Approval>& approvals_before) {
   const auto news = news_of(edit.state, before, approvals_before);
-  if (!news || edit.run.imported || edit.run.kind != core::RunKind::work || user_config_of(edit.run)->notify.empty()) {
+  if (!news || edit.run.imported || edit.run.is_replaying() || !edit.run.eval.empty() ||
+      edit.run.kind != core::RunKind::work || user_config_of(edit.run)->notify.empty()) {
     return;
   }
   Json notices = queued(edit.transaction);

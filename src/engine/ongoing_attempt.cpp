@@ -1,5 +1,6 @@
 #include "agentd/engine/ongoing_attempt.hpp"
 
+#include "agentd/core/json.hpp"
 #include "agentd/core/report_rules.hpp"
 #include "agentd/core/spending.hpp"
 #include "agentd/core/task_moves.hpp"
@@ -7,7 +8,9 @@
 #include "agentd/engine/chat_workspace.hpp"
 #include "agentd/engine/exports.hpp"
 #include "agentd/engine/findings.hpp"
+#include "agentd/engine/playback.hpp"
 #include "agentd/engine/steering.hpp"
+#include "agentd/engine/studios.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
 
@@ -82,14 +85,38 @@ void ask_if_stuck(RunEdit& edit, const core::Task& task, const core::Attempt& at
 } // namespace
 
 OngoingAttempt::OngoingAttempt(Engine& engine, const AttemptKey& key, std::stop_token stop, store::Reader& reader)
-    : engine(engine), key(key), stop(std::move(stop)), site(engine, reader.run(key.run_id)),
+    : engine(engine), key(key), playback(playback_of(key.run_id)),
+      recorded(playback ? playback->attempt(key.task_id, key.number) : nullptr),
+      stop(playback ? playback->stop() : std::move(stop)), site(engine, reader.run(key.run_id)),
       folder(attempt_folder(site.repository, key)), task(reader.task(key.run_id, key.task_id)), card(task.card),
-      earlier(reader.attempts(key.run_id, key.task_id)), record(earlier.back()) {
+      earlier(reader.attempts(key.run_id, key.task_id)), record(earlier.back()), trail(load_trail(folder)) {
   earlier.pop_back();
   record.agent = record.agent.empty() ? card.agent : record.agent;
   outcome.worth_retrying = !task.task.by_owner;
   forget_unfinished_edits(earlier);
   record.checks = checks_not_run(card.verify, "the attempt ended before its checks");
+  if (recorded != nullptr) {
+    record.agent = recorded->record.agent;
+    record.feedback = recorded->record.feedback; // It quotes the output of checks, which is seldom the same twice.
+  } else if (site.run.is_replaying()) {
+    outcome.worth_retrying = false;
+    fail("not_recorded", "a replay starts no agent or command, and this attempt is not in its recording");
+  }
+}
+
+void OngoingAttempt::note_studio(store::Reader& reader, const std::string& name) {
+  if (auto studio = name.empty() ? std::nullopt : own_studio(reader, name, key.run_id);
+      studio && std::ranges::count(trail.studios, studio->name, &core::Studio::name) == 0) {
+    trail.studios.push_back(std::move(*studio));
+  }
+}
+
+void OngoingAttempt::leave_trail() {
+  if (!going()) {
+    trail.halt = {outcome.status,         record.code, outcome.reason, outcome.feedback,
+                  outcome.worth_retrying, stops_agent, question};
+  }
+  save_trail(folder, trail);
 }
 
 void OngoingAttempt::end(AttemptStatus status, const std::string& code, const std::string& reason,
@@ -207,9 +234,13 @@ void OngoingAttempt::finish() {
                {"status", ended.status},
                {"code", ended.code},
                {"reason", ended.reason},
+               {"seal", seal_of(ended)},
                {"files_changed", is_worker() && ended.audit ? ended.audit->changes.size() : 0}});
     if (!state.by_owner) {
       take_findings(edit, state, ended);
+    }
+    if (!stops_agent.empty()) {
+      edit.run.stopped_agents[ended.agent] = stops_agent;
     }
     if (on_finish) {
       on_finish(edit);

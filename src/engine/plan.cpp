@@ -62,7 +62,8 @@ std::vector<core::Card> read_tasks(const Field& tasks, const core::Run& run) {
 
 std::optional<core::Studio> studio_of(store::Reader& reader, const Field& plan, const core::Run& run, Author author) {
   const bool is_owners_choice = author == Author::owner && plan["studio"].exists();
-  auto studio = studio_of_plan(reader, plan, is_owners_choice ? "" : run.studio, user_config_of(run)->agent_names());
+  auto studio =
+      studio_of_plan(reader, plan, is_owners_choice ? "" : run.studio, user_config_of(run)->agent_names(), run.id);
   if (author == Author::agent && !run.studio.empty() && studio && studio->name != run.studio) {
     plan["studio"].fail(
         "invalid_value",

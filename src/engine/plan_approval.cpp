@@ -34,7 +34,7 @@ void move_to_folder(core::Run& run, const core::Request& request) {
 
 /// The studio may have changed while the plan waited.
 std::optional<core::Studio> team_of(RunEdit& edit, const Field& plan, const core::Approval& approval) {
-  auto studio = studio_of_plan(edit.transaction, plan, "", user_config_of(edit.run)->agent_names());
+  auto studio = studio_of_plan(edit.transaction, plan, "", user_config_of(edit.run)->agent_names(), edit.run.id);
   for (const core::Card& card : approval.cards) {
     if (studio && !card.member.empty() && studio->find_member(card.member) == nullptr) {
       throw conflict("unknown_member", fmt::format("{} has left the studio {}; edit the plan, or send feedback",
@@ -66,8 +66,7 @@ void start_plan(RunEdit& edit, const core::Approval& approval) {
   const Field plan(document);
   std::optional<core::Studio> studio = team_of(edit, plan, approval);
   run.studio = studio ? studio->name : "";
-  if (studio) {
-
+  if (studio && !run.is_replaying()) {
     save_studio(edit.transaction, std::move(*studio));
   }
   for (const Field& entry : plan["schedules"].items()) {

@@ -16,7 +16,7 @@ std::string summarise_parts(const Strings& parts, std::int64_t words, const memo
       fill_template(find_embedded("templates/prompts/compaction.md").value_or(""), {{"words", std::to_string(words)}});
   std::string summary;
   for (const std::string& part : parts) {
-    summary = trim(ask("compaction", instructions,
+    summary = trim(ask(k_compaction_purpose, instructions,
                        summary.empty() ? part : fmt::format("[summary so far] {}\n\n{}", summary, part)));
     if (summary.empty()) {
       throw conflict("empty_reply", "the model's summary was empty");

@@ -52,8 +52,9 @@ std::string planning_sections(store::Reader& reader, const core::Run& run, const
       prompt_list("The project's checks, which run on the result whatever you add", request.verify) +
       prompt_list("The project's setup, which runs before each task but has not run for you", request.setup);
   return prompt_section("How to write a plan", prompt_template("plan-format") + "\n" + givens) +
-         (run.studio.empty() ? prompt_section("Studios", describe_studios(reader))
-                             : prompt_section("Your studio", describe_studio(find_studio(reader, run.studio)))) +
+         (run.studio.empty()
+              ? prompt_section("Studios", describe_studios(reader))
+              : prompt_section("Your studio", describe_studio(find_studio(reader, run.studio, run.id)))) +
          prompt_section(
              "Schedules",
              run.schedule.empty()
@@ -82,7 +83,7 @@ std::string request_sections(store::Reader& reader, const core::Run& run, const 
            prompt_section("The user's feedback", describe_feedback(approvals));
   }
   if (!card.member.empty()) {
-    text += prompt_section("Who you are", describe_member(reader, run.studio, card.member));
+    text += prompt_section("Who you are", describe_member(reader, run.studio, card.member, run.id));
   }
   if (!card.reviews.empty()) {
     text += prompt_section("The task that you review", describe_order(reader.task(run.id, card.reviews).card));

@@ -15,6 +15,9 @@ void on_run_ended(Engine& engine, RunEdit& edit) {
   if (!edit.run.schedule.empty()) {
     store::settle_firing(edit.transaction, edit.run);
   }
+  if (edit.run.is_replaying() || !edit.run.eval.empty()) {
+    return; // Nothing is to be remembered of a rehearsal.
+  }
   // Answers and idle firings are many, and would push all else out of the notes that prompts get.
   if (edit.run.changed_files() || (edit.run.schedule.empty() && !edit.run.request)) {
     note_outcome(edit);

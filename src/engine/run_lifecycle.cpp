@@ -6,6 +6,7 @@
 #include "agentd/engine/run_jobs.hpp"
 #include "agentd/engine/run_queue.hpp"
 #include "agentd/engine/threads.hpp"
+#include "agentd/engine/trail.hpp"
 #include "agentd/engine/worktree_home.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
@@ -36,14 +37,16 @@ std::string next_run_id(Engine& engine, const git::Git& git, const fs::path& wor
 }
 
 void give_id(core::Run& run, Engine& engine, const git::Git& git) {
-  run.id = next_run_id(engine, git, run.place.worktrees);
+  run.id = run.id.empty() ? next_run_id(engine, git, run.place.worktrees) : run.id;
   run.created_at = run.active_at = platform::timestamp();
   run.place.worktrees = fs::path(run.place.worktrees) / run.id;
   platform::remove_tree(run_folder(engine.repository(), run.id));
 }
 
 void store_new_run(store::Transaction& transaction, const core::Run& run) {
-  transaction.save_setting(k_last_run_setting, run.id);
+  if (store::run_number(run.id) > store::run_number(transaction.setting(k_last_run_setting))) {
+    transaction.save_setting(k_last_run_setting, run.id);
+  }
   if (run.schedule.empty()) {
     transaction.save_setting(k_search_path_setting, run.place.search_path);
   }
@@ -86,6 +89,18 @@ void snapshot_as_base(core::Run& run, const git::Shadow& shadow, const git::Git&
                     "{}; list any that they need under `copy`",
                     join_some(unseen, 3)));
   }
+}
+
+/// A bundle has trees but no commits, so a replay makes its own where this repository lacks the original's.
+void commit_recorded_trees(core::Run& run, const git::Shadow& shadow) {
+  const auto find_or_make = [&](const std::string& commit, const std::string& tree, const Strings& parents) {
+    const bool is_here =
+        shadow.git().value_if_any({"rev-parse", "--verify", "--quiet", commit + "^{commit}^{tree}"}) == tree;
+    return is_here ? commit : shadow.commit(tree, parents, "The recorded files of " + run.replay->of);
+  };
+  const bool starts_at_base = run.tip == run.base;
+  run.base = find_or_make(run.base, run.base_tree, {});
+  run.tip = starts_at_base ? run.base : find_or_make(run.tip, run.tree, {run.base});
 }
 
 void keep_attachments(core::Run& run, const git::Repository& repository, const std::vector<fs::path>& files) {
@@ -172,6 +187,9 @@ void open_run(Engine& engine, RunPlan plan, const platform::Environment& environ
   const std::string followed = base_to_follow(plan);
   give_id(run, engine, user);
   const auto shadow = git::Shadow::create(run_folder(repository, run.id) / "git", repository, environment);
+  if (run.replay && !run.base.empty()) {
+    commit_recorded_trees(run, shadow);
+  }
   fetch_missing_files(run, shadow, user);
   if (run.from_working_tree && run.tip.empty()) { // An iteration comes with its tip.
     snapshot_as_base(run, shadow, user);
@@ -203,12 +221,16 @@ void open_run(Engine& engine, RunPlan plan, const platform::Environment& environ
 
   engine.environments().assign(run.id, environment);
   const StoreRun store_run = [&](store::Transaction& transaction) {
+    if (transaction.find_run(run.id)) {
+      engine.delete_run(transaction, run.id);
+    }
     refuse_overlap(transaction, run); // A retry may have taken the key since.
     join_queue(transaction, run, followed);
-    const Strings memory = recent_notes(transaction, run.place.checkout);
+    const Strings memory = !run.eval.empty() ? Strings() : recent_notes(transaction, run.place.checkout);
     for (core::Card& card : plan.cards) {
-      card.memory = memory;
+      card.memory = run.replay ? card.memory : memory;
     }
+    save_opening(run_folder(repository, run.id), run, plan.cards);
     store_new_run(transaction, run);
     return engine.change_run(transaction, run.id, [&](RunEdit& edit) { edit.add_cards(plan.cards); });
   };
@@ -248,11 +270,21 @@ core::Run open_chat(Engine& engine, core::Run run, const platform::Environment& 
   const std::lock_guard numbering(engine.locks().opening);
   give_id(run, engine, git::Git::quiet(engine.repository().root, environment));
   engine.environments().assign(run.id, environment);
+  save_opening(run_folder(engine.repository(), run.id), run, {});
   engine.store().write([&](store::Transaction& transaction) {
+    if (transaction.find_run(run.id)) {
+      engine.delete_run(transaction, run.id);
+    }
     store_new_run(transaction, run);
     also(transaction, run = engine.change_run(transaction, run.id, [](RunEdit&) {}));
   });
   return run;
+}
+
+void discard_work(Engine& engine, const core::Run& run) {
+  const git::Git git = RunSite(engine, run).refs();
+  remove_refs(git, refs_of(git, run.id));
+  drop_worktrees(engine, run, true);
 }
 
 Strings delete_run(Engine& engine, const std::string& run_id, bool force) {

@@ -197,11 +197,16 @@ void settle_agent(core::Card& card, const std::string& run_agent) {
 }
 
 void require_agent(const core::Card& card, const core::Run& run, const Environments& environments) {
-  if (card.agent.empty()) {
-    return;
+  if (!card.agent.empty() && !run.is_replaying()) {
+    require_agent(card, run.place.user_config, environments.for_run(run));
   }
-  const std::string problem = problem_with_agent(config::load_user_config(run.place.user_config).agent(card.agent),
-                                                 environments.for_run(run), card.role);
+}
+
+void require_agent(const core::Card& card, const fs::path& user_config, const platform::Environment& environment) {
+  const std::string problem =
+      card.agent.empty()
+          ? ""
+          : problem_with_agent(config::load_user_config(user_config).agent(card.agent), environment, card.role);
   if (!problem.empty()) {
     throw bad_input("tool_missing", problem);
   }

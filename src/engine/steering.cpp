@@ -5,6 +5,7 @@
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/claims.hpp"
 #include "agentd/engine/keys.hpp"
+#include "agentd/engine/playback.hpp"
 #include "agentd/engine/run_plan.hpp"
 #include "agentd/engine/run_site.hpp"
 #include "agentd/util/json.hpp"
@@ -13,6 +14,21 @@ namespace agentd::engine {
 namespace {
 
 constexpr std::size_t k_most_note_bytes = 8000;
+
+/// In a replay a note comes at the step at which it came then. Returns whether one is due.
+bool leave_recorded_notes(Engine& engine, Playback& playback, const AttemptKey& key) {
+  RecordedAttempt* const recorded = playback.attempt(key.task_id, key.number);
+  if (recorded == nullptr || !recorded->is_next(Beat::notes)) {
+    return false;
+  }
+  engine.store().write([&](store::Transaction& transaction) {
+    core::Steering steering = transaction.steering(key.run_id, key.task_id);
+    steering.notes = recorded->steps.front().notes;
+    transaction.save_steering(key.run_id, key.task_id, steering);
+  });
+  recorded->steps.pop_front();
+  return true;
+}
 
 /// Undoes what an editor adds when it saves a patch. A line end of the patched file's own stays.
 std::string as_git_wrote_it(std::string_view saved) {
@@ -60,6 +76,9 @@ void leave_note(RunEdit& edit, const std::string& task_id, const std::string& te
 }
 
 std::string take_notes(Engine& engine, const AttemptKey& key) {
+  if (const auto playback = playback_of(key.run_id); playback && !leave_recorded_notes(engine, *playback, key)) {
+    return "";
+  }
   Strings notes =
       engine.store().read([&](store::Reader& reader) { return reader.steering(key.run_id, key.task_id).notes; });
   if (notes.empty()) {

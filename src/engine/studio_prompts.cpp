@@ -81,10 +81,11 @@ std::string describe_studio(const core::Studio& studio) {
          prompt_list("Its own skills", skills) + character_of(studio, studio.leader);
 }
 
-std::string describe_member(store::Reader& reader, const std::string& studio, const std::string& member) {
+std::string describe_member(store::Reader& reader, const std::string& studio, const std::string& member,
+                            const std::string& run_id) {
   core::Studio found;
   try {
-    found = find_studio(reader, studio);
+    found = find_studio(reader, studio, run_id);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::not_found) {
       throw;

@@ -1,6 +1,7 @@
 #include "agentd/engine/studios.hpp"
 
 #include "agentd/config/studio_file.hpp"
+#include "agentd/engine/playback.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/store/related_runs.hpp"
 #include "agentd/store/studios.hpp"
@@ -36,8 +37,8 @@ std::optional<core::Studio> among(const std::vector<core::Studio>& studios, cons
   return found == studios.end() ? std::nullopt : std::optional(*found);
 }
 
-std::optional<core::Studio> own_or_shipped(store::Reader& reader, const std::string& name) {
-  const std::optional<core::Studio> own = store::stored_studio(reader, name);
+std::optional<core::Studio> own_or_shipped(store::Reader& reader, const std::string& name, const std::string& run_id) {
+  const std::optional<core::Studio> own = own_studio(reader, name, run_id);
   return own ? own : among(shipped_studios(), name);
 }
 
@@ -66,10 +67,11 @@ void hire(core::Studio& studio, const config::Field& members, const Strings& age
   }
 }
 
-core::Studio proposed_studio(store::Reader& reader, const config::Field& field, const Strings& agent_names) {
+core::Studio proposed_studio(store::Reader& reader, const config::Field& field, const Strings& agent_names,
+                             const std::string& run_id) {
   field.allow_only({"name", "scenario", "members"});
   core::Studio studio{.name = config::read_studio_name(field["name"], "studio")};
-  if (own_or_shipped(reader, studio.name)) {
+  if (own_or_shipped(reader, studio.name, run_id)) {
     field["name"].fail("studio_exists",
                        fmt::format(R"(there is a studio "{}" already; give only its name as "studio", and any new )"
                                    R"(members under "hire", or choose another name)",
@@ -117,15 +119,20 @@ core::Studio shipped_studio(const std::string& name) {
   throw not_found("unknown_studio", no_such_studio(name, shipped_studios()));
 }
 
-core::Studio find_studio(store::Reader& reader, const std::string& name) {
-  if (auto studio = own_or_shipped(reader, name)) {
+std::optional<core::Studio> own_studio(store::Reader& reader, const std::string& name, const std::string& run_id) {
+  const auto playback = playback_of(run_id);
+  return playback ? among(playback->studios(), name) : store::stored_studio(reader, name);
+}
+
+core::Studio find_studio(store::Reader& reader, const std::string& name, const std::string& run_id) {
+  if (auto studio = own_or_shipped(reader, name, run_id)) {
     return std::move(*studio);
   }
   throw not_found("unknown_studio", no_such_studio(name, all_studios(reader)));
 }
 
 std::optional<core::Studio> studio_of_plan(store::Reader& reader, const config::Field& plan, const std::string& chosen,
-                                           const Strings& agent_names) {
+                                           const Strings& agent_names, const std::string& run_id) {
   const config::Field field = plan["studio"];
   const bool is_new = field.is_map() && !field.other_keys({"name"}).empty();
   const std::string name = is_new ? "" : (field.is_map() ? field["name"] : field).text(chosen);
@@ -138,7 +145,7 @@ std::optional<core::Studio> studio_of_plan(store::Reader& reader, const config::
     return std::nullopt;
   }
   std::optional<core::Studio> studio =
-      is_new ? proposed_studio(reader, field, agent_names) : own_or_shipped(reader, name);
+      is_new ? proposed_studio(reader, field, agent_names, run_id) : own_or_shipped(reader, name, run_id);
   if (!studio) {
     field.fail("unknown_studio", no_such_studio(name, all_studios(reader)));
   }

@@ -200,7 +200,8 @@ SELECT substr(record ->> 'time', 1, 10), record ->> '$.data.agent', record ->> '
   sum(record ->> '$.data.usage.input_tokens'), sum(record ->> '$.data.usage.cached_input_tokens'),
   sum(record ->> '$.data.usage.output_tokens'),
   round(1e9 * sum(coalesce(record ->> '$.data.usage.cost_usd', record ->> '$.data.usage.partial_cost_usd')))
-FROM events WHERE type = 'model.called' AND record ->> 'time' >= ? GROUP BY 1, 2, 3)sql",
+FROM events WHERE type = 'model.called' AND record ->> 'time' >= ? AND record ->> '$.data.replayed' IS NULL
+GROUP BY 1, 2, 3)sql",
                                {since});
   std::vector<ModelUse> uses;
   while (rows.next()) {

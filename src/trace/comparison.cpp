@@ -4,6 +4,7 @@
 #include "agentd/core/spending.hpp"
 #include "agentd/core/steady_text.hpp"
 #include "agentd/core/timing.hpp"
+#include "agentd/engine/trail.hpp"
 #include "agentd/trace/steps.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
@@ -199,7 +200,7 @@ private:
   std::string steady(const Step& step) const {
     std::string text = without_runs(step.text);
     if (step.kind == "prompt") {
-      text = without_notes(std::move(text));
+      text = engine::steady_prompt(without_notes(std::move(text)), "");
     }
     return step.kind == "prompt" || step.kind == "tool" ? core::steady_text(text, m_left.run) : text;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agentd/core/history.hpp"
+#include "agentd/engine/playback.hpp"
 #include "agentd/engine/turn_watch.hpp"
 #include "agentd/models/client.hpp"
 #include "agentd/tools/agent_tool.hpp"
@@ -9,6 +10,7 @@ namespace agentd::engine {
 
 /// What a model is asked for. Only the replies of a `turn` join the history.
 constexpr const char* k_turn_purpose = "turn";
+constexpr const char* k_compaction_purpose = "compaction";
 
 /// The tools of one attempt.
 struct Toolbox {
@@ -18,6 +20,7 @@ struct Toolbox {
 
 /// Every model and tool call of the built-in agent passes through here. It lets none through past a stop or a budget,
 /// offers only the tools that the agent may use, masks keys, and stores each call with its event in one transaction.
+/// In a replay, the recording answers in place of the model and of the tools that reach beyond the attempt's folder.
 class Boundary {
 public:
   Boundary(OngoingAttempt& attempt, TurnWatch& watch, const runtimes::Turn& turn, Secrets secrets,
@@ -39,15 +42,26 @@ public:
   /// From now on the model may only talk, and its reply is stored with this code, so that it passes for no answer.
   void withdraw_tools(const std::string& code) { m_withdrawn_for = code; }
 
-  /// Stores a result whatever happens, and returns whether the call succeeded.
-  bool call(const core::ToolRequest& request, const Toolbox& toolbox, Millis timeout, std::size_t max_bytes);
+  struct Called {
+    bool succeeded = false;
+    Millis duration{};
+  };
+
+  /// Stores a result whatever happens.
+  Called call(const core::ToolRequest& request, const Toolbox& toolbox, Millis timeout, std::size_t max_bytes);
 
   /// Tells the user something that is not the model's to say.
   void notify(const std::string& text);
 
 private:
   std::string run_tool(const core::ToolRequest& request, const Toolbox& toolbox, Millis timeout);
-  void record_call(const std::string& purpose, const std::string& request_hash, models::Reply& reply);
+  core::Message result_of(const core::ToolRequest& request, const Toolbox& toolbox, Millis timeout,
+                          std::size_t max_bytes);
+  core::Message replay_call(const core::ToolRequest& request, const RecordedStep& step, const Toolbox& toolbox,
+                            Millis timeout, std::size_t max_bytes);
+  models::Reply replay_reply(const std::string& purpose, const models::Request& request,
+                             const std::string& request_hash, const models::Listener& listener);
+  void record_call(const std::string& purpose, const std::string& request_hash, models::Reply& reply, bool retried);
   core::Message masked(core::Message message) const;
 
   /// Either may be absent. The event names the message.
@@ -61,6 +75,7 @@ private:
   core::Messages m_history;
   runtimes::Conclusion m_conclusion;
   std::string m_withdrawn_for;
+  Playback::Floor m_floor; ///< In a replay, from a step's start until it is stored.
 };
 
 /// As it is served: without what only its provider may see.

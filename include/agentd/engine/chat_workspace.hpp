@@ -19,6 +19,12 @@ fs::path open_chat_workspace(const RunSite& site);
 /// changed since the last. A folder that has always been empty costs no git call.
 std::string snapshot_chat_workspace(const RunSite& site, const std::string& turn);
 
+/// How many snapshots there are.
+std::size_t count_chat_snapshots(const RunSite& site);
+
+/// What the folder holds now.
+git::FolderState chat_folder_state(const RunSite& site);
+
 /// Newest first, from below the number `before`.
 std::vector<git::Snapshot> chat_snapshots(const RunSite& site, std::size_t before, std::size_t limit);
 inline std::string snapshot_id(const git::Snapshot& snapshot) {

@@ -1,9 +1,13 @@
 #pragma once
 
 #include "agentd/engine/engine.hpp"
+#include "agentd/engine/trail.hpp"
 #include "agentd/engine/worktree.hpp"
 
 namespace agentd::engine {
+
+class Playback;
+struct RecordedAttempt;
 
 /// An attempt while a job works on it. The first step that fails decides its outcome; later ones only add feedback.
 class OngoingAttempt {
@@ -39,12 +43,20 @@ public:
   platform::Command command(const config::AgentProfile* agent = nullptr) const { return command_for({.agent = agent}); }
   OutputLog& log();
 
+  /// Puts the studio into its trail as it is now, if the user has one of that name.
+  void note_studio(store::Reader& reader, const std::string& name);
+
+  /// Writes its trail, with how it has gone wrong if it has.
+  void leave_trail();
+
   /// Stores the attempt as ended, with all that follows from that.
   void finish();
 
   Engine& engine;
   const AttemptKey key;
-  const std::stop_token stop;
+  const std::shared_ptr<Playback> playback;
+  RecordedAttempt* const recorded; ///< Null unless it is replayed.
+  const std::stop_token stop;      ///< In a replay the playback's, as what stopped the original is in the recording.
   const RunSite site;
   const fs::path folder;
   const store::TaskRecord task; ///< As it was when the job began.
@@ -60,6 +72,8 @@ public:
   std::string merged_tree;
   std::optional<core::Approval> question; ///< To ask if the task is stuck afterwards.
   Engine::Edit on_finish;                 ///< Joins the transaction that ends it.
+  std::string stops_agent;                ///< Why the run is not to start its agent again, or "".
+  Trail trail;
 
 private:
   std::optional<OutputLog> m_log;

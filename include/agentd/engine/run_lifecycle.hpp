@@ -19,6 +19,9 @@ core::Run with_present_base(Engine& engine, core::Run run, const std::string& ba
 core::Run open_chat(Engine& engine, core::Run run, const platform::Environment& environment,
                     const std::function<void(store::Transaction&, const core::Run&)>& also);
 
+/// Removes the refs and worktrees of a run that has no job. Opening a run with the same id then takes its place.
+void discard_work(Engine& engine, const core::Run& run);
+
 /// Removes a run that is not running, with its threads. Returns the refs that were kept because they hold work that was
 /// not landed; with `force` there are none.
 Strings delete_run(Engine& engine, const std::string& run_id, bool force);

@@ -37,5 +37,6 @@ void settle_agent(core::Card& card, const std::string& run_agent);
 
 /// Throws if the card's agent is unknown or its program is missing.
 void require_agent(const core::Card& card, const core::Run& run, const Environments& environments);
+void require_agent(const core::Card& card, const fs::path& user_config, const platform::Environment& environment);
 
 } // namespace agentd::engine

@@ -1,0 +1,59 @@
+// Replaying runs that started from words, and those of real CLIs. Models and search services are scripted.
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import { builtinPlaying, teaScript, words } from './support/asking.mjs';
+import { rendezvous } from './support/mock-model.mjs';
+import { Project } from './support/project.mjs';
+import { done, oneWorkerEach, projectWithAgents, report, runWithAgents, scriptEach } from './support/real-agents.mjs';
+import { agentd, altered, diverged, exported, replayed, switchOff } from './support/replays.mjs';
+import { planOf, researchProject, searchTask } from './support/research.mjs';
+import { exits } from './support/runs.mjs';
+
+test('a research run with an edited plan gives the same report, with no source set up', async (t) => {
+  const { project, research, services } = await researchProject(t);
+  exits(3, await research());
+  const plan = { ...planOf(searchTask('tea', 'tavily'), searchTask('coffee', 'searxng')), goal: 'Find the cheapest' };
+  assert.equal((await project.api('POST', '/runs/r1/approvals/A001/approve', { plan })).status, 200);
+  const run = exits(0, await agentd(project, 'wait', 'r1', '--json'));
+  const bundle = await exported(project, 'r1');
+  const searched = services.requests.length;
+
+  const elsewhere = new Project(t);
+  for (const [place, what] of [[project, 'r1'], [elsewhere, bundle]]) {
+    const again = await replayed(place, what);
+    assert.equal(place.git('show', `${again.tip}:report.md`), project.git('show', `${run.tip}:report.md`));
+  }
+  assert.equal(services.requests.length, searched);
+  const { printed } = await diverged(elsewhere, altered(bundle, ['state.final.json'], '"snippet":"Heavy rain', '"snippet":"Light rain'));
+  assert.match(printed, /- .*Heavy rain[^]*\+ .*Light rain/);
+});
+
+test("a studio's run is repeated with its answers and feedback, and teaches the studio nothing", async (t) => {
+  const { project, provider } = await builtinPlaying(t, teaScript().script);
+  exits(3, await agentd(project, 'ask', words.request));
+  for (const [route, body] of [['A001/approve', { answers: [words.answer] }], ['A002/deny', { note: words.feedback }], ['A003/approve', {}]]) {
+    assert.equal((await project.api('POST', `/runs/r1/approvals/${route}`, body)).status, 200);
+    await agentd(project, 'wait', 'r1');
+  }
+  exits(0, await agentd(project, 'ask', 'And cocoa?', '--yes'));
+  const bundle = await exported(project, 'r2');
+  switchOff(project, provider);
+  const studio = async () => (await project.api('GET', '/studios/general')).body;
+  const { revision } = await studio();
+
+  for (const id of ['r1', 'r2']) assert.equal((await replayed(project, id)).status, 'completed');
+  assert.equal((await studio()).revision, revision);
+  const elsewhere = new Project(t);
+  const before = (await elsewhere.api('GET', '/studios')).body;
+  await replayed(elsewhere, bundle);
+  assert.deepEqual((await elsewhere.api('GET', '/studios')).body, before);
+});
+
+test('the work of Codex and Claude Code is repeated where neither is installed', async (t) => {
+  const together = rendezvous(2);
+  const { project } = await projectWithAgents(t, scriptEach((id) => [together({ shell: `mkdir ${id}; date +%N > ${id}/note` }), report('Wrote it'), done]));
+  const result = await runWithAgents(project, oneWorkerEach(['codex', 'claude']));
+  exits(0, result);
+
+  assert.equal((await replayed(new Project(t), await exported(project, 'r1'))).tree, result.run.tree);
+});

@@ -57,9 +57,7 @@ Json propose_plan(Call& call) {
 Json search_sources(Call& call) {
   const core::Search search = engine::make_search(call.engine, call.request.caller.attempt, call.text("source"),
                                                   call.text("query"), call.request.stop);
-  if (!search.code.empty()) {
-    return {{"ok", false}, {"source", search.source}, {"code", search.code}, {"reason", search.reason}};
-  }
+
   Json results = Json::array();
   for (const core::Hit& hit : search.hits) {
     results.push_back({{"title", head(hit.title, 200)},
@@ -67,7 +65,12 @@ Json search_sources(Call& call) {
                        {"date", head(hit.date, 40)},
                        {"snippet", head(hit.snippet, k_bytes_for_snippets / search.hits.size())}});
   }
-  return {{"ok", true}, {"source", search.source}, {"query", search.query}, {"results", std::move(results)}};
+  Json reply = {{"ok", true}, {"source", search.source}, {"query", search.query}, {"results", std::move(results)}};
+  // It is no fault of the call, and an agent whose calls keep failing is stopped.
+  if (!search.code.empty()) {
+    reply["failure"] = {{"code", search.code}, {"reason", search.reason}};
+  }
+  return reply;
 }
 
 } // namespace

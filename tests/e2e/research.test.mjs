@@ -159,10 +159,14 @@ test('a report that never passes fails the run, until the owner mends it', async
 });
 
 test('a failed source is stated in the report', async (t) => {
-  const { project, services } = await researchProject(t, { parts: { writer: writing(teaDraft) } });
+  const insisting = ['prices', 'cost', 'beans', 'futures', 'exports', 'harvest'].map((word) => search('searxng', `coffee ${word}`));
+  const { project, services, prompts } = await researchProject(t, {
+    parts: { coffee: [...insisting, ({ results }) => ({ text: results[0] })], writer: writing(teaDraft) },
+  });
   const fault = services.fail('searxng', 'format');
   const printed = await saying(project, 0, 'research', question, ...oneRound);
-  assert.equal(fault.fired, 1);
+  assert.equal(fault.fired, 6);
+  assert.match(prompts.writer[0], /"failure":\{"code"/, 'the Researcher was told');
   assert.match(printed, /Failed sources[^]*searxng[^]*coffee prices/);
 });
 

@@ -5,6 +5,7 @@ import path from 'node:path';
 
 import { setUp } from '../tests/e2e/support/browser.mjs';
 import { chatShowcase } from '../tests/e2e/support/chat-showcase.mjs';
+import { researchShowcase } from '../tests/e2e/support/research-showcase.mjs';
 import { showcase, showcaseFiles, showcaseViews } from '../tests/e2e/support/showcase.mjs';
 import { studioShowcase } from '../tests/e2e/support/studio-showcase.mjs';
 
@@ -51,6 +52,7 @@ try {
   await photograph(showcaseViews(await showcase(project, 2)));
   await photograph(await chatShowcase(owner, project));
   await photograph(await studioShowcase(project));
+  await photograph(await researchShowcase(owner, project));
   for (const error of errors) console.error(error);
 } finally {
   for (const job of cleanUps) await job();

@@ -44,11 +44,15 @@ async function notify(event: DaemonEvent) {
 
 export function startNotifications() {
   const undecided = new Set<string>();
+  let last = Promise.resolve();
+  const notifyInTurn = (event: DaemonEvent) => {
+    last = last.then(() => notify(event)).catch(reportError);
+  };
   onEvent((event) => {
     // Every tab hears every event, and one of them speaks.
     if (notifications.peek() !== 'on' || !isLeading()) return;
     if (!event.type.startsWith('approval.')) {
-      void notify(event);
+      notifyInTurn(event);
       return;
     }
     const request = `${event.run ?? ''}/${(event.data as Approval).id}`;
@@ -56,7 +60,7 @@ export function startNotifications() {
     else undecided.delete(request);
     // Its decision may come with it, from the run's policy or after a sleep.
     queueMicrotask(() => {
-      if (undecided.delete(request)) void notify(event);
+      if (undecided.delete(request)) notifyInTurn(event);
     });
   });
 }

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { assertPresentable, button, chooseFromMenu, create, downloadOf, field, setUp, shows, submit } from './support/browser.mjs';
-import { mixedEval, rateRun } from './support/research-showcase.mjs';
+import { mixedEval, rateRun, unrepeatableRun } from './support/research-showcase.mjs';
 
 const looks = { reducedMotion: 'reduce', viewport: { width: 1280, height: 900 } };
 const kindsShown = async (page) => [...new Set(await page.locator('.span-row').evaluateAll((rows) => rows.map((row) => row.dataset.kind)))];
@@ -41,7 +41,7 @@ test('the waterfall follows a run, and filters, folds, explains and exports its 
 });
 
 test('two runs stand side by side, and a replay gives its verdict', async (t) => {
-  const { project, open, errors } = await setUp(t, looks);
+  const { project, open, errors, url } = await setUp(t, looks);
   const [right, wrong] = [await rateRun(project, 20), await rateRun(project, 19)];
   const page = await open(`#/runs/${right}`);
   await chooseFromMenu(page, 'More actions', 'Compare with another run');
@@ -56,8 +56,9 @@ test('two runs stand side by side, and a replay gives its verdict', async (t) =>
   await page.locator('[data-entry=notes]').waitFor({ state: 'detached' });
   assert.equal(await page.locator('[data-same=true]').count(), 0);
 
+  const visit = (address) => page.goto(`${url}/${address}`);
   const replay = async (id) => {
-    await page.evaluate((hash) => (globalThis.location.hash = hash), `#/runs/${id}`);
+    await visit(`#/runs/${id}`);
     await shows(page, '.run-facts', id);
     await chooseFromMenu(page, 'More actions', 'Replay');
     await submit(page, 'Replay');
@@ -66,8 +67,14 @@ test('two runs stand side by side, and a replay gives its verdict', async (t) =>
   await shows(page, '.replay-verdict', `IdenticalA replay of ${right}.`);
   await page.getByRole('link', { name: 'Compare with the original' }).click();
   await shows(page, '.notice', 'The two runs are identical');
-  await replay(await rateRun(project, 20, { verify: [`mkdir ${project.base}/only-once`] }));
-  await shows(page, '.replay-verdict', /Diverged.*only-once: passed.*only-once: failed/s);
+  await replay(await unrepeatableRun(project));
+  await shows(page, '.replay-verdict', /Diverged.*Recorded.*service-is-up.*passed.*service-is-up.*(failed|exited with 1)/s);
+
+  await visit(`#/runs/${right}/tasks/rate`);
+  await shows(page, 'h1', /^rate$/);
+  await chooseFromMenu(page, 'More actions', 'go on live from here');
+  await submit(page, 'Replay');
+  await shows(page, '.replay-verdict', /Went on live.*From rate on/);
   assert.deepEqual(errors, []);
 });
 

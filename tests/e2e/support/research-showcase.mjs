@@ -1,4 +1,6 @@
 // A research, its replay, two runs that differ and an eval, from a scripted model and search services on loopback.
+import fs from 'node:fs';
+
 import { calls, playing } from './asking.mjs';
 import { call, converse } from './chat-showcase.mjs';
 import { until } from './project.mjs';
@@ -75,6 +77,15 @@ export async function rateRun(project, rate, more) {
   return ended(project, await call(project, 'POST', '/runs', { task: `Set the rate to ${rate}`, verify: ['grep -q 20 rate.txt'], max_rounds: 0, tasks, ...more }));
 }
 
+/** A run whose check rests on a file outside the repository, which is gone by the time of a replay. */
+export async function unrepeatableRun(project) {
+  const outside = `${project.base}/service-is-up`;
+  fs.writeFileSync(outside, '');
+  const id = await rateRun(project, 20, { verify: [`test -e ${outside}`] });
+  fs.rmSync(outside);
+  return id;
+}
+
 const evalCase = (id, name, reply) => ({
   file: `${id}.yaml`,
   text: JSON.stringify({ id, name, input: 'Name the currency.', expected: { output: { must_contain: ['euro'], forbidden: ['hunter2'] } }, extensions: { script: [reply] } }),
@@ -94,7 +105,7 @@ export async function researchShowcase(t, project) {
   const start = async (more) => ended(project, await call(project, 'POST', '/research', { text: question, ...more }));
   const [finished, planned] = [await start({ yes: true }), await start()];
   const [right, wrong] = [await rateRun(project, 20), await rateRun(project, 19)];
-  const flaky = await rateRun(project, 20, { verify: [`mkdir ${project.base}/only-once`] });
+  const chat = await converse(project, ['Hello']);
   const replayOf = async (id) => `#/runs/${await ended(project, await call(project, 'POST', `/runs/${id}/replay`))}`;
   return {
     research: { address: '#/research' },
@@ -103,10 +114,12 @@ export async function researchShowcase(t, project) {
     'research-evidence': { address: `#/runs/${finished}`, click: '.citation' },
     trace: { address: `#/runs/${finished}/trace` },
     'trace-span': { address: `#/runs/${finished}/trace`, keys: ['n'] },
-    'trace-chat': { address: `#/runs/${await converse(project, ['Hello'])}/trace` },
+    'trace-chat': { address: `#/runs/${chat}/trace` },
+    'replay-chat': { address: await replayOf(chat) },
+    'comparison-chat': { address: `#/runs/${chat}/compare?with=${await converse(project, ['Hello again', 'Goodbye'])}` },
     comparison: { address: `#/runs/${right}/compare?with=${wrong}` },
     replay: { address: await replayOf(right) },
-    'replay-diverged': { address: await replayOf(flaky) },
+    'replay-diverged': { address: await replayOf(await unrepeatableRun(project)) },
     eval: { address: `#/evals/${await mixedEval(project)}`, click: '[data-entry=secret] > summary' },
     evals: { address: '#/evals' },
   };

@@ -51,6 +51,10 @@ export function formatCost(usd: number | null) {
   return usd > 0 && usd < 0.01 ? '<$0.01' : `$${usd.toFixed(2)}`;
 }
 
+/** For one call, or a difference, which is often less than a cent. */
+export const formatFineCost = (usd: number | null) =>
+  usd !== null && usd >= 0.0001 && usd < 1 ? `$${usd.toFixed(4)}` : formatCost(usd);
+
 /** With `isPartial`, some of the cost is unknown, and the rest is only a lower bound. */
 export function formatPartCost(knownUsd: number, isPartial: boolean) {
   if (!isPartial) return formatCost(knownUsd);

@@ -9,7 +9,7 @@ import { words } from '../strings/run';
 import { words as shellWords } from '../strings/shell';
 import { Empty, Time } from '../ui/blocks';
 import { Button } from '../ui/button';
-import { StatusBadge, statusOfRun } from '../ui/status';
+import { Badge, StatusBadge, statusOfRun } from '../ui/status';
 import { AskBox } from './ask/ask-box';
 import { GateMarks } from './gates';
 import { PageHeader } from './page-header';
@@ -28,7 +28,9 @@ export function RunRow({ run }: { run: Run }) {
   return (
     <a class="run-row" href={runLink(run.id)} data-item>
       <span class="muted wide-only">{run.id}</span>
-      <span class="run-row-title one-line">{run.title}</span>
+      <span class="run-row-title one-line">
+        {run.title} {run.replay && <Badge>{words.replay}</Badge>}
+      </span>
       <span>
         <RunBadge run={run} />
       </span>

@@ -30,7 +30,7 @@ function RunLink({ run, isCurrent }: { run: Run; isCurrent: boolean }) {
       <StatusIcon status={status} />
       <span class="one-line">{run.title}</span>
       <span class="facts one-line">
-        <span>{run.id}</span>
+        <span>{run.replay ? words.replayId(run.id) : run.id}</span>
         <span>{common.status[status]}</span>
         <span>{words.progress(run.counts.completed, run.counts.total)}</span>
       </span>

@@ -13,7 +13,7 @@ import { route, runLink, setQuery } from '../../state/route';
 import { Workspace } from '../../state/workspace';
 import { common } from '../../strings/common';
 import { words } from '../../strings/compare';
-import { formatCost, formatCount, formatLatency } from '../../strings/format';
+import { formatFineCost, formatCount, formatLatency } from '../../strings/format';
 import { words as runWords } from '../../strings/run';
 import { words as taskWords } from '../../strings/tasks';
 import { Empty, Missing, Notice, Section } from '../../ui/blocks';
@@ -31,7 +31,7 @@ import { FirstDivergence, TextPair } from './difference';
 
 const formats: Partial<Record<Total['metric'], (amount: number) => string>> = {
   duration_ms: formatLatency,
-  cost_usd: formatCost,
+  cost_usd: formatFineCost,
 };
 
 function Totals({ comparison: { totals, left, right } }: { comparison: Comparison }) {
@@ -63,8 +63,11 @@ function Totals({ comparison: { totals, left, right } }: { comparison: Compariso
   );
 }
 
-function subjectOf({ subject, attempt }: ComparedRow) {
-  const gate = gateIds.find((id) => id === subject);
+const gateOf = ({ subject }: ComparedRow) => gateIds.find((id) => id === subject);
+
+function subjectOf(row: ComparedRow) {
+  const { subject, attempt } = row;
+  const gate = gateOf(row);
   const name = gate ? words.gate(runWords.gate[gate]) : (words.subjects[subject] ?? subject);
   return attempt > 0 ? `${name}, ${words.attempt(attempt)}` : name;
 }
@@ -105,17 +108,19 @@ function TaskSide({ side }: { side: ComparedTask['left'] }) {
         <span>{taskWords.total(side.attempts)}</span>
         <span>{formatLatency(side.duration_ms)}</span>
         {!!side.tokens && <span>{words.tokens(formatCount(side.tokens))}</span>}
-        {!!side.cost_usd && <span>{formatCost(side.cost_usd)}</span>}
+        {!!side.cost_usd && <span>{formatFineCost(side.cost_usd)}</span>}
       </span>
     </span>
   );
 }
 
-function Sides({ comparison, onlyDifferences }: { comparison: Comparison; onlyDifferences: boolean }) {
+function Sides({ comparison, hasGates }: { comparison: Comparison; hasGates: boolean }) {
+  const onlyDifferences = !!route.value.query.differences;
   const { left, right, files, first_divergence: divergence } = comparison;
   const wanted = <Item extends { same: boolean }>(items: Item[]) =>
     items.filter(({ same }) => !onlyDifferences || !same);
-  const [rows, tasks] = [wanted(comparison.rows), wanted(comparison.tasks)];
+  const rows = wanted(comparison.rows).filter((row) => hasGates || !row.same || !gateOf(row));
+  const tasks = wanted(comparison.tasks);
   const drawTask = (task: ComparedTask) => (
     <Disclosure
       key={task.id}
@@ -194,13 +199,13 @@ function Sides({ comparison, onlyDifferences }: { comparison: Comparison; onlyDi
   );
 }
 
-function Compared({ id, other }: { id: string; other: string }) {
+function Compared({ run: { id, kind }, other }: RunProps & { other: string }) {
   const live = useLive(
     (client) => client.get<Comparison>(path`/runs/${id}/compare/${other}`),
     (event) => [id, other].some((run) => eventsOf(run, 'run.', 'gate.', 'attempt.ended')(event)),
   );
   if (!live.value) return <Missing live={live} />;
-  return <Sides comparison={live.value} onlyDifferences={!!route.value.query.differences} />;
+  return <Sides comparison={live.value} hasGates={kind === 'work'} />;
 }
 
 export function ComparePage({ run }: RunProps) {
@@ -241,7 +246,7 @@ export function ComparePage({ run }: RunProps) {
         <Checkbox label={words.onlyDifferences} value={!!differences} onChange={toggle} />
       </div>
       {other ? (
-        <Compared key={other} id={run.id} other={other} />
+        <Compared key={other} run={run} other={other} />
       ) : (
         <Empty icon={Columns2} title={words.choose} help={words.help} />
       )}

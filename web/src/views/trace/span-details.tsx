@@ -6,7 +6,7 @@ import { useCommands } from '../../state/commands';
 import { never, useLive } from '../../state/live';
 import { setQuery, taskLink } from '../../state/route';
 import { common } from '../../strings/common';
-import { formatClock, formatCost, formatLatency } from '../../strings/format';
+import { formatClock, formatFineCost, formatLatency } from '../../strings/format';
 import { words as taskWords } from '../../strings/tasks';
 import { words } from '../../strings/trace';
 import { Missing, Notice, Properties } from '../../ui/blocks';
@@ -71,7 +71,7 @@ export function SpanDetails({ run, span, lengthMs, origin, canZoom }: Props) {
           [words.start, `${formatClock(origin + span.start_ms)} (+${formatLatency(span.start_ms)})`],
           [words.latency, lengthMs > 0 && formatLatency(lengthMs)],
           [taskWords.tokens, usage && words.usage(usage.input_tokens, usage.cached_input_tokens, usage.output_tokens)],
-          [taskWords.cost, usage && formatCost(usage.cost_usd)],
+          [taskWords.cost, usage && formatFineCost(usage.cost_usd)],
         ]}
       />
       {zoom && (

@@ -56,6 +56,10 @@ const tones: Partial<Record<SpanKind, Tone>> = {
 };
 const toneOf = ({ status, kind }: TraceSpan) => (status === 'error' ? 'bad' : (tones[kind] ?? 'neutral'));
 
+/** A tool's often starts with its name. */
+const detailOf = ({ name, detail }: TraceSpan) =>
+  `${detail} `.startsWith(`${name} `) ? detail.slice(name.length) : detail;
+
 interface Props {
   spans: TraceSpan[];
   scale: ReturnType<typeof timeScale>;
@@ -131,7 +135,7 @@ export function Waterfall({ spans, scale, overdueMs }: Props) {
             <span class="one-line">
               {span.name}
               {span.status === 'error' && <span class="tone-bad"> {span.code || words.failed}</span>}
-              <span class="muted"> {span.detail}</span>
+              <span class="muted"> {detailOf(span)}</span>
             </span>
           </span>
           <span class="track">

@@ -15,6 +15,7 @@ namespace agentd::core {
 namespace {
 
 constexpr std::size_t k_largest_body = 256U << 10U;
+constexpr std::size_t k_most_citations = 5000;
 constexpr std::size_t k_most_problems = 50;
 constexpr std::size_t k_shown_bytes = 120;
 constexpr int k_longest_range = 200;
@@ -131,8 +132,7 @@ public:
     // The parser takes quadratic time on deep nesting.
     static const RE2 too_deep(R"((?m)^(?:[ \t]*(?:>|[*+-][ \t]|\d+[.)][ \t])){40})");
     if (body.size() > k_largest_body || RE2::PartialMatch({body.data(), body.size()}, too_deep)) {
-      add("report_too_large", nullptr,
-          "the report must be under 256 KiB, with lists and quotes nested less than 40 deep");
+      refuse_size();
     } else {
       read(body);
     }
@@ -146,6 +146,10 @@ public:
 private:
   void read(std::string_view body) {
     const Markdown markdown(body);
+    if (ids_in(prose_of(markdown.root())).size() > k_most_citations) {
+      refuse_size();
+      return;
+    }
     const std::vector<Node> blocks = children_of(markdown.root());
     const std::vector<Node> listed = blocks_under(blocks, names_references);
     const std::set<Node> references(listed.begin(), listed.end());
@@ -171,6 +175,12 @@ private:
     if (m_check.problems.size() < k_most_problems) {
       m_check.problems.push_back({code, line, line > 0 ? fmt::format("line {}: {}", line, message) : message});
     }
+  }
+
+  void refuse_size() {
+    add("report_too_large", nullptr,
+        fmt::format("a report may have 256 KiB, {} citations and {} quotations, and nest lists and quotes 39 deep",
+                    k_most_citations, k_most_quotations));
   }
 
   void count(const std::string& text) {
@@ -245,8 +255,11 @@ private:
   }
 
   void check_quotation(Node place, const Quotation& quotation) {
-    ++m_check.quotations;
-    if (m_check.problems.size() >= k_most_problems) {
+    const std::size_t number = ++m_check.quotations;
+    if (number == k_most_quotations + 1) {
+      refuse_size();
+    }
+    if (number > k_most_quotations || m_check.problems.size() >= k_most_problems) {
       return;
     }
     const auto has_it = [&](const Evidence& item) { return is_quoted_from(quotation.text, item); };

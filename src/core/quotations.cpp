@@ -31,7 +31,7 @@ std::vector<Span> spans_of(const RE2& pattern, const std::string& text) {
 /// With their marks. A double mark that is never closed quotes the rest, as at the start of several paragraphs.
 std::vector<Span> quoted_spans(const std::string& text) {
   static const RE2 quoted(
-      R"re((\B"[^\s"][^"”]*["”]?|“[^”"]*(?:"[^”"]*"[^”"]*)*["”]?|„[^“”"]*[“”"]?|«[^»]*»?|「[^」]*」?|『[^』]*』?|)re"
+      R"re((\B"[^"”]*["”]?|“[^”"]*(?:"[^”"]*"[^”"]*)*["”]?|„[^“”"]*[“”"]?|«[^»]*»?|「[^」]*」?|『[^』]*』?|)re"
       R"re(‘(?:[^’]|’\b)*?’\B|\B'\pL(?:[^']|'\b)*?'\B))re");
   return spans_of(quoted, text);
 }
@@ -121,7 +121,7 @@ std::vector<Quotation> quotations_in(const std::string& paragraph) {
   std::vector<Quotation> quotations;
   for (const Span& span : spans) {
     if (std::string text = without_citations(paragraph.substr(span.begin, span.end - span.begin));
-        is_long_enough(text)) {
+        quotations.size() <= k_most_quotations && is_long_enough(text)) {
       quotations.push_back({std::move(text), surroundings.ids_for(span)});
     }
   }

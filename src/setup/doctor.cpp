@@ -10,6 +10,7 @@
 #include "agentd/setup/clients.hpp"
 #include "agentd/setup/init.hpp"
 #include "agentd/setup/readiness.hpp"
+#include "agentd/tools/search_sources.hpp"
 
 #include <algorithm>
 #include <sstream>
@@ -234,7 +235,9 @@ void check_agents(const platform::Environment& environment, Diagnoses& found) {
   found.push_back({"user config", Health::ok, fs::exists(file) ? file.string() : "none; the defaults apply"});
   found.push_back(check_sandbox(user, environment));
   try {
-    check_models(user, config::with_key_file(environment, file), found);
+    const platform::Environment with_keys = config::with_key_file(environment, file);
+    check_models(user, with_keys, found);
+    found.push_back({"research", Health::ok, "it can search " + join(tools::usable_sources(*user.web, with_keys))});
   } catch (const Error& error) {
     found.push_back({"key file", Health::broken, error.what(), "mend or remove " + config::key_file(file).string()});
   }

@@ -14,8 +14,9 @@ constexpr const char* k_hidden = "[hidden]";
 
 /// Under these, a key can be in any form, so nothing is shown.
 bool may_hold_keys(const Strings& path) {
-  return std::ranges::any_of(
-      path, [](const std::string& step) { return contains({"env", "headers", "args", "notify"}, lower(step)); });
+  return std::ranges::any_of(path, [](const std::string& step) {
+    return contains({"env", "headers", "args", "arguments", "notify"}, lower(step));
+  });
 }
 
 class Listing {
@@ -52,9 +53,10 @@ private:
       for (const auto& [key, child] : value.items()) {
         Strings deeper = path;
         deeper.push_back(key);
-        const bool is_users_word =
-            may_hold_keys(path) || (path.size() == 1 && contains({"agents", "providers"}, name)) ||
-            key.find('/') != std::string::npos || name == "models.aliases" || name.ends_with("mcp_servers");
+        const bool is_users_word = may_hold_keys(path) ||
+                                   (path.size() == 1 && contains({"agents", "providers"}, name)) ||
+                                   key.find('/') != std::string::npos || name == "models.aliases" ||
+                                   name.ends_with("mcp_servers") || name == "web.mcp_sources";
         const std::string plain = may_hold_keys(path) ? key
                                   : is_users_word     ? lower(key)
                                                       : replace_all(lower(key), "-", "_");

@@ -179,15 +179,18 @@ Secrets keys_of_sources(const config::WebSettings& settings, const platform::Env
 std::vector<SourceState> search_sources(const config::WebSettings& settings, const platform::Environment& environment) {
   std::vector<SourceState> states;
   for (const config::SearchService& service : settings.services) {
-    const std::string missing = SearchClient(service, environment).missing_variable();
-    states.push_back(
-        {service.name,
-         service.name == "arxiv"
-             ? "Abstracts of scientific preprints. A paper must have every word, so use 2 to 4 English keywords."
-             : "Pages from the whole web. A query has at most 400 characters and 50 words.",
-         missing.empty()
-             ? ""
-             : fmt::format("set {} in the environment, or in the file .env beside agentd's user config", missing)});
+    const bool is_arxiv = service.name == "arxiv";
+    SourceState state{
+        service.name,
+        is_arxiv ? "Abstracts of scientific preprints. A paper must have every word, so use 2 to 4 English keywords."
+                 : "Pages from the whole web. A query has at most 400 characters and 50 words."};
+    if (!is_arxiv && !contains(settings.search, service.name)) {
+      state.problem = "add it to `web.search` in agentd's user config";
+    } else if (const std::string missing = SearchClient(service, environment).missing_variable(); !missing.empty()) {
+      state.problem =
+          fmt::format("set {} in the environment, or in the file .env beside agentd's user config", missing);
+    }
+    states.push_back(state);
   }
   for (const config::McpSource& source : settings.mcp_sources) {
     states.push_back({source.server.name, source.description});

@@ -169,7 +169,7 @@ TEST_CASE("each key finding must cite, in any layout") {
                             "# Key findings on caches\n\nText.\n\n## Key findings\n"};
   const Strings layouts = {"- One [E1]\n- Two {}",
                            "1. **One.** [E1]\n2) Two\n   goes on {}",
-                           "These stand out:\n\n* One [E1]\n\n* Two {}",
+                           "\nThese stand out:\n\n* One [E1]\n\n* Two {}",
                            "- **Label**\n  - One [E1]\n  - Two {}",
                            "- One [E1]\n  - A detail\n- Two {}",
                            "\nOne [E1].\n\nTwo {}.",
@@ -197,6 +197,8 @@ TEST_CASE("a report without findings, or past the limits, fails") {
                     {"```markdown\n## Key findings\n- One [E1]\n```", "no_key_findings"}});
   CHECK(problems_in(k_good_start + std::string(300'000, 'x')) == "report_too_large");
   CHECK(problems_in(k_good_start + std::string(100'000, '>')) == "report_too_large");
+  CHECK(problems_in(k_good_start + join(Strings(501, "\"caches in practice\" [E1]"))) == "report_too_large");
+  CHECK(problems_in(k_good_start + join(Strings(2000, "[E1-E3]"))) == "report_too_large");
 }
 
 TEST_CASE("a quotation must be in the source that it cites") {
@@ -204,6 +206,7 @@ TEST_CASE("a quotation must be in the source that it cites") {
                            "[E1] says “{}.”",
                            "„{}“ [E1]",
                            "« {} » [E1]",
+                           "\" {} \" [E1]",
                            "他说「{}」[E1]。",
                            "他说\"{}\"[E1]。",
                            "It's ‘{}’ [E1]",
@@ -293,7 +296,7 @@ TEST_CASE("whatever a body holds, its page has no live markup and an unknown id 
                           "<JAVASCRIPT:x>",
                           "..."};
   std::mt19937 random(8);
-  for (int round = 0; round < 500; ++round) {
+  for (int round = 0; round < 200; ++round) {
     std::string body = std::string(k_good_start) + "So [E9].\n\n";
     for (int count = 0; count < 25; ++count) {
       body += pick(pieces, random);

@@ -4,12 +4,15 @@
 
 namespace agentd::core {
 
+constexpr std::size_t k_most_quotations = 500;
+
 struct Quotation {
   std::string text;
   Strings ids; ///< Those cited right after it; if none, those in its sentence; if none, those in its paragraph.
 };
 
 /// What a paragraph puts between quotation marks of any language. A term of one or two words is no quotation.
+/// It stops at one more than `k_most_quotations`.
 std::vector<Quotation> quotations_in(const std::string& paragraph);
 
 /// What a block quote says, without the line that names its source.

@@ -183,7 +183,7 @@ std::vector<SourceState> search_sources(const config::WebSettings& settings, con
     SourceState state{
         service.name,
         is_arxiv ? "Abstracts of scientific preprints. A paper must have every word, so use 2 to 4 English keywords."
-                 : "Pages from the whole web. A query has at most 400 characters and 50 words."};
+                 : "Pages from the whole web. Use a short query, as in a search box."};
     if (!is_arxiv && !contains(settings.search, service.name)) {
       state.problem = "add it to `web.search` in agentd's user config";
     } else if (const std::string missing = SearchClient(service, environment).missing_variable(); !missing.empty()) {

@@ -24,8 +24,8 @@ async function researching(t, searches, { draft = plainDraft, results = usualRes
     writer: writing(draft),
   };
   const built = await researchProject(t, { parts, results, config });
-  const finish = async (...flags) => {
-    const { status, stderr } = await built.research(...oneRound, ...flags);
+  const finish = async () => {
+    const { status, stderr } = await built.research(...oneRound);
     assert.equal(status, 0, stderr);
     return Object.fromEntries((await get(built.project, '/runs/r1/searches')).items.map((made) => [made.query, made]));
   };
@@ -44,12 +44,12 @@ test('each service is asked in its own way, and its results become evidence', as
   const { project, services, finish } = await researching(t, {
     web: [['tavily', 'c++ & 茶'], ['searxng', 'a=b&c'], ['brave', 'what? #1'], ['brave', 'nothing'], ['arxiv', 'What is "green tea" in non-linear markets?'], ['arxiv', 'void']],
   }, {
-    results: (source, query) => (['nothing', 'void'].includes(query) ? [] : usualResults(source, 'tea').map((hit) => ({ ...hit, snippet: snippet[source] ?? 'Text' }))),
+    results: (source, query) => (['nothing', 'void'].includes(query) ? [] : Array(7).fill({ ...usualResults(source, 'tea')[0], snippet: snippet[source] ?? 'Text' })),
   });
-  const made = await finish('--results-per-search', '1');
-  assert.deepEqual(Object.values(made).map(({ code, hits }) => [code, hits.length]), [['', 1], ['', 1], ['', 1], ['', 0], ['', 1], ['', 0]]);
+  const made = await finish();
+  assert.deepEqual(Object.values(made).map(({ code, hits }) => [code, hits.length]), [['', 5], ['', 5], ['', 5], ['', 0], ['', 5], ['', 0]]);
   assert.deepEqual(services.requests.map(({ query, expression, count }) => [expression ?? query, count]), [
-    ['c++ & 茶', 1], ['a=b&c', undefined], ['what? #1', 1], ['nothing', 1], ['all:"green tea" AND all:non AND all:linear AND all:markets', 1], ['all:void', 1],
+    ['c++ & 茶', 5], ['a=b&c', undefined], ['what? #1', 5], ['nothing', 5], ['all:"green tea" AND all:non AND all:linear AND all:markets', 5], ['all:void', 5],
   ]);
   const { items } = await get(project, '/runs/r1/evidence');
   assert.deepEqual(items.map((item) => [item.id, item.domain, item.title, item.snippet, item.date, item.score]), [
@@ -72,14 +72,14 @@ test('a failure is tried again only if that can help, and is stated in the repor
     ['arxiv', 'emptyPage', 1, '', 2], ['arxiv', 'rate', 9, 'rate_limited', 3], ['arxiv', 'invalid', 9, 'search_refused', 1],
     ['arxiv', 'quietError', 9, 'search_refused', 1], ['arxiv', 'garbage', 9, 'bad_reply', 1],
   ].map(([source, kind, times, code, requests], index) => ({ source, kind, times, code, requests, query: `case${index}x` }));
-  const tooLong = [['tavily', '茶'.repeat(2) + 'x'.repeat(399)], ['brave', 'a b '.repeat(26).trim()], ['arxiv', 'what is it?']];
-  const { project, services, finish } = await researching(t, { faults: cases.map(({ source, query }) => [source, query]), limits: tooLong });
+  const unfit = [['brave', 'a b '.repeat(26).trim()], ['arxiv', 'what is it?']];
+  const { project, services, finish } = await researching(t, { faults: cases.map(({ source, query }) => [source, query]), limits: unfit });
   for (const { source, kind, times, query } of cases) services.fail(source, kind, { times, queryContains: query });
 
   const made = await finish();
   const sent = (query) => services.requests.filter((request) => request.query === query).length;
   assert.deepEqual(cases.map(({ query }) => [query, made[query].code, sent(query)]), cases.map(({ query, code, requests }) => [query, code, requests]));
-  assert.deepEqual(tooLong.map(([, query]) => made[query].code), ['invalid_query', 'invalid_query', 'invalid_query']);
+  assert.deepEqual(unfit.map(([, query]) => made[query].code), ['invalid_query', 'invalid_query']);
   assert.deepEqual(services.requests.filter(({ query }) => !query.startsWith('case')), []);
 
   const { markdown } = await get(project, '/runs/r1/research');

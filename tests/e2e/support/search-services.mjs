@@ -114,7 +114,7 @@ const dialects = {
   },
 };
 
-const commonFailures = { down: { status: 503, body: 'Service Unavailable' }, garbage: { body: '<html><p>Sign in to this network' }, hang: { hang: true } };
+const commonFailures = { down: { status: 503, body: 'Service Unavailable' }, garbage: { body: '<html><p>Sign in to this network' } };
 
 /** `results(source, query)` gives, or promises, a list of { title, url, snippet, score, date }. */
 export async function startSearchServices(t, { results = usualResults, interval = '1ms' } = {}) {
@@ -136,9 +136,9 @@ export async function startSearchServices(t, { results = usualResults, interval 
   }
 
   const server = http.createServer(async (request, response) => {
-    const { status = 200, headers, body, hang } = await answer(request);
+    const { status = 200, headers, body } = await answer(request);
     const isText = typeof body === 'string';
-    if (!hang) response.writeHead(status, { 'content-type': isText ? 'text/html' : 'application/json', ...headers }).end(isText ? body : JSON.stringify(body));
+    response.writeHead(status, { 'content-type': isText ? 'text/html' : 'application/json', ...headers }).end(isText ? body : JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;

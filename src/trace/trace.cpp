@@ -16,7 +16,7 @@ namespace agentd::trace {
 namespace {
 
 constexpr std::size_t k_longest_text = 240;
-constexpr std::size_t k_most_steps = 5000;
+constexpr std::size_t k_steps_at_once = 5000;
 constexpr int k_first_later_part = 10; // Above those that an event gives at once.
 
 std::int64_t millis_of(std::string_view timestamp) {
@@ -471,35 +471,34 @@ private:
   }
 
   void add_steps(const AttemptSpans& attempt, const engine::AttemptKey& key) {
-    std::size_t count = 0;
+    std::map<std::string, Span*> calls; // The last of each title.
     for (engine::Activity activity{.has_more = true}; activity.has_more;) {
       const std::uint64_t offset = activity.end;
-      activity = engine::read_activity(m_repository, key, offset, k_most_steps - count);
-      count += activity.steps.size();
+      activity = engine::read_activity(m_repository, key, offset, k_steps_at_once);
+      activity.has_more = activity.has_more && activity.end > offset;
       for (const core::Step& step : activity.steps) {
-        // These two have events.
-        if (step.kind != core::StepKind::refusal && step.kind != core::StepKind::note) {
-          add_step(attempt, step);
+        if (step.kind == core::StepKind::refusal || step.kind == core::StepKind::note) {
+          continue; // They have events.
         }
-      }
-      if (activity.has_more && activity.end == offset) {
-        const std::int64_t time = m_trace.spans.back().start_ms;
-        add_later(SpanKind::event, *attempt.span, "steps left out", time, time).detail =
-            keep(fmt::format("a trace has the first {} of an attempt", k_most_steps));
-        return;
+        const std::int64_t time = step.time.empty() ? attempt.span->start_ms : millis_of(step.time);
+        // Agents tell of a call when it starts, and again if it fails.
+        Span*& span = calls[step.title];
+        if (!step.failed || span == nullptr || span->status != SpanStatus::ok || span->name != name_of(step.kind)) {
+          span = &add_later(SpanKind::step, working_at(attempt, time), name_of(step.kind), time, time);
+        }
+        span->end_ms = std::max(span->start_ms, time);
+        span->status = step.failed ? SpanStatus::error : SpanStatus::ok;
+        span->detail = keep(joined(step.title, step.failed ? trim(step.detail) : ""));
       }
     }
   }
 
-  void add_step(const AttemptSpans& attempt, const core::Step& step) {
-    const std::int64_t time = step.time.empty() ? attempt.span->start_ms : millis_of(step.time);
-    const Span* parent = attempt.span;
+  static const Span& working_at(const AttemptSpans& attempt, std::int64_t time) {
+    const Span* found = attempt.span;
     for (const Span* phase : attempt.phases) {
-      parent = phase->name == "working" && phase->start_ms <= time ? phase : parent;
+      found = phase->name == "working" && phase->start_ms <= time ? phase : found;
     }
-    Span& span = add_later(SpanKind::step, *parent, name_of(step.kind), time, time);
-    span.status = step.failed ? SpanStatus::error : SpanStatus::ok;
-    span.detail = keep(joined(step.title, step.failed ? trim(step.detail) : ""));
+    return *found;
   }
 
   void put_in_order() {

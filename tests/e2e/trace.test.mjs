@@ -211,7 +211,7 @@ test('a call is open while it runs, and has never ended after a crash', async (t
 
 test("an outside agent's steps and usage are traced, and a long trace is sent in batches", async (t) => {
   const ran = (command, failed) => JSON.stringify({ type: failed ? 'item.completed' : 'item.started', item: { type: 'command_execution', command, aggregated_output: 'no rule', status: 'failed' } });
-  const script = `echo '${ran('make', true)}'; yes '${ran('ls')}' | head -n 2500; ${working}; ${codex.ends(700, 30)}`;
+  const script = `echo '${ran('make')}'; echo '${ran('make', true)}'; yes '${ran('ls')}' | head -n 2500; ${working}; ${codex.ends(700, 30)}`;
   const { project } = supervise(t, () => ({ agents: { outsider: { script } } }));
   exits(0, project.run({ task: 'Work', verify: ['true'], tasks: [card('api', 'outsider')] }));
   const { summary, spans } = traceOf(project, '--errors');

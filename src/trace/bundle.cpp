@@ -58,6 +58,20 @@ Json read_manifest(const fs::path& folder) {
   return manifest;
 }
 
+void unpack_attempts(const fs::path& from, const fs::path& to, Json& listed) {
+  std::ifstream lines(from / k_attempts_file);
+  for (std::string line; std::getline(lines, line);) {
+    const Json file = parse_json(line);
+    const std::string path = text_member(file, "path");
+    if (!is_attempt_file(path)) {
+      throw no_bundle(from, fmt::format("{} names \"{}\"", k_attempts_file, head(path, 80)));
+    }
+    platform::write_file(to / "run" / path, text_member(file, "text"));
+    listed["run/" + path] = Digest::of_file(to / "run" / path);
+  }
+  listed.erase(k_attempts_file);
+}
+
 } // namespace
 
 struct Digest::State {
@@ -104,6 +118,11 @@ void read_in_blocks(const fs::path& file, const std::function<void(std::string_v
   }
 }
 
+bool is_attempt_file(const std::string& path) {
+  static const RE2 text(R"(attempts/[^/.\x00][^/\x00]*/\d+/[\w.-]+\.(md|jsonl?))");
+  return RE2::FullMatch(path, text);
+}
+
 bool is_snapshot_data(const std::string& path) {
   static const RE2 data(R"(HEAD|packed-refs|refs/heads/\w+|objects/([0-9a-f]{2}/[0-9a-f]+|pack/pack-\w+\.(pack|idx)))");
   return RE2::FullMatch(path, data);
@@ -148,14 +167,19 @@ Bundle open_bundle(const fs::path& folder) {
 
 void copy_bundle(const Bundle& bundle, const fs::path& to) {
   fs::create_directories(to);
+  Json manifest = bundle.manifest;
   for (const std::string& path : bundle.files) {
-    fs::create_directories((to / path).parent_path());
-    fs::copy_file(bundle.folder / path, to / path);
+    if (path == k_attempts_file && !contains(bundle.altered, path)) {
+      unpack_attempts(bundle.folder, to, manifest["files"]);
+    } else {
+      fs::create_directories((to / path).parent_path());
+      fs::copy_file(bundle.folder / path, to / path, fs::copy_options::overwrite_existing);
+    }
   }
   if (fs::exists(to / k_snapshots)) {
     fs::create_directories(to / k_snapshots / "refs"); // git needs it, even if it is empty.
   }
-  platform::write_file(to / k_manifest_file, dump_json(bundle.manifest, 1) + "\n");
+  platform::write_file(to / k_manifest_file, dump_json(manifest, 1) + "\n");
 }
 
 void import_objects(const Bundle& bundle, const git::Git& into) {

@@ -11,6 +11,7 @@
 #include "agentd/util/version.hpp"
 
 #include <ctime>
+#include <future>
 
 #include <minizip/zip.h>
 
@@ -20,6 +21,8 @@ namespace {
 constexpr std::size_t k_block_bytes = 1U << 16U;
 constexpr std::size_t k_largest_zip = 256U << 20U;
 constexpr int k_most_tasks_in_report = 1000;
+constexpr int k_most_tasks_with_folders = 100; // Making thousands of files would take longer than all the rest.
+constexpr std::size_t k_largest_attempt_file = 256U << 20U;
 
 enum class Content { json, text, bytes };
 
@@ -33,14 +36,18 @@ public:
   Json write() {
     // First, as the report of a checkout run looks at its files, which may add events.
     write_report();
-    const Strings objects = m_engine.store().read([&](store::Reader& reader) {
+    m_engine.store().read([&](store::Reader& reader) {
+      m_site.run = reader.run(m_site.run.id);
+      // Files and objects only grow, so from here on they hold all that this view of the store names.
+      auto files = std::async(std::launch::async, [&, objects = store::objects_of_attempts(reader, m_site.run.id)] {
+        copy_attempts();
+        copy_run_folder();
+        copy_snapshots();
+        pack_objects(objects);
+      });
       write_records(reader);
-      return store::objects_of_attempts(reader, m_site.run.id);
+      files.get();
     });
-    // These only grow, so they now hold all that the records name.
-    copy_run_folder();
-    copy_snapshots();
-    pack_objects(objects);
     const core::Run& run = m_site.run;
     m_manifest.update({{"format", k_bundle_format},
                        {"version", k_bundle_version},
@@ -54,6 +61,8 @@ public:
   }
 
 private:
+  int task_count() const { return m_site.run.counts.contains("total") ? m_site.run.counts.at("total") : 0; }
+
   /// `produce` must not split a secret, or a JSON string, between two pieces.
   void add_file(const std::string& path, Content content, const std::function<void(const Sink&)>& produce) {
     const platform::Descriptor file = platform::open_for_append(m_folder / path);
@@ -78,6 +87,7 @@ private:
       }
     });
     flush();
+    const std::lock_guard noting(m_noting);
     m_manifest["files"][path] = digest.finish();
     if (was_masked) {
       m_manifest["masked"].push_back(path);
@@ -95,8 +105,8 @@ private:
     });
     add_file("trace.json", Content::bytes, [&](const Sink& sink) { write_json(*trace, trace->in_order, sink); });
     add_file("state.final.json", Content::json, [&](const Sink& sink) { store::write_state(reader, id, sink); });
+    const std::lock_guard noting(m_noting);
     m_manifest["last_seq"] = trace->last_seq;
-    m_site.run = trace->run;
   }
 
   void write_transcript(const Sink& sink) {
@@ -131,7 +141,7 @@ private:
     std::string text =
         fmt::format("# {}\n\n{} is {}. With {} tasks, only its gates are listed here; `agentd report {}` "
                     "has the rest.\n\n",
-                    first_line(run.title), run.id, name_of(run.status), run.counts.at("total"), run.id);
+                    first_line(run.title), run.id, name_of(run.status), task_count(), run.id);
     for (const core::GateId id : core::k_all_gates) {
       const core::Gate& gate = run.gates[id];
       text +=
@@ -147,7 +157,7 @@ private:
         write_transcript(sink);
       } else if (const auto report = run.research ? research_report() : std::nullopt) {
         sink(*report);
-      } else if (run.counts.contains("total") && run.counts.at("total") > k_most_tasks_in_report) {
+      } else if (task_count() > k_most_tasks_in_report) {
         sink(short_report());
       } else {
         sink(text_member(delivery::make_report(m_engine, run.id), "markdown"));
@@ -176,22 +186,47 @@ private:
     });
   }
 
+  /// Their prompts, steps and the like. Logs are bulk, and results are in the state.
+  void for_each_attempt_file(const std::function<void(const std::string& path, Content)>& visit) const {
+    const std::size_t prefix = m_site.folder().native().size() + 1;
+    std::error_code absent;
+    for (const auto& task : fs::directory_iterator(m_site.folder() / "attempts", absent)) {
+      for (const auto& attempt : fs::directory_iterator(task, absent)) {
+        for (const auto& file : fs::directory_iterator(attempt, absent)) {
+          const std::string path = file.path().native().substr(prefix);
+          const bool is_result = path.ends_with("/result.json") || path.ends_with("/result.md");
+          if (is_attempt_file(path) && !is_result && !file.is_symlink() && file.is_regular_file()) {
+            visit(path, path.ends_with(".md") ? Content::text : Content::json);
+          }
+        }
+      }
+    }
+  }
+
+  void copy_attempts() {
+    if (!m_options.with_base || task_count() <= k_most_tasks_with_folders) {
+      for_each_attempt_file([&](const std::string& path, Content content) { copy(path, content); });
+      return;
+    }
+    add_file(k_attempts_file, Content::json, [&](const Sink& sink) {
+      for_each_attempt_file([&](const std::string& path, Content /*unused*/) {
+        const std::string text = platform::read_range(m_site.folder() / path, 0, k_largest_attempt_file);
+        sink(fmt::format("{{\"path\":{},\"text\":{}}}\n", dump_json(path), dump_json(text)));
+      });
+    });
+  }
+
   void copy_run_folder() {
     platform::walk(m_site.folder(), [&](const std::string& path, const platform::FileStatus& status) {
-      const std::string top = path.substr(0, path.find('/'));
-      const bool is_json = path.ends_with(".json") || path.ends_with(".jsonl");
-      if (status.is_folder) {
-        return top == "attachments" || path == "git" || path == "git/info" ||
-               (top == "attempts" && std::ranges::count(path, '/') < 3);
-      }
       if (!status.is_plain) {
-        return false;
+        return path == "attachments" || path == "git" || path == "git/info";
       }
-      if (top == "attachments") {
+      if (path.starts_with("attachments/")) {
         copy(path, Content::bytes);
-      } else if (path == "git/info/exclude" || path == "git/info/attributes" ||
-                 (top == "attempts" && (is_json || path.ends_with(".md"))) || (top == path && is_json)) {
-        copy(path, is_json ? Content::json : Content::text);
+      } else if (path == "git/info/exclude" || path == "git/info/attributes") {
+        copy(path, Content::text);
+      } else if (path.ends_with(".json") || path.ends_with(".jsonl")) {
+        copy(path, Content::json);
       }
       return false;
     });
@@ -229,12 +264,14 @@ private:
     const git::Git git = m_site.shadow.git().stopped_by(m_options.stop);
     const Strings trees = split(
         git.run({"cat-file", "--buffer", "--batch-check=%(objectname)"}, join(names, "^{tree}\n") + "^{tree}\n"), '\n');
+    Json tree_of = Json::object();
+    Strings missing;
     std::string wanted = m_options.with_base ? "" : fmt::format("^{}\n", run.base_tree);
     for (std::size_t at = 0; at < names.size(); ++at) {
       if (trees.at(at).ends_with(" missing")) {
-        m_manifest["missing"].push_back(names[at]);
+        missing.push_back(names[at]);
       } else {
-        m_manifest["trees"][names[at]] = trees[at];
+        tree_of[names[at]] = trees[at];
         wanted += trees[at] + "\n";
       }
     }
@@ -247,7 +284,11 @@ private:
         git.with_variable("GIT_OBJECT_DIRECTORY", objects.path())
             .value({"pack-objects", "--quiet", "--revs", "--delta-base-offset", objects.path() / "new"}, wanted);
     fs::rename(objects.path() / fmt::format("new-{}.pack", name), m_folder / k_objects_file);
-    m_manifest["files"][k_objects_file] = Digest::of_file(m_folder / k_objects_file);
+    const Json digest = Digest::of_file(m_folder / k_objects_file);
+    const std::lock_guard noting(m_noting);
+    m_manifest["files"][k_objects_file] = digest;
+    m_manifest["trees"] = std::move(tree_of);
+    m_manifest["missing"] = missing;
     m_manifest["object_format"] = run.base.size() == 64 ? "sha256" : "sha1";
   }
 
@@ -256,6 +297,7 @@ private:
   fs::path m_folder;
   const BundleOptions& m_options;
   Masker m_masker;
+  std::mutex m_noting; ///< Two threads add to the manifest.
   Json m_manifest = {{"files", Json::object()},
                      {"trees", Json::object()},
                      {"masked", Json::array()},

@@ -2,6 +2,7 @@
 
 #include "agentd/core/spending.hpp"
 #include "agentd/engine/jobs.hpp"
+#include "agentd/platform/retry.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
 #include "agentd/util/secrets.hpp"
@@ -126,7 +127,7 @@ Json send_with_retries(const platform::WebRequest& request) {
           (reply.is_object() || !response.header("content-type").starts_with("text/html"))) {
         return reply;
       }
-      asked = parse_duration(response.header("retry-after"));
+      asked = platform::retry_after(response);
       const bool may_pass = response.status == 429 || (response.status >= 502 && response.status <= 504);
       if (!may_pass || tries == k_most_tries || asked > k_longest_pause) {
         throw conflict("refused",

@@ -1,6 +1,7 @@
 #include "agentd/trace/trace.hpp"
 
 #include "agentd/core/json.hpp"
+#include "agentd/core/spending.hpp"
 #include "agentd/core/timing.hpp"
 #include "agentd/engine/activity.hpp"
 #include "agentd/platform/clock.hpp"
@@ -127,7 +128,8 @@ public:
       span.usage = &m_trace.usages.emplace_back(*record.usage);
     }
     span.agent = keep_once(record.agent);
-    if (!span.has_model_calls) { // The built-in agent's steps would only repeat its events.
+    // A command has no steps, and the built-in agent's would only repeat its events.
+    if (!span.has_model_calls && record.agent != core::k_command) {
       add_steps(attempt, {m_trace.run.id, record.task_id, record.number});
     }
     Span* checked_in = &span;

@@ -12,12 +12,15 @@ import { builtinPlaying, teaScript, words } from './support/asking.mjs';
 import { calling, chatProject, key, replies } from './support/builtin.mjs';
 import { killDaemon } from './support/crashes.mjs';
 import { Project, until } from './support/project.mjs';
+import { replayed } from './support/replays.mjs';
+import { researchProject } from './support/research.mjs';
 import { Signals, exits, worker } from './support/runs.mjs';
 import { card, codex, get, supervise, working } from './support/supervision.mjs';
 
 const traceOf = (project, ...args) => exits(0, project.agentd(['trace', ...args, '--json']));
 const named = (spans, kind) => spans.filter((span) => span.kind === kind).map(({ name, status }) => `${name} ${status}`);
 const filesIn = (folder) => fs.readdirSync(folder, { recursive: true }).filter((name) => fs.statSync(path.join(folder, name)).isFile()).sort();
+const digestOf = (bytes) => ({ bytes: bytes.length, blake2b: createHash('blake2b512').update(bytes).digest('hex') });
 const readJson = (...parts) => JSON.parse(fs.readFileSync(path.join(...parts), 'utf8'));
 
 function exported(project, run = 'r1') {
@@ -111,8 +114,7 @@ test('a run is traced with its attempts, phases, checks and gates', async (t) =>
     const manifest = readJson(folder, 'manifest.json');
     assert.deepEqual(filesIn(folder), [...Object.keys(manifest.files), 'manifest.json'].sort());
     for (const [name, listed] of Object.entries(manifest.files)) {
-      const bytes = fs.readFileSync(path.join(folder, name));
-      assert.deepEqual(listed, { bytes: bytes.length, blake2b: createHash('blake2b512').update(bytes).digest('hex') }, name);
+      assert.deepEqual(listed, digestOf(fs.readFileSync(path.join(folder, name))), name);
     }
     assert.deepEqual(readJson(folder, 'trace.json').spans, spans);
     assert.equal(project.read(path.join(folder, 'events.jsonl')).trimEnd().split('\n').map(JSON.parse).length, summary.events);
@@ -193,10 +195,9 @@ test('a run is traced with its attempts, phases, checks and gates', async (t) =>
 });
 
 test('a call is open while it runs, and has never ended after a crash', async (t) => {
-  let signals;
   const script = () => calling('exec', { command: `${signals.sending('up')}; ${signals.awaiting('never')}` });
   const { project, post } = await chatProject(t, { script });
-  signals = new Signals(project);
+  const signals = new Signals(project);
   await post('Wait');
   await signals.received('up');
   const running = traceOf(project, 'r1');
@@ -270,10 +271,47 @@ test('checkout, folder and imported runs are traced and exported', async (t) => 
   }
 });
 
+test('a research run has its searches, and its bundle the report', async (t) => {
+  const { project, research } = await researchProject(t);
+  exits(0, await research('--yes'));
+  const folder = exported(project);
+  const { summary, spans } = readJson(folder, 'trace.json');
+  assertTree(spans);
+  assert.ok(summary.searches > 0);
+  assert.equal(summary.searches, readJson(folder, 'state.final.json').searches.length);
+  assert.match(project.read(path.join(folder, 'report.md')), /\[E1\]/);
+});
+
+test('a thread is traced and exported', async (t) => {
+  const { project, runWith } = await chatProject(t, { config: { default_agent: 'builtin' } });
+  exits(0, await runWith({ task: 'Work', tasks: [worker('api')] }));
+  const { id } = (await project.api('POST', '/runs/r1/threads', { text: 'Why?' })).body;
+  await get(project, `/runs/${id}/wait`);
+  const { summary } = readJson(exported(project, id), 'trace.json');
+  assert.deepEqual([summary.kind, summary.attempts, summary.model_calls], ['thread', 1, 1]);
+});
+
+test("with many tasks the attempts' files are in one, and still replay elsewhere", async (t) => {
+  const project = new Project(t);
+  const blocked = Array.from({ length: 100 }, (_, at) => worker(`later-${at}`, 'true', { dependencies: ['first'] }));
+  exits(1, project.run({ task: 'Many', max_attempts: 1, on_approval: 'fail', tasks: [worker('first', 'false'), ...blocked] }));
+  const folder = exported(project);
+  assert.deepEqual(filesIn(folder).filter((name) => name.includes('attempts')), ['attempts.jsonl']);
+  const elsewhere = new Project(t);
+  await replayed(elsewhere, folder);
+
+  const bytes = Buffer.from('{"path": "attempts/../../../1/escaped.md", "text": ""}\n');
+  const manifest = readJson(folder, 'manifest.json');
+  manifest.files['attempts.jsonl'] = digestOf(bytes);
+  project.write({ [path.join(folder, 'attempts.jsonl')]: bytes, [path.join(folder, 'manifest.json')]: JSON.stringify(manifest) });
+  assert.equal(exits(2, elsewhere.agentd(['replay', folder, '--json'])).error.code, 'not_a_bundle');
+  project.write({ [path.join(folder, 'manifest.json')]: JSON.stringify({ ...manifest, version: 2 }) });
+  assert.equal(exits(2, elsewhere.agentd(['replay', folder, '--json'])).error.code, 'bundle_too_new');
+});
+
 test('secret values are masked in every output, and token counts are not', async (t) => {
   const secrets = { DEPLOY_TOKEN: 'dpl_4f9a1c77e02b48d6a5c3f1e9b7d20864', DB_PASSWORD: 'Zq7"w\\é/Xk29', PIN_SECRET: '73917391' };
   const cut = `${secrets.DEPLOY_TOKEN.slice(0, 20)}... ...${secrets.DEPLOY_TOKEN.slice(-18)}`;
-  let leak;
   const script = replies(
     () => ({ text: leak, ...calling('exec', { command: `cat <<'END'\n${JSON.stringify({ leak })}\nEND` }), usage: { input: 9, output: 73917391 } }),
     () => calling('record_result', { result: { status: 'completed', summary: leak } }),
@@ -282,7 +320,7 @@ test('secret values are masked in every output, and token counts are not', async
   const { project, runWith } = await chatProject(t, { script });
   const { token } = project.connect();
   Object.assign(project.env, secrets, { DATABASE_URL: 'postgres://app:Hu7nter2Pw@db/app' });
-  leak = `max_tokens: 4096 ${Object.values(secrets).join(' ')} ${cut} Hu7nter2Pw ${key} ${token}`;
+  const leak = `max_tokens: 4096 ${Object.values(secrets).join(' ')} ${cut} Hu7nter2Pw ${key} ${token}`;
   const check = `cat <<'END'\n${leak}\nEND\nexit 1`;
   exits(1, await runWith({ task: `Use ${secrets.DEPLOY_TOKEN}`, max_attempts: 1, tasks: [card('api', 'builtin', { objective: leak, verify: [check] })] }));
   const exposed = new RegExp(`dpl_4f9a|f1e9b7d20864|Xk29|Hu7nter2Pw| 73917391 (?!out)|${key}|${token}`);

@@ -13,10 +13,11 @@ namespace agentd::trace {
 constexpr const char* k_bundle_format = "agentd-bundle";
 constexpr int k_bundle_version = 1;
 constexpr const char* k_manifest_file = "manifest.json";
+constexpr const char* k_attempts_file = "attempts.jsonl";
 constexpr const char* k_objects_file = "objects.pack";
 
 struct BundleOptions {
-  bool with_base = true; ///< If not, only a repository that has the run's base can use its objects.
+  bool with_base = true; ///< If not, it is for a replay here: without the base's objects, and like a copy.
   std::stop_token stop;
   platform::Environment caller; ///< Its secrets are masked too.
 };
@@ -38,7 +39,7 @@ struct Bundle {
 /// Throws `not_a_bundle` or `bundle_too_new`.
 Bundle open_bundle(const fs::path& folder);
 
-/// Copies the manifest and the files that it lists.
+/// Copies the manifest and the files that it lists. In the copy each attempt has a folder, however many there are.
 void copy_bundle(const Bundle& bundle, const fs::path& to);
 
 /// Makes sure that a repository has every tree of the manifest. Throws `bundle_unusable`.
@@ -65,6 +66,9 @@ private:
 };
 
 void read_in_blocks(const fs::path& file, const std::function<void(std::string_view)>& on_block);
+
+/// Whether a path in a run's folder is that of an attempt's text.
+bool is_attempt_file(const std::string& path);
 
 /// Whether a path in a chat's git directory is plain data. Anything else, such as a config, could make git run
 /// programs.

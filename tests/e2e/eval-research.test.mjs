@@ -1,0 +1,99 @@
+// Research scenarios: each metric falls with a planted fault, and an injected fault must fire.
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import { Project } from './support/project.mjs';
+import { goodDraft, pages, question, researchProject, writing } from './support/research.mjs';
+import { runCases, shippedCases } from './support/shipped-cases.mjs';
+
+const shipped = shippedCases('research');
+
+/** The one-round scenario, changed in place by `plant`. */
+function scenario(plant) {
+  const copy = structuredClone(shipped['research-retry-policy']);
+  const writer = copy.extensions.script.at(-1);
+  const draft = writer.replies[0].arguments;
+  delete writer.replies[0].expect;
+  writer.replies.push(...Array(4).fill(writer.replies).flat()); // It hands in the same draft again when that is sent back.
+  plant(copy, (from, to) => (draft.content = draft.content.replace(from, to)));
+  return copy;
+}
+
+test('each metric falls below its threshold for a planted fault', async (t) => {
+  const project = new Project(t);
+  const faults = {
+    plan_coverage: (copy) => (copy.required_terms = ['backoff', 'objective', 'Fictional handbook']), // A key of the plan, and a reference.
+    section_completeness: (_, change) => change('## Analysis\n', 'Analysis:\n'),
+    citation_id_coverage: (_, change) => change(/\[E[34]\]/g, '[E1]'),
+    citation_density_per_1k_chars: (copy, change) => {
+      copy.thresholds.citation_density_per_1k_chars = 2;
+      change('## Conclusion', `${'More words. '.repeat(200)}\n\n## Conclusion`);
+    },
+    tool_success_rate: (copy) => {
+      const searches = ['one', 'two', 'three'].map((word) => ({ tool: 'search_sources', arguments: { source: 'arxiv', query: `broken ${word}` } }));
+      copy.forced_errors = { arxiv: [{ query_contains: 'broken', error: 'down' }] };
+      copy.extensions.script[2].replies[0].calls.push(...searches);
+    },
+    grounded_key_finding_rate: (_, change) => change(' [E3]', ''),
+    citation_validity: (_, change) => change('[E3]', '[E3, E77]'),
+    trace_completeness: (copy) => (copy.expected_trace = { required_nodes: ['translator'], required_llm_fields: ['model', 'colour'] }),
+    overall_score: (copy, change) => {
+      copy.thresholds = { overall_score: 0.72 };
+      copy.required_terms = ['absent'];
+      change(/## (Summary|Analysis|Conclusion)/g, '## Part');
+    },
+  };
+  const cases = Object.fromEntries(Object.entries({ sound: () => {}, ...faults }).map(([id, plant]) => [id, scenario(plant)]));
+  const { byId } = await runCases(project, cases);
+  assert.deepEqual([byId.sound.status, byId.sound.score, byId.sound.metrics.duplicate_url_ratio], ['passed', 1, 0]);
+  const expected = {
+    plan_coverage: 0.3333, section_completeness: 0.75, citation_id_coverage: 0.5, tool_success_rate: 0.5714,
+    grounded_key_finding_rate: 0.75, citation_validity: 0.8, trace_completeness: 0.725, overall_score: 0.68,
+  };
+  for (const metric of Object.keys(faults)) {
+    const { status, unmet, metrics, score } = byId[metric];
+    const isSentBack = ['grounded_key_finding_rate', 'citation_validity'].includes(metric);
+    assert.deepEqual([status, ...unmet], ['failed', ...(isSentBack ? ['run'] : []), `threshold.${metric}`], byId[metric].reason);
+    assert.ok(metric in expected ? metrics[metric] === expected[metric] : metrics[metric] < 1.5, `${metric} is ${metrics[metric]}`);
+    assert.equal(score, isSentBack ? 0 : metrics.overall_score);
+  }
+  const lost = (metric) => Math.round((1 - byId[metric].metrics.overall_score) * 1e3);
+  assert.deepEqual(['plan_coverage', 'section_completeness', 'citation_id_coverage', 'tool_success_rate', 'trace_completeness'].map(lost), [133, 40, 90, 51, 28]);
+});
+
+test('a fault that does not fire, a lasting failure and a missing metric each stop a scenario', async (t) => {
+  const { byId } = await runCases(new Project(t), {
+    search: scenario((copy) => (copy.forced_errors = { tavily: [{ query_contains: 'never asked', error: 'down' }] })),
+    model: scenario((copy) => (copy.llm_failures = [{ marker: 'never said' }])),
+    lasting: scenario((copy) => (copy.llm_failures = [{ marker: '# Task planner', fail_times: 50, transient: false }])),
+    unplanned: scenario((copy) => (copy.extensions.script[0].replies = ['Just retry three times.'])),
+    duplicates: shipped['research-backup-plan'],
+  });
+  assert.deepEqual([byId.search.status, ...byId.search.unmet], ['error', 'forced_errors']);
+  assert.deepEqual([byId.model.status, ...byId.model.unmet], ['error', 'llm_failures']);
+  assert.match(byId.model.reason, /"never said" fired 0 of 1 times/);
+  assert.match(byId.lasting.checks.run.reason, /request_refused/);
+  assert.match(byId.lasting.checks.llm_failures.reason, /fired [1-9] of 50 times/);
+  assert.deepEqual([byId.unplanned.score, byId.unplanned.checks['threshold.overall_score'].reason], [0, 'overall_score could not be measured']);
+  assert.equal(byId.duplicates.metrics.duplicate_url_ratio, 0.25);
+});
+
+test('--live asks the model but no source, and --live-search asks the sources too', async (t) => {
+  const { project, services } = await researchProject(t, { parts: { writer: writing(goodDraft) } });
+  const drinks = {
+    query: question,
+    required_terms: ['tea', 'cocoa'],
+    expected_sections: ['Summary'],
+    llm_failures: [{ marker: '# Task writer', fail_times: 2 }],
+    canned_results: {
+      tavily: pages['tea prices'],
+      searxng: pages['coffee prices'].slice(0, 1),
+      arxiv: pages['cocoa prices'],
+    },
+  };
+  for (const [flag, searches] of [['--live', 0], ['--live-search', 3]]) {
+    const { result, byId } = await runCases(project, { drinks }, flag);
+    assert.deepEqual([result.mode, byId.drinks.status, byId.drinks.checks.llm_failures.status], ['live', 'passed', 'passed'], byId.drinks.reason);
+    assert.equal(services.requests.length, searches);
+  }
+  assert.match((await runCases(project, { drinks })).byId.drinks.reason, /no script/);
+});

@@ -55,7 +55,11 @@ public:
         m_models(m_recorded != nullptr
                      ? recorded_models(m_recorded->window)
                      : catalog.choose(profile, m_role, attempt.site.run.settings.model, boundary.stop())),
-        m_window(m_models.front().context_window) {}
+        m_window(m_models.front().context_window) {
+    for (models::Model& model : m_models) {
+      model.run_id = attempt.key.run_id;
+    }
+  }
 
   AgentResult run(const Toolbox& toolbox, const fs::path& directory) {
     prepare_request(toolbox, directory);
@@ -228,7 +232,7 @@ private:
   Boundary& m_boundary;
   const Outfit* const m_recorded;
   const std::string m_role;
-  const std::vector<models::Model> m_models;
+  std::vector<models::Model> m_models;
   const std::int64_t m_window;
   models::Request m_request;
   std::int64_t m_fixed_tokens = 0;

@@ -3,7 +3,7 @@
 namespace agentd::evals {
 
 const std::vector<Kind>& all_kinds() {
-  static const std::vector<Kind> kinds = {agent_kind()};
+  static const std::vector<Kind> kinds = {agent_kind(), research_kind(), coding_kind()};
   return kinds;
 }
 

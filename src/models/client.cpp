@@ -1,6 +1,7 @@
 #include "agentd/models/client.hpp"
 
 #include "agentd/models/dialect.hpp"
+#include "agentd/models/outages.hpp"
 #include "agentd/models/script.hpp"
 #include "agentd/platform/retry.hpp"
 #include "agentd/util/crypto.hpp"
@@ -235,6 +236,9 @@ Millis back_off(int retries_so_far) {
 /// The reply, and whether its failure may pass.
 std::pair<Reply, bool> call_once(const Model& model, const Request& request, const Listener& listener,
                                  const std::stop_token& stop) {
+  if (const auto struck = strike_of_outage(model, request)) {
+    return {*struck, Failure{struck->trouble}.may_pass};
+  }
   if (!model.provider->script.empty()) {
     const Reply reply = ScriptPlayer::answer(model, request, listener, stop);
     return {reply, Failure{reply.trouble}.may_pass};

@@ -38,9 +38,9 @@ std::vector<Outage> Outages::so_far() const {
   return planned().by_run.at(m_run_id);
 }
 
-std::optional<Reply> strike_of_outage(const std::string& run_id, const Model& model, const Request& request) {
+std::optional<Reply> strike_of_outage(const Model& model, const Request& request) {
   const std::lock_guard lock(planned().mutex);
-  const auto found = planned().by_run.find(run_id);
+  const auto found = planned().by_run.find(model.run_id);
   if (found == planned().by_run.end()) {
     return std::nullopt;
   }

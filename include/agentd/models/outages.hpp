@@ -27,6 +27,6 @@ private:
 };
 
 /// The failed reply, if an outage of the model's run strikes this call.
-std::optional<Reply> strike_of_outage(const std::string& run_id, const Model& model, const Request& request);
+std::optional<Reply> strike_of_outage(const Model& model, const Request& request);
 
 } // namespace agentd::models

@@ -68,7 +68,7 @@ test('a case that proves nothing is an error, and its agent is never started', a
     assert.match(byId[id].reason, reason);
   }
   const { body } = await project.api('GET', `/runs/${byId['no-bug'].runs[0]}/tasks/fix`);
-  assert.deepEqual(body.attempts, []);
+  assert.deepEqual(body.history, []);
 });
 
 test('a case with a part missing is refused with its line', (t) => {
@@ -123,7 +123,7 @@ test('an agent finds the hidden tests in no checkout and no git object, also wit
   const look = Object.entries(places).map(([name, command]) => `${command} 2>&1 | grep -aq the-hidden-tes[t] && printf '${name} '`);
   const script = `printf 'Seen: '; ${look.join('; ')}; echo "and $(git log --oneline | wc -l) commit"`;
   project.configure({ sandbox: { level: 'off' }, agents: { looker: { runtime: 'command', program: 'sh', args: ['-c', script] } } });
-  const attemptOf = async (run) => (await project.api('GET', `/runs/${run}/tasks/fix`)).body.attempts[0];
+  const attemptOf = async (run) => (await project.api('GET', `/runs/${run}/tasks/fix`)).body.history[0];
   const seenFrom = async (source) => attemptOf((await runEval(project, source, '--agent', 'looker')).byId.sums.runs[0]);
 
   const ordinary = project.run({ task: 'Look', agent: 'looker', tasks: [{ id: 'fix', role: 'Explorer', objective: 'Look' }] });

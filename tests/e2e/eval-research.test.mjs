@@ -22,7 +22,7 @@ test('each metric falls below its threshold for a planted fault', async (t) => {
   const project = new Project(t);
   const faults = {
     plan_coverage: (copy) => (copy.required_terms = ['backoff', 'objective', 'Fictional handbook']), // A key of the plan, and a reference.
-    section_completeness: (_, change) => change('## Analysis\n', 'Analysis:\n'),
+    section_completeness: (_, change) => change('## Summary\n', 'Summary:\n'),
     citation_id_coverage: (_, change) => change(/\[E[34]\]/g, '[E1]'),
     citation_density_per_1k_chars: (copy, change) => {
       copy.thresholds.citation_density_per_1k_chars = 2;

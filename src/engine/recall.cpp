@@ -75,8 +75,9 @@ void compact(const core::Compaction& plan, const std::function<std::int64_t()>& 
 
 void learn_from_turn(OngoingAttempt& attempt, const config::AgentProfile& profile, const memory::Ask& ask,
                      Boundary& boundary) {
-  const Strings turns =
-      profile.builtin->remember_every > 0 && boundary.is_open() ? count_turn(attempt, profile) : Strings();
+  // The count is shared by all of an agent's conversations, so an eval's turns would end up in the user's memory.
+  const bool learns = profile.builtin->remember_every > 0 && attempt.site.run.eval.empty();
+  const Strings turns = learns && boundary.is_open() ? count_turn(attempt, profile) : Strings();
   if (turns.empty()) {
     return;
   }

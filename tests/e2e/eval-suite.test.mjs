@@ -84,3 +84,9 @@ test('each agent case fails for the mistake that it is about', async (t) => {
   const missed = Object.entries(mistakes).filter(([id, [check]]) => byId[id].status !== 'failed' || !byId[id].unmet.includes(check));
   assert.deepEqual(missed.map(([id]) => `${id} is ${byId[id].status}: ${byId[id].unmet}`), []);
 });
+
+test('the turns of cases do not count towards automatic memory', async (t) => {
+  const project = new Project(t);
+  await runEval(project, '--case', 'quiet-no-tool-for-a-plain-question', '--repeats', '5');
+  assert.deepEqual((await project.api('GET', '/usage')).body.items.map(({ calls }) => calls), [5]);
+});

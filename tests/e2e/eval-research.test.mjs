@@ -56,8 +56,8 @@ test('each metric falls below its threshold for a planted fault', async (t) => {
     assert.ok(metric in expected ? metrics[metric] === expected[metric] : metrics[metric] < 1.5, `${metric} is ${metrics[metric]}`);
     assert.equal(score, isSentBack ? 0 : metrics.overall_score);
   }
-  const lost = (metric) => Math.round((1 - byId[metric].metrics.overall_score) * 1e3);
-  assert.deepEqual(['plan_coverage', 'section_completeness', 'citation_id_coverage', 'tool_success_rate', 'trace_completeness'].map(lost), [133, 40, 90, 51, 28]);
+  const lost = (metric) => Math.round((1 - byId[metric].metrics.overall_score) * 1e4);
+  assert.deepEqual(['plan_coverage', 'section_completeness', 'citation_id_coverage', 'tool_success_rate', 'trace_completeness'].map(lost), [1333, 400, 900, 514, 275]);
 });
 
 test('a fault that does not fire, a lasting failure and a missing metric each stop a scenario', async (t) => {

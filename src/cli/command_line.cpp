@@ -62,6 +62,7 @@ int run_command_line(int argc, char** argv) {
   const std::vector<std::pair<const char*, std::vector<Verb>>> groups = {{"Run", ask_verbs()},
                                                                          {"Run", run_verbs()},
                                                                          {"Run", research_verbs()},
+                                                                         {"Run", change_review_verbs()},
                                                                          {"Run", follow_up_verbs()},
                                                                          {"Run", schedule_verbs()},
                                                                          {"Look", look_verbs()},
@@ -71,6 +72,7 @@ int run_command_line(int argc, char** argv) {
                                                                          {"Examine", comparison_verbs()},
                                                                          {"Examine", eval_verbs()},
                                                                          {"Act", act_verbs()},
+                                                                         {"Act", pull_request_verbs()},
                                                                          {"Act", steering_verbs()},
                                                                          {"Act", gc_verbs()},
                                                                          {"Decide", decide_verbs()},
@@ -83,7 +85,9 @@ int run_command_line(int argc, char** argv) {
                                                                          {"For agents", tool_verbs()},
                                                                          {"Set up", install_verbs()},
                                                                          {"Set up", studio_verbs()},
-                                                                         {"Set up", import_verbs()}};
+                                                                         {"Set up", import_verbs()},
+                                                                         {"Set up", backup_verbs()},
+                                                                         {"Set up", system_verbs()}};
   const Verb* chosen = nullptr;
   Strings names;
   for (const auto& [group, verbs] : groups) {

@@ -8,9 +8,9 @@ import { sourceRoot } from './support/project.mjs';
 const layersFromTop = [
   ['cli', 'http', 'mcp', 'daemon'],
   ['api'],
-  ['delivery', 'setup', 'importers', 'planning', 'schedules', 'artefacts', 'research', 'trace', 'replay', 'evals'],
+  ['delivery', 'setup', 'importers', 'planning', 'schedules', 'artefacts', 'research', 'trace', 'replay', 'evals', 'pulls', 'review', 'backup'],
   ['engine'],
-  ['store', 'git', 'runtimes', 'sandbox', 'models', 'tools', 'skills', 'memory', 'attachments', 'config'],
+  ['store', 'git', 'github', 'runtimes', 'sandbox', 'models', 'tools', 'skills', 'memory', 'attachments', 'config'],
   ['core'],
   ['platform', 'util'],
 ];

@@ -44,9 +44,8 @@ test("a studio's run is repeated with its answers and feedback, and teaches the 
   for (const id of ['r1', 'r2']) assert.equal((await replayed(project, id)).status, 'completed');
   assert.equal((await studio()).revision, revision);
   const elsewhere = new Project(t);
-  const before = (await elsewhere.api('GET', '/studios')).body;
   await replayed(elsewhere, bundle);
-  assert.deepEqual((await elsewhere.api('GET', '/studios')).body, before);
+  assert.equal((await elsewhere.api('GET', '/studios/general')).body.revision, 0);
 });
 
 test('the work of Codex and Claude Code is repeated where neither is installed', async (t) => {

@@ -18,7 +18,8 @@ Json start(Invocation& invocation) {
     if (!fs::exists(bundle)) {
       throw bad_input("not_a_bundle", fmt::format("\"{}\" is neither a run, such as r1, nor a bundle's folder", named));
     }
-    body["bundle"] = fs::canonical(bundle).string();
+    const bool is_inside = contains({"trace.json", "manifest.json"}, bundle.filename().string());
+    body["bundle"] = fs::canonical(is_inside ? bundle.parent_path() : bundle).string();
     invocation.outside = Outside::creates;
   }
   return invocation.link().call("POST", path, dump_json(body), daemon::WithEnvironment::yes);

@@ -36,15 +36,19 @@ void brief_replay(core::RunState& state) {
   for (const std::string& agent : agents) {
     state.agents[agent].slots = 0;
   }
+  if (state.run.settings.budget.time_ms > 0) {
+    state.run.spent.time_ms = playback ? playback->time_spent_ms : 0;
+  }
+  // Only an edit can start then, and if it had to wait, the rules would ask for a higher budget.
+  if (!state.run.settings.budget.reached_by(state.run.spent).empty()) {
+    state.agents.erase(core::k_owner);
+  }
   if (playback && playback->free_agent) {
     const std::string agent = *std::exchange(playback->free_agent, std::nullopt);
     state.agents[agent].slots =
         1 + static_cast<int>(std::ranges::count_if(state.tasks.running(), [&](core::Position at) {
           return core::agent_at_work(state.run, state.tasks[at]) == agent;
         }));
-  }
-  if (state.run.settings.budget.time_ms > 0) {
-    state.run.spent.time_ms = playback ? playback->time_spent_ms : 0;
   }
 }
 

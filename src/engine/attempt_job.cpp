@@ -23,6 +23,9 @@ void run_card_checks(OngoingAttempt& attempt) {
   if (!attempt.going() || card.verify.empty()) {
     return;
   }
+  if (attempt.recorded != nullptr && !attempt.worktree) {
+    throw conflict("not_recorded", "its checks have no worktree"); // A bundle's commands must not run in the checkout.
+  }
   // With the audit stored, a daemon that takes over does not take what the checks wrote for the agent's work.
   attempt.enter(Phase::verifying,
                 [&](RunEdit& edit) { edit.transaction.save_attempt(attempt.key.run_id, attempt.record); });

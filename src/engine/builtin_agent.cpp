@@ -151,6 +151,9 @@ private:
   }
 
   std::vector<models::Model> summary_models() const {
+    if (m_recorded != nullptr && m_recorded->summary_window == 0) {
+      throw conflict("no_model", "the original had no model to summarise with");
+    }
     if (m_recorded != nullptr) {
       return recorded_models(m_recorded->summary_window);
     }

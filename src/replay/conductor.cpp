@@ -133,9 +133,7 @@ private:
   /// The replay holds an outside agent's claim itself.
   void claim(RunEdit& edit, core::Position position, const Cue& cue) const {
     const bool in_worktree = !original_of(cue).worktree.empty();
-    if (!in_worktree && !edit.transaction.task(m_id, cue.task).card.verify.empty()) {
-      throw conflict("claim_needed", "its checks need a worktree"); // Or they would run in the user's checkout.
-    }
+
     core::claim_task(edit.state, position, {.in_worktree = in_worktree});
     edit.start_attempt(position);
     if (!in_worktree) {
@@ -286,6 +284,7 @@ private:
     }
     const bool approved = original.status == ApprovalStatus::approved;
     if (asked.plan != original.plan) { // The owner edited it.
+      require_dependencies(original.cards, edit.state.tasks);
       std::tie(asked.plan, asked.cards, asked.subject, asked.reason, asked.detail) =
           std::tie(original.plan, original.cards, original.subject, original.reason, original.detail);
       edit.transaction.save_approval(asked);
@@ -309,6 +308,9 @@ private:
   }
 
   void repeat_act(RunEdit& edit, const engine::Act& act) {
+    if (act.card) {
+      require_dependencies({*act.card}, edit.state.tasks);
+    }
     // A claim that was given up ends with its attempt's own cue.
     if (act.kind != engine::ActKind::give_back ||
         edit.state.tasks[edit.state.tasks.position_of(act.task)].status != core::TaskStatus::running) {

@@ -121,6 +121,9 @@ void play_to_verdict(engine::Engine& engine, const core::Run& run, const Script&
   try {
     const std::stop_callback with_daemon(stop, [&] { playback.request_stop(); });
     divergence = conduct(engine, run, script, playback);
+    if (divergence && script.is_masked && divergence->subject != "cancelled") {
+      divergence->reason += " (secrets were hidden in the bundle, which may be the cause)";
+    }
   } catch (const std::exception& error) {
     divergence = {.subject = "error", .reason = error.what()};
   }
@@ -142,6 +145,7 @@ void play_to_verdict(engine::Engine& engine, const core::Run& run, const Script&
 core::Run play(engine::Engine& engine, core::Run bare, const trace::Bundle& bundle,
                const platform::Environment& environment, const Also& also) {
   const auto script = std::make_shared<Script>(read_script(bundle.folder, bare.replay->from));
+  script->is_masked = !member(bundle.manifest, "masked").empty();
   if (script->flaw) {
     return open_diverged(engine, std::move(bare), *script->flaw, environment, also);
   }

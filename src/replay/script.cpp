@@ -89,9 +89,16 @@ private:
   }
 
   void take_cards(const std::vector<core::Card>& cards) {
+    std::set<std::string> ids;
     for (const core::Card& card : cards) {
       require_name(card.id);
       take_agent(card.agent);
+      if (!ids.insert(card.id).second) {
+        throw unusable("two of its cards have the id " + card.id);
+      }
+    }
+    if (const Strings cycle = core::find_cycle(cards); !cycle.empty()) {
+      throw unusable("its cards depend on each other: " + join_some(cycle));
     }
   }
 
@@ -118,9 +125,7 @@ private:
     }
     take_agent(run.settings.agent);
     take_cards(opening.cards);
-    if (const Strings cycle = core::find_cycle(opening.cards); !cycle.empty()) {
-      throw unusable("its cards depend on each other: " + join_some(cycle));
-    }
+    require_dependencies(opening.cards, {});
   }
 
   void read_task(const Json& task) {
@@ -353,6 +358,18 @@ void require_replayable(const core::Run& run) {
 
   if (!run.has_ended() || (run.replay && run.replay->status == core::ReplayStatus::replaying)) {
     throw not_replayable(run.id, "it has not ended; wait for it, or cancel it");
+  }
+}
+
+void require_dependencies(const std::vector<core::Card>& cards, const core::TaskGraph& earlier) {
+  std::set<std::string> ids;
+  std::ranges::transform(cards, std::inserter(ids, ids.end()), &core::Card::id);
+  for (const core::Card& card : cards) {
+    for (const std::string& id : card.dependencies) {
+      if (!ids.contains(id) && !earlier.find(id)) {
+        throw unusable(fmt::format("{} depends on \"{}\", which is no task", card.id, head(id, 80)));
+      }
+    }
   }
 }
 

@@ -60,7 +60,8 @@ test('a parallel coding run', async (t) => {
   });
 
   await t.test('is refused if its bundle names what is no task or tree', async () => {
-    for (const [before, after] of [['"id":"web"', '"id":"../../web"'], [run.base, '--output=x']]) {
+    const faults = [['"id":"web"', '"id":"../../web"'], ['"id":"web"', '"id":"api"'], ['["api","web"', '["review","web"'], ['["api","web"', '["nobody","web"'], [run.base, '--output=x'], ['"cards":[', '"cards":[7,']];
+    for (const [before, after] of faults) {
       const refusal = await agentd(project, 'replay', altered(bundle, ['run/opening.json'], before, after));
       exits(2, refusal);
       assert.match(refusal.stderr, /the recording cannot be used/);
@@ -205,8 +206,10 @@ test("an outside agent's claims are repeated, and a cancelled run stays cancelle
 
 test('--from replays what came before a task, and goes on live', async (t) => {
   const project = new Project(t);
-  const stamp = (id, more) => worker(id, `mkdir ${id}; date +%N > ${id}/now`, more);
-  const run = exits(0, project.run({ task: 'Stamps', tasks: [stamp('first'), stamp('second', { dependencies: ['first'] })] }));
+  const signals = new Signals(project);
+  const stamp = (id, more) => worker(id, `mkdir ${id}; date +%N > ${id}/now; ${signals.sending(id)}`, more);
+  const beside = worker('beside', `mkdir beside; date +%N > beside/now; ${signals.awaiting('second')}`);
+  const run = exits(0, project.run({ task: 'Stamps', tasks: [stamp('first'), stamp('second', { dependencies: ['first'] }), beside] }));
 
   const again = exits(0, project.agentd(['replay', '--from', 'second', '--json']));
   assert.deepEqual([again.status, again.replay.status], ['completed', 'live']);
@@ -240,6 +243,27 @@ test('a crash of the original is repeated, and one of the replay is survived', a
   const { body: again } = await project.api('GET', '/runs/r2/wait?timeout=120');
   assert.deepEqual([again.replay.status, again.tree], ['identical', run.tree]);
   assert.deepEqual((await attemptsOf(project, again, 'a')).map(({ status }) => status), ['interrupted', 'completed']);
+});
+
+test('a replay can be cancelled, sends no notice, and is not misled by a password that is a common word', async (t) => {
+  const project = new Project(t);
+  const signals = new Signals(project);
+  project.env.DB_PASSWORD = 'postgresql';
+  project.configure({ notify: `echo $AGENTD_RUN >> ${signals.path('notices')}` });
+  const check = `test ! -e ${signals.path('hold')} || { ${signals.sending('checking')}; ${signals.awaiting('never')}; }`;
+  const definition = { task: 'Store', verify: [check, 'grep -F postgresql a/db'], tasks: [worker('a', 'mkdir a; echo postgresql > a/db')] };
+  exits(0, project.run(definition));
+  await replayed(project, 'r1');
+  assert.match((await diverged(project, path.join(await exported(project, 'r1'), 'trace.json'))).reason, /secrets were hidden/);
+  exits(0, project.run(definition));
+  await until(() => signals.has('notices') && signals.read('notices').endsWith('r4'));
+  assert.equal(signals.read('notices'), 'r1\nr4');
+
+  signals.send('hold');
+  const replaying = diverged(project, 'r1');
+  await signals.received('checking');
+  exits(0, await agentd(project, 'cancel', 'r5'));
+  assert.equal((await replaying).subject, 'cancelled');
 });
 
 test('a bundle gets none of the secret files that it asks for', async (t) => {

@@ -37,11 +37,15 @@ struct Script {
   std::vector<Cue> cues;
   engine::Recording recording;
   std::optional<core::Divergence> flaw; ///< Where the recording contradicts itself.
+  bool is_masked = false;
 };
 
 /// `bundle` is a folder whose digests hold. With `from`, the cues end where that task first started, but for those of
 /// the attempts that were under way. Throws `not_replayable`, `bundle_unusable` or `unknown_task`.
 Script read_script(const fs::path& bundle, const std::string& from);
+
+/// Throws `bundle_unusable` unless each is one of the cards or an earlier task.
+void require_dependencies(const std::vector<core::Card>& cards, const core::TaskGraph& earlier);
 
 /// Throws `not_replayable`, with the reason.
 void require_replayable(const core::Run& run);

@@ -210,7 +210,7 @@ core::Run start_replay(engine::Engine& engine, const Order& order, const platfor
     bare.replay->of = original.id;
     bare.place.checkout = engine::RunSite(engine, original).repository.checkout;
 
-    trace::write_bundle(engine, original.id, copy, {.with_base = false, .caller = environment});
+    trace::write_bundle(engine, original.id, copy, {.with_base = false, .masked = false});
   }
   const trace::Bundle bundle = trace::open_bundle(copy);
   if (append_new(altered, bundle.altered); !altered.empty()) {

@@ -31,7 +31,7 @@ class Writer {
 public:
   Writer(engine::Engine& engine, const std::string& run_id, fs::path folder, const BundleOptions& options)
       : m_engine(engine), m_site(engine, engine.read_run(run_id)), m_folder(std::move(folder)), m_options(options),
-        m_masker(Masker::for_run(engine, m_site.run, options.caller)) {}
+        m_masker(options.masked ? Masker::for_run(engine, m_site.run, options.caller) : Masker(Strings())) {}
 
   Json write() {
     // First, as the report of a checkout run looks at its files, which may add events.

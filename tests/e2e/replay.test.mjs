@@ -245,13 +245,13 @@ test('a crash of the original is repeated, and one of the replay is survived', a
   assert.deepEqual((await attemptsOf(project, again, 'a')).map(({ status }) => status), ['interrupted', 'completed']);
 });
 
-test('a replay can be cancelled, sends no notice, and is not misled by a password that is a common word', async (t) => {
+test('a replay can be cancelled, sends no notice, and is not misled by the masking of secrets', async (t) => {
   const project = new Project(t);
   const signals = new Signals(project);
-  project.env.DB_PASSWORD = 'postgresql';
+  project.env.DB_PASSWORD = 'development-database';
   project.configure({ notify: `echo $AGENTD_RUN >> ${signals.path('notices')}` });
   const check = `test ! -e ${signals.path('hold')} || { ${signals.sending('checking')}; ${signals.awaiting('never')}; }`;
-  const definition = { task: 'Store', verify: [check, 'grep -F postgresql a/db'], tasks: [worker('a', 'mkdir a; echo postgresql > a/db')] };
+  const definition = { task: 'Store', verify: [check, 'grep -F development-database a/db'], tasks: [worker('a', 'mkdir a; echo development-database > a/db')] };
   exits(0, project.run(definition));
   await replayed(project, 'r1');
   assert.match((await diverged(project, path.join(await exported(project, 'r1'), 'trace.json'))).reason, /secrets were hidden/);

@@ -20,6 +20,7 @@ struct BundleOptions {
   bool with_base = true; ///< If not, it is for a replay here: without the base's objects, and like a copy.
   std::stop_token stop;
   platform::Environment caller; ///< Its secrets are masked too.
+  bool masked = true;           ///< Only a bundle that stays in the state folder may keep its secrets.
 };
 
 /// Returns the manifest. The folder gets the whole bundle or nothing. Throws `folder_not_empty`.

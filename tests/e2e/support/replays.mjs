@@ -31,9 +31,9 @@ export async function diverged(project, what) {
   return { ...run.replay.divergence, printed: result.stderr };
 }
 
-/** Takes away every provider, key and agent profile. */
+/** Takes away every provider, model, search service and key. The agents keep their instructions. */
 export function switchOff(project, provider) {
-  project.configure({});
+  project.configure({ agents: JSON.parse(project.read(path.join(project.home, '.config/agentd/config.yaml'))).agents });
   for (const name of Object.keys(provider.env)) delete project.env[name];
   project.agentd(['stop']);
   project.daemon = undefined;

@@ -3,6 +3,10 @@
 
 passed=0 failed=0 skipped=0
 
+# Where scripts/setup puts programs from conda-forge. tests/e2e/support/programs.mjs looks there too.
+# shellcheck disable=SC2034
+programs=${AGENTD_PROGRAMS:-${XDG_CACHE_HOME:-$HOME/.cache}/agentd-development}
+
 # build PRESET [OPTION...]
 build() {
   cmake --preset "$1" --log-level=WARNING

@@ -2,6 +2,7 @@
 #include "agentd/config/cards.hpp"
 #include "agentd/config/reports.hpp"
 #include "agentd/core/json.hpp"
+#include "agentd/core/unscoped.hpp"
 #include "agentd/engine/acts.hpp"
 #include "agentd/engine/exports.hpp"
 #include "agentd/engine/memory.hpp"
@@ -23,11 +24,14 @@ Json create_task(Call& call) {
   const std::string notice = change_open_run(call, [&](engine::RunEdit& edit) {
     require_control(call, edit.run, "add tasks");
     core::Card card = config::read_card(field, edit.run.settings.mode);
+    const auto earlier = edit.state.tasks.find(card.id);
     if (card.allowed_paths.empty()) {
+      if (earlier) {
+        core::require_scope(edit.run, edit.state.tasks[*earlier]);
+      }
       card.allowed_paths = {core::k_every_path};
       reply["warnings"].push_back("no allowed_paths, so its scope is not restricted, and the report will say so");
     }
-    const auto earlier = edit.state.tasks.find(card.id);
     config::check_dependencies(field, edit.state.tasks);
     engine::settle_agent(card, "");
     engine::require_agent(card, edit.run, call.engine.environments());

@@ -41,6 +41,10 @@ std::string next_step(const Invocation& invocation, const Json& run) {
     return fmt::format("It is a replay of {}: {}{}.", text_member(replay, "of"), text_member(replay, "status"),
                        why.empty() ? "" : "; " + why);
   }
+  if (run["status"] == "waiting" && text_member(run, "reason").find("`agentd assign ") != std::string::npos) {
+    return fmt::format("Next: {}; to do without the tasks that are left, see {}",
+                       hint("assign " + id + "/TASK --path PATTERN --agent NAME"), hint("approvals"));
+  }
   if (run["status"] == "waiting" && text_member(run, "reason").find(" to decide: ") != std::string::npos) {
     return fmt::format("Next: {}, then approve or deny", hint("approvals"));
   }
@@ -209,7 +213,11 @@ std::string describe_run(const Invocation& invocation, const Json& run) {
     const std::string note = task["reason"] != ""          ? task["reason"]
                              : task["title"] != task["id"] ? task["title"]
                                                            : Json("");
-    tasks.push_back({task["id"], task["role"], task_state(task), task["attempts"].dump(), head(note, 300)});
+    // An imported task's id is often only a number, and it has a reason from the start.
+    const bool is_unscoped = task["role"] == "Worker" && task["allowed_paths"].empty() &&
+                             run["workspace"] == "branch" && task["reason"] != "";
+    const std::string shown = is_unscoped ? fmt::format("{} ({})", head(text_member(task, "title"), 80), note) : note;
+    tasks.push_back({task["id"], task["role"], task_state(task), task["attempts"].dump(), head(shown, 300)});
   }
   std::vector<Strings> gates = {{"GATE", "STATUS", "BASIS", ""}};
   for (const std::string& name : names_of<core::GateId>()) {

@@ -2,6 +2,7 @@
 
 #include "agentd/core/scheduler.hpp"
 #include "agentd/core/task_moves.hpp"
+#include "agentd/core/unscoped.hpp"
 #include "agentd/util/error.hpp"
 
 namespace agentd::core {
@@ -16,6 +17,7 @@ void require_attached(const Task& task) {
 void require_claimable(const RunState& state, Position position, const Claim& claim) {
   const Task& task = state.tasks[position];
   require_attached(task);
+  require_scope(state.run, task);
   if (!state.run.queued_behind.empty()) {
     throw conflict("run_queued", fmt::format("{} is queued behind {}; wait_for_events returns when it starts",
                                              state.run.id, state.run.queued_behind));

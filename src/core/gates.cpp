@@ -2,6 +2,8 @@
 
 #include "agentd/core/leading.hpp"
 #include "agentd/core/rework.hpp"
+#include "agentd/core/task_moves.hpp"
+#include "agentd/core/unscoped.hpp"
 
 #include <algorithm>
 
@@ -21,15 +23,26 @@ GateStatus combine(GateStatus left, GateStatus right) {
   return left == running || right == running ? running : pending;
 }
 
+/// If all were left out they still count, since an empty run never passes.
+Tally without_left_out(const RunState& state, Role role) {
+  Tally tally = state.tasks.tally(role);
+  if (role == Role::worker && is_from_tracker(state.run) && tally.with(TaskStatus::cancelled) < tally.total()) {
+    tally.by_status.at(static_cast<std::size_t>(TaskStatus::cancelled)) -=
+        static_cast<int>(select(state.tasks, [&](const Task& task) { return is_left_out(state.run, task); }).size());
+  }
+  return tally;
+}
+
 Gate role_gate(const RunState& state, Role role) {
-  const Tally& tally = state.tasks.tally(role);
+  const Tally tally = without_left_out(state, role);
   const std::string noun = name_of(role);
   if (tally.total() == 0) {
     return {passed, Basis::none, "the run has no " + noun};
   }
   // agentd sees a Worker's change and a command's exit status; what an agent concludes is its word.
-  const bool seen = role == Role::worker ? !state.run.in_checkout() || tally.launched == tally.total()
-                                         : tally.commands == tally.total();
+  const bool seen = role == Role::worker
+                        ? !(state.run.in_checkout() || state.run.imported) || tally.launched == tally.total()
+                        : tally.commands == tally.total();
   const Basis basis = seen ? Basis::observed : Basis::reported;
   const std::string all = count_of(tally.total(), noun);
   const int lapsed = tally.lapsed(state.run.tree);

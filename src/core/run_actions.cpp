@@ -1,6 +1,7 @@
 #include "agentd/core/leading.hpp"
 #include "agentd/core/scheduler.hpp"
 #include "agentd/core/task_moves.hpp"
+#include "agentd/core/unscoped.hpp"
 #include "agentd/util/error.hpp"
 
 #include <algorithm>
@@ -127,6 +128,7 @@ void edit_task(RunState& state, Position position) {
         fmt::format("a review cannot be edited; edit {0} itself, or send it back with `agentd retry {0} --note TEXT`",
                     task.reviews));
   }
+  require_scope(state.run, state.tasks[position]);
   retry_task(state, position, "");
   state.tasks.update(position, [](Task& task) { task.by_owner = task.launched = true; });
 }
@@ -145,7 +147,9 @@ void fail_run(RunState& state, const std::string& reason) {
 }
 
 void retry_run(RunState& state) {
-  const auto stuck = select(state.tasks, [](const Task& task) { return task.is_stuck(); });
+  const auto stuck = select(state.tasks, [&](const Task& task) {
+    return task.is_stuck() && (task.phase == Phase::dependency || !lacks_scope(state.run, task));
+  });
   const bool asks = std::ranges::any_of(state.approvals, [](const Approval& approval) {
     return approval.is_pending() && approval.kind == ApprovalKind::blocker;
   });

@@ -4,6 +4,7 @@
 #include "agentd/core/rework.hpp"
 #include "agentd/core/scheduler.hpp"
 #include "agentd/core/task_moves.hpp"
+#include "agentd/core/unscoped.hpp"
 
 #include <algorithm>
 
@@ -24,8 +25,9 @@ std::string why_failed(const RunState& state) {
   if (std::string hold = hold_on_launches(state.run); !hold.empty() && state.tasks.has_launchable()) {
     return hold;
   }
-  const auto causes =
-      select(state.tasks, [](const Task& task) { return task.is_stuck() && task.phase != Phase::dependency; });
+  const auto causes = select(state.tasks, [&](const Task& task) {
+    return task.is_stuck() && task.phase != Phase::dependency && !is_left_out(state.run, task);
+  });
   if (!causes.empty()) {
     const Task& task = state.tasks[causes.front()];
     return fmt::format("{} {}: {}{}", task.id, name_of(task.status), task.reason,
@@ -41,7 +43,8 @@ std::string why_failed(const RunState& state) {
 
 std::string last_denial(const RunState& state) {
   const auto denied = std::find_if(state.approvals.rbegin(), state.approvals.rend(), [&](const Approval& approval) {
-    return approval.status == ApprovalStatus::denied && approval.round == state.run.chances;
+    return approval.status == ApprovalStatus::denied && approval.round == state.run.chances &&
+           approval.code != k_needs_scope;
   });
   return denied == state.approvals.rend()
              ? ""
@@ -134,6 +137,12 @@ std::string explain(const RunState& state, Position position) {
   const Task& task = state.tasks[position];
   if (task.status == TaskStatus::running) {
     return fmt::format("{} is running attempt {}: {}", task.id, task.attempts, name_of(task.phase));
+  }
+  if (lacks_scope(state.run, task) && (task.status == TaskStatus::pending || task.status == TaskStatus::blocked)) {
+    const Strings unmet = unmet_dependencies(state.tasks, position);
+    return fmt::format("{} {}{}{}; give it a scope with {}", task.id,
+                       task.is_stuck() ? "is blocked (" + task.reason + ") and " : "", k_waits_for_scope,
+                       unmet.empty() ? "" : ", and for " + join_some(unmet), how_to_assign(state.run, task.id));
   }
   if (task.status != TaskStatus::pending) {
     return fmt::format("{} is {}{}", task.id, name_of(task.status), task.reason.empty() ? "" : ": " + task.reason);

@@ -8,6 +8,7 @@
 #include "agentd/core/run_status.hpp"
 #include "agentd/core/scope.hpp"
 #include "agentd/core/task_moves.hpp"
+#include "agentd/core/unscoped.hpp"
 
 #include <algorithm>
 
@@ -186,6 +187,7 @@ Decisions advance(RunState& state) {
     start_work(state, decisions);
     question = send_workers_back(state, decisions);
     question = question ? question : budget_question(state);
+    question = question ? question : scope_question(state);
   }
   take_up_claims(state.tasks, decisions);
   run.gates = judge_gates(state);

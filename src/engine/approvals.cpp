@@ -5,6 +5,7 @@
 #include "agentd/core/questions.hpp"
 #include "agentd/core/spending.hpp"
 #include "agentd/core/task_moves.hpp"
+#include "agentd/core/unscoped.hpp"
 #include "agentd/engine/chat.hpp"
 #include "agentd/engine/plan_approval.hpp"
 #include "agentd/platform/clock.hpp"
@@ -47,6 +48,9 @@ void widen_card(RunEdit& edit, const core::Approval& approval) {
     }
   }
   store::TaskRecord record = edit.transaction.task(edit.run.id, approval.task_id);
+  if (core::lacks_scope(edit.run, record.task) && record.task.status == core::TaskStatus::pending) {
+    core::set_status(edit.state.tasks, record.position, core::TaskStatus::pending, "");
+  }
   record.card.allowed_paths = core::widen_scope(edit.state, record.position, approval.approved_scope);
   edit.transaction.save_card(edit.run.id, record);
 }
@@ -119,6 +123,9 @@ void grant(RunEdit& edit, core::Approval& approval, const Decision& decision) {
 }
 
 void require_fitting(const core::Approval& approval, const Decision& decision) {
+  if (approval.code == core::k_needs_scope && decision.approved) {
+    throw conflict("scope_needed", fmt::format("approving {} would name no paths; {}", approval.id, approval.reason));
+  }
   if (approval.kind != ApprovalKind::budget && !decision.budget.describe().empty()) {
     throw bad_input("invalid_argument", fmt::format("{} is not about a budget", approval.id));
   }
@@ -132,7 +139,7 @@ core::Approval apply_policy(RunEdit& edit, core::Approval request) {
     return decide_approval(edit, request.id, {.approved = true, .by = "yes, given in advance"});
   }
   const core::ApprovalPolicy policy = edit.run.settings.on_approval;
-  if (policy == core::ApprovalPolicy::wait) {
+  if (policy == core::ApprovalPolicy::wait || request.code == core::k_needs_scope) {
     return request;
   }
   request = decide_approval(edit, request.id,
@@ -218,6 +225,8 @@ core::Approval decide_approval(RunEdit& edit, const std::string& id, const Decis
     act_on_answers(edit, approval, decision.answers);
   } else if (decision.approved) {
     grant(edit, approval, decision);
+  } else if (approval.code == core::k_needs_scope) {
+    core::leave_out_unscoped(edit.state);
   } else if (edit.run.is_chat()) {
     cancel_turns(edit); // Or they would be answered long after, once a later budget is granted.
   }

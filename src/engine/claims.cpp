@@ -2,6 +2,7 @@
 
 #include "agentd/core/claims.hpp"
 #include "agentd/core/task_moves.hpp"
+#include "agentd/core/unscoped.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/util/crypto.hpp"
 
@@ -16,7 +17,8 @@ constexpr std::size_t k_lease_length = 20;
 
 core::Position first_claimable(const core::RunState& state) {
   for (const core::Position position : state.tasks.claimable()) {
-    if (!core::overlapping_writer(state, state.tasks[position])) {
+    if (!core::lacks_scope(state.run, state.tasks[position]) &&
+        !core::overlapping_writer(state, state.tasks[position])) {
       return position;
     }
   }
@@ -29,6 +31,7 @@ bool has_unfinished_work(const std::vector<core::Attempt>& attempts) {
 
 void start_attempt(RunEdit& edit, core::Position position, const core::Claim& claim) {
   const store::TaskRecord record = edit.transaction.task(edit.run.id, edit.state.tasks[position].id);
+  core::require_scope(edit.run, record.task);
   // Off the run's branch there is nothing to audit or to check, only a verdict to take.
   if (!edit.run.in_checkout() && !claim.in_worktree &&
       (record.card.role == core::Role::worker || !record.card.verify.empty()) && !record.task.launched) {

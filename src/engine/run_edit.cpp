@@ -4,6 +4,7 @@
 #include "agentd/core/json.hpp"
 #include "agentd/core/questions.hpp"
 #include "agentd/core/spending.hpp"
+#include "agentd/core/unscoped.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
 
@@ -64,7 +65,7 @@ std::set<core::Position> RunEdit::save_tasks() {
   }
   for (const core::Position position : changed) {
     const core::Task& task = state.tasks[position];
-    const bool ready = state.tasks.is_ready(position);
+    const bool ready = state.tasks.is_ready(position) && !core::lacks_scope(run, task);
     Json data = {{"status", task.status}, {"phase", task.phase},
                  {"reason", task.reason}, {"attempts", task.attempts},
                  {"ready", ready},        {"agent", task.is_command ? core::k_command : task.agent}};

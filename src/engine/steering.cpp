@@ -1,5 +1,6 @@
 #include "agentd/engine/steering.hpp"
 
+#include "agentd/core/unscoped.hpp"
 #include "agentd/engine/activity.hpp"
 #include "agentd/engine/agent_desk.hpp"
 #include "agentd/engine/checkout_run.hpp"
@@ -157,6 +158,7 @@ void edit_result(RunEdit& edit, const std::string& task_id, const core::ResultEd
 
 void change_agent(Engine& engine, RunEdit& edit, const std::string& task_id, const std::string& agent) {
   store::TaskRecord record = edit.transaction.task(edit.run.id, task_id);
+  core::require_scope(edit.run, record.task);
   record.card.agent = lower(agent);
   record.card.command.clear();
   require_agent(record.card, edit.run, engine.environments());

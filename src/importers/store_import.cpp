@@ -15,24 +15,6 @@ std::string setting_for(const std::string& identity) {
   return "import " + sha256_hex(identity);
 }
 
-/// Records with no identity are known by where they lie. Those with one are not, since a new run may take their place.
-std::optional<ImportOutcome> find_earlier(store::Reader& reader, const ImportedRun& imported) {
-  Strings names = imported.identities;
-  names.push_back((imported.identities.empty() ? "last at " : "nameless at ") + imported.source);
-  for (const std::string& name : names) {
-    const Strings noted = split(reader.setting(setting_for(name)), ' ');
-    if (const auto run = noted.empty() ? std::nullopt : reader.find_run(noted.front())) {
-      return ImportOutcome{
-          *run, noted.back() == imported.digest
-                    ? fmt::format("already imported as {}; nothing was added", run->id)
-                    : fmt::format("already imported as {0}, but {1} has changed since; nothing was added. To import "
-                                  "it as it is now, first run `agentd delete {0}`",
-                                  run->id, imported.source)};
-    }
-  }
-  return std::nullopt;
-}
-
 void note_import(store::Transaction& transaction, const ImportedRun& imported, const std::string& run_id) {
   Strings names = imported.identities.empty() ? Strings{"nameless at " + imported.source} : imported.identities;
   names.push_back("last at " + imported.source);
@@ -147,6 +129,24 @@ void restore(engine::RunEdit& edit, const ImportedRun& imported) {
 }
 
 } // namespace
+
+// Records with no identity are known by where they lie. Those with one are not, since a new run may take their place.
+std::optional<ImportOutcome> find_earlier(store::Reader& reader, const ImportedRun& imported) {
+  Strings names = imported.identities;
+  names.push_back((imported.identities.empty() ? "last at " : "nameless at ") + imported.source);
+  for (const std::string& name : names) {
+    const Strings noted = split(reader.setting(setting_for(name)), ' ');
+    if (const auto run = noted.empty() ? std::nullopt : reader.find_run(noted.front())) {
+      return ImportOutcome{
+          *run, noted.back() == imported.digest
+                    ? fmt::format("already imported as {}; nothing was added", run->id)
+                    : fmt::format("already imported as {0}, but {1} has changed since; nothing was added. To import "
+                                  "it as it is now, first run `agentd delete {0}`",
+                                  run->id, imported.source)};
+    }
+  }
+  return std::nullopt;
+}
 
 ImportOutcome store_import(engine::Engine& engine, const git::Repository& repository, const ImportedRun& imported,
                            const platform::Environment& environment) {

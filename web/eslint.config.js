@@ -1,4 +1,4 @@
-// For the panel and for the tests. scripts/lint passes it with --config from the top of the checkout.
+// For the panel, the extension and the tests. scripts/lint passes it with --config from the top of the checkout.
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
@@ -22,7 +22,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['web/src/**/*.{ts,tsx}'],
+    files: ['web/**/*.{ts,tsx}'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

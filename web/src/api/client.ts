@@ -36,6 +36,8 @@ export class Client {
   constructor(
     private readonly token: string,
     private readonly signal?: AbortSignal,
+    /** The daemon's address, where that is not the page's own. */
+    private readonly origin = '',
   ) {}
 
   get<Reply>(route: string, query: Query = {}) {
@@ -130,7 +132,7 @@ export class Client {
   }
 
   private async request(route: string, options: RequestInit, headers: Record<string, string> = {}) {
-    const response = await fetch(`/api/v1${route}`, {
+    const response = await fetch(`${this.origin}/api/v1${route}`, {
       ...options,
       // Encoding leaves a real token as it is, and lets a mangled one reach the daemon to be refused.
       headers: { authorization: `Bearer ${encodeURIComponent(this.token)}`, ...headers },

@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 import { Project, sourceRoot } from '../tests/e2e/support/project.mjs';
-import { question, researchProject } from '../tests/e2e/support/research.mjs';
+import { startSearchServices } from '../tests/e2e/support/search-services.mjs';
 
 const folder = process.argv[2] ?? path.join(sourceRoot, 'examples/samples');
 
@@ -22,6 +22,7 @@ async function save(name, project, args, label) {
   fs.mkdirSync(folder, { recursive: true });
   fs.writeFileSync(path.join(folder, name), `> A sample of \`agentd ${args[0]}\`, made with ${label}.\n\n${output}`);
   console.log(name);
+  return output;
 }
 
 const cleanUps = [];
@@ -34,9 +35,11 @@ try {
   await save('report.md', shop, ['report'], 'scripts in place of models');
   await save('trace.txt', shop, ['trace'], 'scripts in place of models');
 
-  const { project } = await researchProject(owner);
-  await save('research-report.md', project, ['research', question, '--yes'], 'a scripted model. Its sources and their facts are made up');
-  await save('eval-summary.txt', project, ['eval'], 'scripted models. It scores no real model');
+  const evals = new Project(owner);
+  evals.configure({ web: (await startSearchServices(owner)).web });
+  const summary = await save('eval-summary.txt', evals, ['eval'], 'scripted models. It scores no real model');
+  const research = summary.match(/^research-backup-plan .* (r\d+)$/m)[1];
+  await save('research-report.md', evals, ['report', research], 'a scripted model. Its sources and their facts are made up');
 } finally {
   for (const cleanUp of cleanUps.reverse()) await cleanUp();
 }

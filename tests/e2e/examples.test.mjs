@@ -58,7 +58,7 @@ test('the review example fails on its P0, and passes once the plan is mended', (
 test('the one-line change gives every card of every example to a real agent', (t) => {
   const [before, after] = captures(read('examples/README.md'), /^[-+]( .*)$/gm);
   const project = new Project(t);
-  for (const name of ['feature', 'bug-fix', 'review']) {
+  for (const name of ['feature', 'bug-fix', 'review', 'shop']) {
     for (const agent of ['codex', 'claude']) {
       const plan = project.run(read('examples', name, 'run.yaml').replace(before, after.replace('codex', agent)), '--dry-run');
       assert.equal(plan.status, 0, plan.stderr);

@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { binary, sourceRoot } from './project.mjs';
 
 const fence = /^ *```(\w*)\n(.*?)^ *```$/gms;
@@ -71,7 +72,7 @@ export async function runPage(project, text, folder = project.base) {
     if (/\[e\]dit.*: $/.test(screen)) child.stdin.write('y\n');
   });
   await once(child, 'close');
-  return screen.replaceAll('\r', '').split('[end of block]\n').slice(0, -1);
+  return stripVTControlCharacters(screen).replaceAll('\r', '').split('[end of block]\n').slice(0, -1);
 }
 
 /** Where a page says one thing and its commands did another. In a stated line, `...` stands for anything. */

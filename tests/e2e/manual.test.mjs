@@ -96,3 +96,14 @@ test('every key that the settings are read by is in docs/configuration.md', () =
   assert.deepEqual(leftOutOf(page), []);
   assert.deepEqual(leftOutOf(page.replaceAll('`pool_size`', '')), ['pool_size']);
 });
+
+test("the configuration page's examples are valid settings", (t) => {
+  const [settings, config] = captures(readPage('docs/configuration.md'), /^```yaml\n(.*?)^```/gms);
+  const project = new Project(t, { files: { 'agentd.yaml': settings } });
+  const file = `${project.home}/.config/agentd/config.yaml`;
+  const verdicts = () => project.agentd(['doctor', '--json']).json.checks.filter(({ name }) => name.endsWith(' config')).map(({ status }) => status);
+  project.write({ [file]: config });
+  assert.deepEqual(verdicts(), ['ok', 'ok']);
+  project.write({ 'agentd.yaml': config, [file]: settings });
+  assert.deepEqual(verdicts(), ['broken', 'broken']);
+});

@@ -2,6 +2,7 @@
 #include "agentd/config/reports.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/core/review_summary.hpp"
+#include "agentd/core/rework.hpp"
 #include "agentd/core/task_moves.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/exports.hpp"
@@ -94,6 +95,9 @@ Json resolve_finding(Call& call) {
     if (status == FindingStatus::dismissed && (finding.is_serious() || is_launched(call))) {
       throw forbidden(fmt::format(
           "only the owner can dismiss {0}; they do it with `agentd dismiss {1}/{0} --reason WHY`", finding.id, run_id));
+    }
+    if (core::is_pull_request_check(finding)) {
+      throw forbidden(fmt::format("{} is a check of the pull request, and closes when that check passes", finding.id));
     }
     if (finding.is_serious() || is_launched(call)) {
       require_fresh_reviewer(call, edit, finding);

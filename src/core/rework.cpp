@@ -117,11 +117,21 @@ Rework assign(const RunState& state, const Objections& objections, const Approva
 
 } // namespace
 
+bool is_pull_request_check(const Finding& finding) {
+  return finding.task_id.empty() && finding.source.starts_with(k_pull_request_check);
+}
+
+bool is_from_pull_request(const Finding& finding) {
+  return is_pull_request_check(finding) ||
+         (finding.task_id.empty() && finding.source.starts_with(k_pull_request_comment));
+}
+
 bool awaits_owner(const RunState& state, const Finding& finding) {
   const Tally& reviewers = state.tasks.tally(Role::reviewer);
   const auto author = state.tasks.find(finding.task_id);
   const bool closes_its_own = author && state.tasks[*author].role == Role::reviewer;
-  return contains(state.run.reworked, finding.id) && !closes_its_own && reviewers.commands == reviewers.total();
+  return contains(state.run.reworked, finding.id) &&
+         (is_from_pull_request(finding) || (!closes_its_own && reviewers.commands == reviewers.total()));
 }
 
 const Check* on_base(const Run& run, const std::string& command) {

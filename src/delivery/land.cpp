@@ -1,5 +1,6 @@
 #include "agentd/delivery/land.hpp"
 
+#include "agentd/core/change_review.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/delivery/inherited.hpp"
 #include "agentd/delivery/user_checkout.hpp"
@@ -14,6 +15,7 @@ namespace agentd::delivery {
 namespace {
 
 void require_deliverable(const core::Run& run, const LandOptions& options) {
+  core::refuse_change_review(run, "landed");
   if (run.is_thread()) {
     throw conflict("nothing_to_land",
                    fmt::format("{} is a thread, which changes nothing; its run is {}", run.id, run.parent));

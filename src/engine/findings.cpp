@@ -1,11 +1,13 @@
 #include "agentd/engine/findings.hpp"
 
 #include "agentd/core/json.hpp"
+#include "agentd/core/rework.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/error.hpp"
 #include "agentd/util/json.hpp"
 
 #include <set>
+#include <tuple>
 
 namespace agentd::engine {
 namespace {
@@ -27,6 +29,9 @@ void save(RunEdit& edit, core::Finding& finding, const char* event) {
 }
 
 bool same_point(const core::Finding& earlier, const core::Finding& later, const std::string& tree) {
+  if (core::is_from_pull_request(later)) {
+    return earlier.source == later.source;
+  }
   // Lines move when the tree changes, so they tell two points apart only on one tree.
   return earlier.task_id == later.task_id && earlier.title == later.title && earlier.file == later.file &&
          earlier.severity == later.severity && (earlier.tree != tree || earlier.line == later.line);
@@ -37,21 +42,27 @@ core::Finding record_among(RunEdit& edit, std::vector<core::Finding>& known, cor
   const auto same = std::ranges::find_if(known, [&](const core::Finding& earlier) {
     return earlier.status != FindingStatus::resolved && same_point(earlier, finding, tree);
   });
+  if (finding.worker.empty() && !finding.file.empty()) {
+    const Strings authors = edit.transaction.authors_of(edit.run.id, finding.file);
+    finding.worker = authors.empty() ? "" : authors.front();
+  }
+  if (core::is_from_pull_request(finding)) {
+    edit.run.rounds = 0; // A pull request counts its own rounds, and each may need the run's.
+  }
   if (same != known.end()) {
     if (same->status == FindingStatus::open && same->tree != tree) {
       std::erase(edit.run.reworked, same->id); // Seen again, so its Worker may go back again.
       same->tree = tree;
       same->line = finding.line;
+      if (core::is_from_pull_request(finding)) { // The same check may now fail for another reason.
+        std::tie(same->evidence, same->file, same->worker) = std::tie(finding.evidence, finding.file, finding.worker);
+      }
       save(edit, *same, "finding.updated");
     }
     return *same;
   }
   finding.tree = tree;
   finding.created_at = platform::timestamp();
-  if (finding.worker.empty() && !finding.file.empty()) {
-    const Strings authors = edit.transaction.authors_of(edit.run.id, finding.file);
-    finding.worker = authors.empty() ? "" : authors.front();
-  }
   save(edit, finding, "finding.recorded");
   return known.emplace_back(std::move(finding));
 }
@@ -88,7 +99,8 @@ void take_findings(RunEdit& edit, const core::Task& task, const core::Attempt& a
     raised.insert(record_among(edit, known, std::move(finding), attempt.start_tree).id);
   }
   for (const core::Finding& finding : known) {
-    if (!may_close || finding.status != FindingStatus::open || raised.contains(finding.id)) {
+    if (!may_close || finding.status != FindingStatus::open || raised.contains(finding.id) ||
+        core::is_pull_request_check(finding)) {
       continue;
     }
     // A program reports everything each time. From an agent, silence says nothing.

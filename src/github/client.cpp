@@ -63,12 +63,6 @@ std::string url_encoded(std::string_view name) {
   return encoded;
 }
 
-void forget_tokens(platform::Environment& environment) {
-  for (const char* name : {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}) {
-    environment.unset(name);
-  }
-}
-
 Client::Client(Repo repo, platform::Environment environment, std::stop_token stop)
     : m_repo(std::move(repo)), m_environment(std::move(environment)), m_stop(std::move(stop)) {
   if (!m_environment.find_program("gh")) {
@@ -77,7 +71,9 @@ Client::Client(Repo repo, platform::Environment environment, std::stop_token sto
   // gh would send an enterprise token to whichever host a remote names.
   if (m_repo.host != "github.com" && !m_repo.host.ends_with(".ghe.com") &&
       m_repo.host != lower(m_environment.get("GH_HOST"))) {
-    forget_tokens(m_environment);
+    for (const char* name : {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}) {
+      m_environment.unset(name);
+    }
   }
   for (const char* name : {"GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG", "DEBUG", "GH_REPO"}) {
     m_environment.unset(name);

@@ -77,6 +77,8 @@ CREATE INDEX searches_by_run ON searches (run, id);
 CREATE TABLE evidence (run INTEGER NOT NULL, number INTEGER NOT NULL, record TEXT NOT NULL, UNIQUE (run, number)) STRICT;
 
 CREATE TABLE evals (number INTEGER PRIMARY KEY, record TEXT NOT NULL) STRICT;
+
+CREATE TABLE pull_requests (run INTEGER NOT NULL, task TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (run, task)) STRICT;
 )sql"};
 
 std::size_t version_of(Database& database) {

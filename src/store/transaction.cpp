@@ -32,7 +32,8 @@ void Transaction::delete_run(const std::string& run_id) {
         "DELETE FROM findings WHERE run = ?", "DELETE FROM authorship WHERE run = ?",
         "DELETE FROM audits WHERE run = ?", "DELETE FROM approvals WHERE run = ?", "DELETE FROM steering WHERE run = ?",
         "DELETE FROM messages WHERE run = ?", "DELETE FROM searches WHERE run = ?",
-        "DELETE FROM evidence WHERE run = ?", "DELETE FROM events WHERE run = ?"}) {
+        "DELETE FROM evidence WHERE run = ?", "DELETE FROM pull_requests WHERE run = ?",
+        "DELETE FROM events WHERE run = ?"}) {
     database().execute(sql, {run_number(run_id)});
   }
   emit("run.deleted", run_id, "", Json::object()); // Being the newest, it also keeps `seq` from going back.

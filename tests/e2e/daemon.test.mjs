@@ -100,7 +100,7 @@ test('subfolders and linked worktrees find the same daemon', (t) => {
 });
 
 const undoMigration = {
-  5: `DROP TABLE searches; DROP TABLE evidence; DROP TABLE evals;
+  5: `DROP TABLE searches; DROP TABLE evidence; DROP TABLE evals; DROP TABLE pull_requests;
       UPDATE runs SET record = json_remove(record, '$.research', '$.replay', '$.eval');`,
   4: `DROP TABLE studios; DROP TABLE schedules; DROP TABLE firings; DROP TABLE turns; DROP INDEX runs_by_parent; DROP INDEX runs_by_studio;
       UPDATE runs SET record = json_remove(record, '$.request', '$.studio', '$.parent', '$.quote', '$.attachments', '$.schedule', '$.queued_behind',

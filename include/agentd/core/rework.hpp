@@ -14,7 +14,16 @@ struct Rework {
 
 Rework plan_rework(const RunState& state);
 
-/// Whether a finding's Worker has been sent back for it, and only the owner can say if that will do.
+// How the `source` of a finding from a pull request starts. The rest says which check or comment it is.
+constexpr std::string_view k_pull_request_check = "pull-request-check:";
+constexpr std::string_view k_pull_request_comment = "pull-request-comment:";
+
+/// No agent can close such a finding, as none can see the check pass.
+bool is_pull_request_check(const Finding& finding);
+bool is_from_pull_request(const Finding& finding);
+
+/// Whether a finding's Worker has been sent back for it, and only the owner, or its pull request, can say if that will
+/// do.
 bool awaits_owner(const RunState& state, const Finding& finding);
 
 /// How a command did on the base commit, if it was tried there.

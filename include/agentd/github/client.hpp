@@ -44,7 +44,4 @@ private:
 /// For a name in a path or a query. Slashes stay.
 std::string url_encoded(std::string_view name);
 
-/// Removes the variables from which `gh` takes a token.
-void forget_tokens(platform::Environment& environment);
-
 } // namespace agentd::github

@@ -12,6 +12,7 @@ import { Prose } from '../ui/prose';
 import { Icon } from '../ui/status';
 import { Gates } from './gates';
 import { nextAction } from './next-action';
+import { PullRequestLinks } from './pull-request-links';
 import type { RunActions } from './run-actions';
 import { Origins } from './run-origins';
 import { Spend } from './spend';
@@ -29,6 +30,7 @@ function Facts({ run }: { run: Run }) {
         </span>
       )}
       <Origins run={run} />
+      {run.workspace === 'branch' && run.changed && <PullRequestLinks run={run} />}
       {run.landing && (
         <span class="row tone-good">
           <Icon of={GitMerge} />

@@ -1,5 +1,6 @@
 #include "agentd/delivery/report.hpp"
 
+#include "agentd/core/change_review.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/core/spending.hpp"
 #include "agentd/delivery/inherited.hpp"
@@ -209,7 +210,8 @@ Json make_report(engine::Engine& engine, const std::string& run_id) {
                  {"title", run.title},
                  {"status", run.status},
                  {"reason", run.reason},
-                 {"branch", run.branch()},
+                 {"branch", core::is_change_review(run) ? "" : run.branch()},
+                 {"is_review", core::is_change_review(run)},
                  {"base", run.base},
                  {"tip", run.tip},
                  {"gates", run.gates},

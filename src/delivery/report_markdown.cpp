@@ -115,6 +115,10 @@ std::string describe_waiver(const Json& waiver) {
 }
 
 std::string describe_place(const Json& report) {
+  if (member(report, "is_review") == true) {
+    return fmt::format("A review of {}..{}, which agentd has not audited", text_member(report, "base").substr(0, 10),
+                       text_member(report, "tip").substr(0, 10));
+  }
   if (report["workspace"] == "folder") {
     return fmt::format("In a folder of its own; `agentd artefacts {}` lists the files", plain(report, "run_id"));
   }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* k_threads_query = R"(query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
-    nodes { isResolved comments(first: 1) { nodes { databaseId } } } pageInfo { hasNextPage endCursor } } } } })";
+    nodes { isResolved comments(first: 1) { nodes { fullDatabaseId } } } pageInfo { hasNextPage endCursor } } } } })";
 
 std::string key_of(std::string_view kind, const Json& id) {
   return id.is_null() ? "" : fmt::format("{}-{}", kind, id.dump());
@@ -28,7 +28,7 @@ std::set<std::string> resolved_threads(const Client& client, std::int64_t number
     const Json& threads = data.at("repository").at("pullRequest").at("reviewThreads");
     for (const Json& thread : threads.at("nodes")) {
       if (const Json& first = thread.at("comments").at("nodes"); thread.at("isResolved") == true && !first.empty()) {
-        keys.insert(key_of("inline", first.front().at("databaseId")));
+        keys.insert("inline-" + text_member(first.front(), "fullDatabaseId"));
       }
     }
     const Json& page = threads.at("pageInfo");

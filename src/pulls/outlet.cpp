@@ -168,9 +168,9 @@ std::string Outlet::description(const Pull& pull) const {
   std::string report = dump_json(delivery::make_report(m_engine, run().id));
   m_masker.mask_json(report);
   std::string text = delivery::render_report(Json::parse(report));
-  static const RE2 attempt_folder(R"(<worktrees>/\S*?/tree\b)");
+  static const RE2 attempt_folder(R"(WORKTREES/\S*?/tree\b)");
   for (const auto& [folder, name] :
-       std::initializer_list<std::pair<std::string, const char*>>{{run().place.worktrees, "<worktrees>"},
+       std::initializer_list<std::pair<std::string, const char*>>{{run().place.worktrees, "WORKTREES"},
                                                                   {run().place.checkout, "."},
                                                                   {m_site.repository.root.string(), "."},
                                                                   {m_site.environment.home().string(), "~"}}) {

@@ -114,7 +114,7 @@ class GitHub {
 
   #threads({ number }) {
     const nodes = this.pulls[number - 1].inline.filter((comment) => !comment.in_reply_to_id)
-      .map((comment) => ({ isResolved: comment.resolved ?? false, comments: { nodes: [{ databaseId: comment.id }] } }));
+      .map((comment) => ({ isResolved: comment.resolved ?? false, comments: { nodes: [{ fullDatabaseId: String(comment.id) }] } }));
     return { data: { repository: { pullRequest: { reviewThreads: { nodes, pageInfo: { hasNextPage: false, endCursor: null } } } } } };
   }
 

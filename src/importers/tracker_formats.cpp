@@ -195,6 +195,10 @@ void read_task_master(const fs::path& file, Items& items) {
 
 void read_beads(const fs::path& file, Items& items) {
   const std::string text = items.read(file);
+  if (trim(text).starts_with('[')) {
+    throw bad_input("nothing_to_import",
+                    fmt::format("{} is a JSON list, not one issue a line; write it with `bd export`", file.string()));
+  }
   std::size_t number = 0;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
     end = std::min(text.find('\n', start), text.size());

@@ -9,6 +9,7 @@ namespace agentd::importers {
 namespace {
 
 constexpr std::size_t k_most_tasks = 20'000;
+constexpr std::size_t k_longest_first_line = 1U << 20U;
 constexpr std::size_t k_most_problems_told = 50;
 
 bool is_backlog(const fs::path& folder) {
@@ -26,15 +27,15 @@ bool is_backlog(const fs::path& folder) {
 /// An export may have any name, so its start decides: only a line of Beads is an object with a title.
 std::optional<Format> format_of_file(const fs::path& file) {
   const std::string text = Items().read(file);
-  const Json first =
-      Json::parse(head(first_line(trim(text)), 1U << 20U), [](int depth, auto, auto&) { return depth < 2; }, false);
+  const std::string_view start = trim(text);
+  const Json first = Json::parse(start.substr(0, std::min(start.find('\n'), k_longest_first_line)), nullptr, false);
   if (!first.contains("tasks") && (first.contains("title") || first.contains("_type"))) {
     return Format::beads;
   }
   if (lower(file.extension().string()) == ".jsonl") {
     return Format::beads;
   }
-  return lower(text).find("\"tasks\"") != std::string::npos ? std::optional(Format::task_master) : std::nullopt;
+  return text.find("\"tasks\"") != std::string::npos ? std::optional(Format::task_master) : std::nullopt;
 }
 
 std::vector<Source> trackers_in(const fs::path& folder) {
@@ -148,11 +149,18 @@ void Items::sort_fields(const Json& record, const Strings& used, const Strings& 
 }
 
 std::string text_of(const Json& value, std::string_view separator) {
+  if (value.is_number_float()) {
+    return fmt::format("{}", value.get<double>()); // 2.0 is task 2.
+  }
   return value.empty() ? "" : join(texts_in(value.is_array() ? value : Json::array({value})), separator);
 }
 
 Strings ids_in(const Json& value) {
-  return texts_in(split(text_of(value), ','));
+  Strings ids;
+  for (const Json& item : value) {
+    std::ranges::copy(texts_in(split(text_of(item), ',')), std::back_inserter(ids));
+  }
+  return ids;
 }
 
 Source find_source(const fs::path& path) {

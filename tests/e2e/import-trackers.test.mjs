@@ -99,7 +99,8 @@ test('importing again adds only new tasks, and says what differs', (t) => {
   const first = imported(project, '.');
   assert.deepEqual([first.status, first.gates.final_delivery.basis, first.gates.verify_complete.basis], ['completed', 'reported', 'none']);
   project.write({ '../copy.json': Buffer.from(`\ufeff${project.read(tasksFile).replaceAll('\n', '\r\n')}`, 'utf16le') });
-  for (const source of [tasksFile, '../copy.json']) assert.deepEqual(imported(project, source).warnings, ['already imported as r1; nothing was added']);
+  project.write({ '../floats.json': project.read(tasksFile).replaceAll(/"id": \d/g, '$&.0') });
+  for (const source of [tasksFile, '../copy.json', '../floats.json']) assert.deepEqual(imported(project, source).warnings, ['already imported as r1; nothing was added']);
 
   project.write({ [tasksFile]: tagged(task(1, { title: 'Renamed' }), task(3, { dependencies: [1] })) });
   assert.deepEqual(imported(project, '.', '--dry-run').tasks.map(({ id }) => id), ['3']);

@@ -20,6 +20,7 @@ import { Output } from '../ui/terminal-text';
 import { NotAcceptedForm } from './ask/not-accepted';
 import { QuestionsForm } from './ask/questions';
 
+const AssignForm = lazy(async () => (await import('./assign')).AssignForm);
 const ProposalForm = lazy(async () => (await import('./ask/proposal')).ProposalForm);
 
 /** What the person may adjust before approving. A limit that the request does not have is undefined. */
@@ -183,6 +184,7 @@ function YesOrNo({ approval }: { approval: Approval }) {
 
 function Decision({ approval }: { approval: Approval }) {
   if (approval.kind === 'plan') return <ProposalForm proposal={approval as Proposal} />;
+  if (approval.code === 'needs_scope') return <AssignForm approval={approval} />;
   if (approval.code === 'not_accepted') return <NotAcceptedForm approval={approval} />;
   return approval.kind === 'question' ? <QuestionsForm approval={approval} /> : <YesOrNo approval={approval} />;
 }

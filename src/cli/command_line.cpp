@@ -1,5 +1,5 @@
 #include "agentd/cli/terminal.hpp"
-#include "agentd/cli/verb.hpp"
+#include "agentd/cli/verb_table.hpp"
 #include "agentd/util/version.hpp"
 
 #include <CLI/CLI.hpp>
@@ -8,6 +8,9 @@
 
 namespace agentd::cli {
 namespace {
+
+constexpr const char* k_folder_help = "Work on the repository that holds this folder";
+constexpr const char* k_json_help = "Print one JSON value; progress goes to standard error";
 
 /// CLI11 would read a word such as "[a,b]" as a list. It gets a last byte that no argument can hold, until it is kept.
 Strings shielded(Strings words) {
@@ -24,8 +27,8 @@ std::string unshielded(const std::string& word) {
 }
 
 void add_common_options(CLI::App& app, std::string& folder, bool& json) {
-  app.add_option("-C", folder, "Work on the repository that holds this folder")->type_name("DIR");
-  app.add_flag("--json", json, "Print one JSON value; progress goes to standard error");
+  app.add_option("-C", folder, k_folder_help)->type_name("DIR");
+  app.add_flag("--json", json, k_json_help);
 }
 
 void add_option(CLI::App& command, const Option& option, Invocation& invocation) {
@@ -50,8 +53,48 @@ void add_option(CLI::App& command, const Option& option, Invocation& invocation)
 
 } // namespace
 
+std::vector<VerbGroup> verb_table() {
+  return {{"Run", ask_verbs()},
+          {"Run", run_verbs()},
+          {"Run", research_verbs()},
+          {"Run", change_review_verbs()},
+          {"Run", follow_up_verbs()},
+          {"Run", schedule_verbs()},
+          {"Look", look_verbs()},
+          {"Look", artefact_verbs()},
+          {"Examine", trace_verbs()},
+          {"Examine", replay_verbs()},
+          {"Examine", comparison_verbs()},
+          {"Examine", eval_verbs()},
+          {"Act", act_verbs()},
+          {"Act", pull_request_verbs()},
+          {"Act", steering_verbs()},
+          {"Act", gc_verbs()},
+          {"Decide", decide_verbs()},
+          {"Built-in agent", chat_verbs()},
+          {"Built-in agent", model_verbs()},
+          {"Built-in agent", skill_verbs()},
+          {"Built-in agent", agent_memory_verbs()},
+          {"Daemon", daemon_verbs()},
+          {"For agents", agent_verbs()},
+          {"For agents", tool_verbs()},
+          {"Set up", install_verbs()},
+          {"Set up", studio_verbs()},
+          {"Set up", import_verbs()},
+          {"Set up", backup_verbs()},
+          {"Set up", system_verbs()}};
+}
+
+std::vector<Option> common_options() {
+  return {{"-C", k_folder_help}, {"--json", k_json_help, Takes::nothing}};
+}
+
 int run_command_line(int argc, char** argv) {
-  CLI::App app("Run several coding agents on one repository, and trust what comes back.", "agentd");
+  if (argc > 1 && argv[1] == k_complete_word) {
+    write_text(stdout, completions_of({argv + 2, argv + argc}));
+    return 0;
+  }
+  CLI::App app(k_summary, "agentd");
   app.set_version_flag("--version", fmt::format("agentd {}", version()));
   app.footer("Exit codes: 0 success, 1 the work failed, 2 bad input, 3 waiting. Try `agentd demo` first.");
   app.require_subcommand(0, 1);
@@ -59,35 +102,7 @@ int run_command_line(int argc, char** argv) {
   std::string folder;
   add_common_options(app, folder, invocation.json);
 
-  const std::vector<std::pair<const char*, std::vector<Verb>>> groups = {{"Run", ask_verbs()},
-                                                                         {"Run", run_verbs()},
-                                                                         {"Run", research_verbs()},
-                                                                         {"Run", change_review_verbs()},
-                                                                         {"Run", follow_up_verbs()},
-                                                                         {"Run", schedule_verbs()},
-                                                                         {"Look", look_verbs()},
-                                                                         {"Look", artefact_verbs()},
-                                                                         {"Examine", trace_verbs()},
-                                                                         {"Examine", replay_verbs()},
-                                                                         {"Examine", comparison_verbs()},
-                                                                         {"Examine", eval_verbs()},
-                                                                         {"Act", act_verbs()},
-                                                                         {"Act", pull_request_verbs()},
-                                                                         {"Act", steering_verbs()},
-                                                                         {"Act", gc_verbs()},
-                                                                         {"Decide", decide_verbs()},
-                                                                         {"Built-in agent", chat_verbs()},
-                                                                         {"Built-in agent", model_verbs()},
-                                                                         {"Built-in agent", skill_verbs()},
-                                                                         {"Built-in agent", agent_memory_verbs()},
-                                                                         {"Daemon", daemon_verbs()},
-                                                                         {"For agents", agent_verbs()},
-                                                                         {"For agents", tool_verbs()},
-                                                                         {"Set up", install_verbs()},
-                                                                         {"Set up", studio_verbs()},
-                                                                         {"Set up", import_verbs()},
-                                                                         {"Set up", backup_verbs()},
-                                                                         {"Set up", system_verbs()}};
+  const std::vector<VerbGroup> groups = verb_table();
   const Verb* chosen = nullptr;
   Strings names;
   for (const auto& [group, verbs] : groups) {

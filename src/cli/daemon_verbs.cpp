@@ -1,7 +1,8 @@
+#include "agentd/cli/serving.hpp"
 #include "agentd/cli/terminal.hpp"
-#include "agentd/cli/verb.hpp"
 #include "agentd/config/field.hpp"
-#include "agentd/daemon/daemon.hpp"
+#include "agentd/daemon/personal.hpp"
+#include "agentd/daemon/service.hpp"
 #include "agentd/platform/system.hpp"
 #include "agentd/util/json.hpp"
 
@@ -9,20 +10,6 @@ namespace agentd::cli {
 namespace {
 
 constexpr int k_highest_port = 65535;
-
-daemon::Options serve_options(const Invocation& invocation) {
-  const auto document =
-      config::Document::of({{"port", invocation.value("port")}, {"idle-timeout", invocation.value("idle-timeout")}});
-  const config::Field given(document);
-  daemon::Options options;
-  if (invocation.has("port")) {
-    options.port = given["port"].integer(0, k_highest_port, 0);
-  }
-  if (invocation.has("idle-timeout")) {
-    options.idle_timeout = given["idle-timeout"].duration(Millis(0));
-  }
-  return options;
-}
 
 bool open_browser(const std::string& link) {
   const auto environment = platform::Environment::current();
@@ -60,6 +47,11 @@ void keep_alive(daemon::Link& link) {
 
 ExitCode serve(Invocation& invocation) {
   const daemon::Options options = serve_options(invocation);
+  if (invocation.has("service")) {
+    invocation.outside = Outside::refuses; // A repository that is gone must not become the personal workspace.
+    daemon::serve_as_service([&] { return invocation.repository(); }, options);
+    return ExitCode::success;
+  }
   const git::Repository& repository = invocation.repository();
   if (invocation.has("detach")) {
     const std::string failure = platform::start_detached([&](const std::function<void()>& ready) {
@@ -102,6 +94,7 @@ ExitCode print_token(Invocation& invocation) {
 }
 
 ExitCode open_panel(Invocation& invocation) {
+  choose_personal_workspace(invocation);
   const daemon::Address address = invocation.link().address();
   const std::string link = daemon::panel_link(address, invocation.link().token());
   const bool opened = !invocation.has("print") && open_browser(link);
@@ -111,6 +104,32 @@ ExitCode open_panel(Invocation& invocation) {
 
 } // namespace
 
+daemon::Options serve_options(const Invocation& invocation) {
+  const auto document =
+      config::Document::of({{"port", invocation.value("port")}, {"idle-timeout", invocation.value("idle-timeout")}});
+  const config::Field given(document);
+  daemon::Options options;
+  if (invocation.has("port")) {
+    options.port = given["port"].integer(0, k_highest_port, 0);
+  }
+  if (invocation.has("idle-timeout")) {
+    options.idle_timeout = given["idle-timeout"].duration(Millis(0));
+  }
+  return options;
+}
+
+Option personal_option() {
+  return {"--personal", "For your personal workspace, also from inside a repository", Takes::nothing};
+}
+
+void choose_personal_workspace(Invocation& invocation) {
+  if (invocation.has("personal")) {
+    const auto environment = platform::Environment::current();
+    daemon::create_personal_workspace(environment);
+    invocation.folder = daemon::personal_workspace(environment);
+  }
+}
+
 std::vector<Verb> daemon_verbs() {
   return {
       {"serve",
@@ -118,7 +137,8 @@ std::vector<Verb> daemon_verbs() {
        {{"--port", "The port on 127.0.0.1; by default the last one used, else 9876, else a free one"},
         {"--open", "Open the panel in a browser", Takes::nothing},
         {"--detach", "Go into the background", Takes::nothing},
-        {"--idle-timeout", "Leave after this long with nothing to do, such as 10m"}},
+        {"--idle-timeout", "Leave after this long with nothing to do, such as 10m"},
+        {"--service", "As the systemd unit does: replace a running daemon, and print no token", Takes::nothing}},
        serve,
        Outside::creates},
       {"stop", "Stop the daemon; unfinished runs resume at its next start", {}, stop, Outside::joins},
@@ -126,7 +146,7 @@ std::vector<Verb> daemon_verbs() {
       {"token", "Print the token for the REST API", {}, print_token, Outside::joins},
       {"open",
        "Open the panel in a browser",
-       {{"--print", "Print the sign-in link instead", Takes::nothing}},
+       {{"--print", "Print the sign-in link instead", Takes::nothing}, personal_option()},
        open_panel,
        Outside::creates},
   };

@@ -1,5 +1,6 @@
 #include "agentd/daemon/link.hpp"
 
+#include "agentd/daemon/service.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
 
@@ -24,6 +25,9 @@ void wait_until(const std::function<bool()>& done, const std::string& failure) {
 }
 
 void start_daemon(const git::Repository& repository) {
+  if (Service(repository.root, platform::Environment::current()).start()) {
+    return;
+  }
   const auto result =
       platform::run_process({.arguments = {platform::executable_path(), "serve", "--detach", "--idle-timeout", "10m",
                                            "--json", "-C", repository.checkout},

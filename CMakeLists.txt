@@ -23,6 +23,8 @@ agentd_write_embedded(agentd_lib)
 add_executable(agentd src/main.cpp)
 target_link_libraries(agentd PRIVATE agentd_lib)
 
+include(cmake/Install.cmake)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -44,8 +44,12 @@ tap_total() {
 
 # run_node_tests PRESET FILES_AT_ONCE FILE...
 run_node_tests() {
-  local results=build/$1/node-results.tap status=0
+  local results=build/$1/node-results.tap status=0 PATH=$PATH
   : >"$results"
+  # Debian 12's Node 18 builds agentd, but the tests and the agents in them need 20. tests/package.json brings 22.
+  if (($(node --print 'parseInt(process.versions.node)') < 20)); then
+    PATH=$PWD/tests/node_modules/node-linux-$(node --print process.arch)/bin:$PATH
+  fi
   AGENTD_BINARY=$PWD/build/$1/agentd node --test --test-concurrency="$2" \
     --test-reporter=spec --test-reporter-destination=stdout \
     --test-reporter=tap --test-reporter-destination="$results" "${@:3}" || status=$?

@@ -22,6 +22,8 @@ endforeach()
 install(FILES packaging/agentd.desktop DESTINATION ${share}/applications)
 install(FILES web/public/icon.svg DESTINATION ${share}/icons/hicolor/scalable/apps RENAME agentd.svg)
 install(FILES web/public/icon-512.png DESTINATION ${share}/icons/hicolor/512x512/apps RENAME agentd.png)
+# A build of only the target agentd, as by scripts/start, can be installed too.
+install(FILES ${vsix} DESTINATION ${share}/agentd OPTIONAL)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 

@@ -182,6 +182,9 @@ void Restoration::unpack(const fs::path& file) {
     if (digest.finish() != unseen[*name]) {
       throw damaged(*name + " differs from its digest");
     }
+    if (fs::path(*name).parent_path().filename() == "attachments") {
+      fs::permissions(m_draft.path() / *name, fs::perms::owner_read);
+    }
     unseen.erase(*name);
   }
   if (!unseen.empty()) {

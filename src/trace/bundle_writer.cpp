@@ -4,16 +4,14 @@
 #include "agentd/git/tree_files.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/platform/walk.hpp"
+#include "agentd/platform/zip.hpp"
 #include "agentd/store/state_text.hpp"
 #include "agentd/store/trace.hpp"
 #include "agentd/trace/bundle.hpp"
 #include "agentd/trace/formats.hpp"
 #include "agentd/util/version.hpp"
 
-#include <ctime>
 #include <future>
-
-#include <minizip/zip.h>
 
 namespace agentd::trace {
 namespace {
@@ -309,28 +307,6 @@ Error in_the_way(const fs::path& folder) {
   return bad_input("folder_not_empty", fmt::format("{} is in the way; name a new or empty folder", folder.string()));
 }
 
-void add_to_zip(zipFile zip, const std::string& name, const fs::path& file) {
-  const std::time_t now = std::time(nullptr);
-  std::tm time{};
-  localtime_r(&now, &time);
-  zip_fileinfo info{};
-  info.tmz_date.tm_mday = time.tm_mday;
-  info.tmz_date.tm_mon = time.tm_mon;
-  info.tmz_date.tm_year = time.tm_year;
-  info.external_fa = 0100600UL << 16U;
-  constexpr unsigned long k_made_on_unix = 3U << 8U;
-  constexpr unsigned long k_utf8_name = 1U << 11U;
-  bool written = zipOpenNewFileInZip4(zip, name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr, Z_DEFLATED,
-                                      Z_BEST_SPEED, 0, -MAX_WBITS, DEF_MEM_LEVEL, Z_DEFAULT_STRATEGY, nullptr, 0,
-                                      k_made_on_unix, k_utf8_name) == ZIP_OK;
-  read_in_blocks(file, [&](std::string_view block) {
-    written = written && zipWriteInFileInZip(zip, block.data(), block.size()) == ZIP_OK;
-  });
-  if (!written || zipCloseFileInZip(zip) != ZIP_OK) {
-    throw platform::system_failure("cannot write the zip file");
-  }
-}
-
 } // namespace
 
 Json write_bundle(engine::Engine& engine, const std::string& run_id, const fs::path& folder,
@@ -370,18 +346,16 @@ std::string zip_bundle(engine::Engine& engine, const std::string& run_id, const 
   const fs::path file = scratch.path() / "bundle.zip";
   Json files = write_bundle(engine, run_id, scratch.path() / name, options)["files"];
   files[k_manifest_file] = nullptr;
-  const auto close = [](zipFile open) { return zipClose(open, nullptr); };
-  std::unique_ptr<void, decltype(close)> zip(zipOpen64(file.c_str(), APPEND_STATUS_CREATE), close);
+  platform::ZipWriter zip(file);
   for (const auto& [path, digest] : files.items()) {
-    add_to_zip(zip.get(), fmt::format("{}/{}", name, path), scratch.path() / name / path);
+    const fs::path source = scratch.path() / name / path;
+    zip.add(fmt::format("{}/{}", name, path), [&](const platform::BlockSink& sink) { read_in_blocks(source, sink); });
     if (fs::file_size(file) > k_largest_zip - (16U << 20U)) { // Its directory is still to come.
       throw Error(ErrorKind::too_large, "too_large",
                   fmt::format("the bundle is too large to download; use `agentd trace {} --export DIR`", run_id));
     }
   }
-  if (close(zip.release()) != ZIP_OK) {
-    throw platform::system_failure("cannot write the zip file");
-  }
+  zip.finish();
   return platform::read_file(file, k_largest_zip).value();
 }
 

@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { scriptedChat } from './support/chat.mjs';
 import { Project } from './support/project.mjs';
 import { attemptsOf, byTask, exits, Signals, worker } from './support/runs.mjs';
 
@@ -84,6 +85,42 @@ test('a backup made during work is restored in a clone elsewhere, where its runs
   exits(0, clone.agentd(['land', 'r1']));
   assert.equal(clone.read('a/new.txt'), 'a\n');
   assert.deepEqual([project.root, project.home].filter(fs.existsSync), [], 'nothing goes back to the old paths');
+});
+
+test('conversations, attachments, artefacts and a checkout run come back, with all that was acknowledged before the backup', async (t) => {
+  const { project, replies, agentd } = await scriptedChat(t);
+  const chat = (await project.api('POST', '/conversations', {})).body;
+  replies.push(() => (fs.writeFileSync(path.join(chat.workspace, 'note.txt'), 'kept'), { text: 'Written' }));
+  await project.api('POST', `/conversations/${chat.id}/messages`, { text: 'Write' });
+  await project.api('GET', `/runs/${chat.id}/wait?timeout=2m`);
+  project.write({ '../数据 1.csv': 'a,b\n' });
+  exits(0, project.run({ task: 'Site', workspace: 'folder', tasks: [worker('site')] }, '--attach', '../数据 1.csv'));
+  exits(3, project.run({ task: 'Shared', workspace: 'checkout', tasks: [worker('here')] }));
+  exits(0, project.run({ task: 'Growing', agent: 'none', tasks: [{ id: 't0', allowed_paths: ['t'] }] }, '--detach'));
+  let added = 1;
+  const add = async () => assert.equal((await project.api('POST', '/runs/r4/tasks', { id: `t${added++}`, allowed_paths: ['t'] })).status, 201);
+  await add();
+  let backup;
+  void agentd(['backup', '../backup.zip', '--json']).then((result) => (backup = result));
+  while (!backup) await add();
+  const file = exits(0, backup).path;
+
+  const other = new Project(t);
+  exits(0, other.agentd(['restore', file]));
+  const grown = exits(3, other.agentd(['wait', 'r4', '--json']));
+  assert.ok(grown.tasks.length >= 2 && grown.tasks.length <= added);
+  assert.deepEqual(grown.tasks.map(({ id }) => id), Array.from({ length: grown.counts.total }, (_, at) => `t${at}`));
+  assert.match(other.agentd(['logs', chat.id]).stdout, /Written/);
+  const { workspace } = (await other.api('GET', `/conversations/${chat.id}`)).body;
+  assert.equal((await other.api('POST', `/conversations/${chat.id}/restore`, { snapshot: 's1' })).status, 200);
+  assert.deepEqual([workspace.startsWith(other.home), fs.readFileSync(path.join(workspace, 'note.txt'), 'utf8')], [true, 'kept']);
+  exits(0, other.agentd(['artefacts', 'r2', '--save', '../saved']));
+  assert.equal(other.read('../saved/site/new.txt'), 'site\n');
+  const attachment = other.path('.codex-multi-agent/runs/r2/attachments/数据 1.csv');
+  assert.deepEqual([other.read(attachment), fs.statSync(attachment).mode & 0o777], ['a,b\n', 0o400]);
+  for (const id of ['r2', 'r3']) exits(0, other.agentd(['trace', id, '--export', `../${id}`]));
+  other.write({ 'here/new.txt': 'here\n', 'stray.txt': 'nobody owns this\n' });
+  assert.deepEqual(exits(1, other.agentd(['audit', 'r3', '--json'])).violations.map((violation) => violation.path), ['stray.txt']);
 });
 
 test('restoring over a store needs --replace, and keeps what it replaces', (t) => {

@@ -13,9 +13,10 @@ export const withoutLinks = (text: string) => oneLine(text).replaceAll('](', '] 
 export const keyOf = ({ run_id: run, id, created_at: time }: Approval) => `${run}/${id}/${time}`;
 
 /** All that approving grants, and then the reason given. */
-export function describeRequest({ summary, scope, reason, risk }: Approval) {
+export function describeRequest({ kind, summary, scope, reason, risk }: Approval) {
   const paths = scope.every((pattern) => summary.includes(pattern)) ? '' : `Paths: ${scope.join(', ')}`;
   const parts = [summary, paths, summary.includes(reason) ? '' : reason, risk && `Risk: ${risk}`];
+  if (kind === 'blocker') parts.push('Approving starts another attempt');
   return oneLine(parts.filter(Boolean).join(' · '));
 }
 

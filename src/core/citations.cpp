@@ -19,7 +19,8 @@ constexpr std::size_t k_most_citations = 5000;
 constexpr std::size_t k_most_problems = 50;
 constexpr std::size_t k_shown_bytes = 120;
 constexpr int k_longest_range = 200;
-constexpr int k_bold_level = 7; // A line in bold ranks below every real heading.
+constexpr int k_bold_section_level = 7; // A line in bold ranks below every real heading.
+constexpr int k_bold_label_level = 8;
 
 using Node = cmark_node*;
 
@@ -82,13 +83,23 @@ bool names_references(Node heading) {
   return RE2::FullMatch(name_of_section(heading), name);
 }
 
+bool names_section(Node heading) {
+  static const RE2 name(R"(\b(summary|overview|introduction|background|analysis|discussion|conclusions?|limitations|)"
+                        R"(recommendations|methods?|methodology)\b|摘 要|分 析|结 论)");
+  return RE2::PartialMatch(name_of_section(heading), name) || mentions_key_findings(heading) ||
+         names_references(heading);
+}
+
 /// 0 if it is no heading.
 int heading_level(Node block) {
   if (!is(block, "paragraph")) {
     return cmark_node_get_heading_level(block);
   }
   const bool is_title = is_all_bold(block) || names_key_findings(block) || names_references(block);
-  return is_title && ids_in(prose_of(block)).empty() ? k_bold_level : 0;
+  if (!is_title || !ids_in(prose_of(block)).empty()) {
+    return 0;
+  }
+  return names_section(block) ? k_bold_section_level : k_bold_label_level;
 }
 
 /// The blocks under the headings that `is_wanted`, each up to the next heading of its rank or a higher one.
@@ -115,9 +126,23 @@ bool is_lead_in(Node block) {
   if (const int level = heading_level(block); level > 0) {
     return heading_level(next) == 0 || heading_level(next) > level;
   }
-  const bool opens_list = is(next, "list") && is(cmark_node_previous(block), "heading") &&
+  const bool opens_list = is(next, "list") && heading_level(cmark_node_previous(block)) > 0 &&
                           text.size() <= k_shown_bytes && text.find_first_of("0123456789") == std::string::npos;
   return opens_list || (ends_in_colon(text) && heading_level(next) == 0);
+}
+
+/// A block quote that is the writer's own aside, such as "> **Note:** ..." or "> [!WARNING]".
+bool is_callout(Node quote) {
+  static const RE2 label(
+      R"((?i)^(\[![a-z]+\]|[^\pL"“]*(notes?|caveats?|caution|warning|important|limitations?|disclaimer|)"
+      R"(tl;? ?dr|bottom line|(key )?takeaways?)( on [\pL ]{1,30})?:))");
+  return RE2::PartialMatch(prose_of(quote), label);
+}
+
+/// A paragraph that was split off has no line of its own.
+int line_of(Node node) {
+  const int line = cmark_node_get_start_line(node);
+  return line > 0 ? line : cmark_node_get_start_line(cmark_node_first_child(node));
 }
 
 class Checker {
@@ -163,6 +188,9 @@ private:
       }
       check_block(block);
     }
+    for (const LinkedCitation& link : markdown.linked_citations()) {
+      check_link(link);
+    }
     check_findings(blocks);
     const Markdown continued(std::string(body) + "\n\n# References");
     if (!is(cmark_node_last_child(continued.root()), "heading")) {
@@ -170,8 +198,9 @@ private:
     }
   }
 
-  void add(const char* code, Node place, const std::string& message) {
-    const int line = cmark_node_get_start_line(place);
+  void add(const char* code, Node place, const std::string& message) { add_at(code, line_of(place), message); }
+
+  void add_at(const char* code, int line, const std::string& message) {
     if (m_check.problems.size() < k_most_problems) {
       m_check.problems.push_back({code, line, line > 0 ? fmt::format("line {}: {}", line, message) : message});
     }
@@ -194,7 +223,7 @@ private:
   void check_block(Node block) {
     std::set<Node> in_block_quote;
     for (Node node : nodes_under(block)) {
-      if (in_block_quote.contains(cmark_node_parent(node)) || is(node, "block_quote")) {
+      if (in_block_quote.contains(cmark_node_parent(node)) || (is(node, "block_quote") && !is_callout(node))) {
         in_block_quote.insert(node);
       }
       if (!is(node, "paragraph") && !is(node, "heading") && !is(node, "table_row") && !is(node, "table_header")) {
@@ -203,6 +232,7 @@ private:
       const std::string text = prose_of(node);
       const Strings ids = ids_in(text);
       check_ids(node, ids);
+      check_definitions(node, text);
       if (in_block_quote.contains(node)) {
         check_block_quote(node, text);
       } else if (!is(node, "heading") || !ids.empty()) { // A title may repeat the question's words.
@@ -221,6 +251,27 @@ private:
             fmt::format("[{}] is not in the evidence, which {}; cite only what is there", id,
                         m_evidence.empty() ? "is empty" : "ends at " + m_evidence.back().id));
       }
+    }
+  }
+
+  /// In Markdown, "[E1]: https://..." makes a link of every [E1].
+  void check_definitions(Node place, re2::StringPiece text) {
+    static const RE2 definition(R"((?im)(?:\A|\n)(\[\^?E\d+\]): *(https?://\S*[^\s.,;]))");
+    for (LinkedCitation link{.line = line_of(place)}; RE2::FindAndConsume(&text, definition, &link.text, &link.url);) {
+      check_link(link);
+    }
+  }
+
+  void check_link(const LinkedCitation& link) {
+    Strings ids = ids_in(link.text);
+    std::erase_if(ids, [&](const std::string& id) { return !m_by_id.contains(id); });
+    const auto is_its_address = [&](const std::string& id) {
+      return normalize_url(m_by_id[id]->url) == normalize_url(link.url);
+    };
+    if (!ids.empty() && !link.url.empty() && !link.url.starts_with('#') && std::ranges::none_of(ids, is_its_address)) {
+      add_at("wrong_link", link.line,
+             fmt::format("{} links to {}, which is not the address of that evidence; cite without a link",
+                         shown(link.text), shown(link.url)));
     }
   }
 
@@ -305,7 +356,7 @@ private:
 
   /// Markdown takes lines that start with "•" or "(1)" for one paragraph.
   void check_paragraph(Node paragraph) {
-    static const RE2 bullet(R"((?i)\n\s*([•·●▪◦–—]|[(（]\d+[)）]|\d+([、．]|[.)]\D)|finding \d))");
+    static const RE2 bullet(R"((?i)\n\s*([•·–—→\p{So}]|[(（]\d+[)）]|\d+([、．]|[.)]\D)|finding \d))");
     std::string text = prose_of(paragraph);
     RE2::GlobalReplace(&text, bullet, "\f\\1");
     for (const std::string& finding : split(text, '\f')) {

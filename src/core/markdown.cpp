@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 
 #include <cmark-gfm-core-extensions.h>
 
@@ -12,7 +13,7 @@ namespace {
 
 cmark_node* parse(std::string text) {
   // As a link's definition, "[E1]: ..." would vanish, and make one link of "[E2][E1]".
-  static const RE2 definition(R"((?im)^([ >*+-]*)(\[\^?E\d+\]:))");
+  static const RE2 definition(R"((?im)^([ >*+\d.)-]*)(\[\^?E\d+\]:))");
   RE2::GlobalReplace(&text, definition, R"(\1\\\2)");
 
   // Only tables: the extensions for inline text change a table that all threads share.
@@ -45,15 +46,62 @@ void make_text_of_html(cmark_node* node) {
   replace(node, paragraph);
 }
 
-void make_plain_link(cmark_node* node) {
-  static const RE2 ids(R"((?i)\[?(E\d+(?:[,; ]+E\d+)*)\]?)");
+void make_plain_link(cmark_node* node, std::vector<LinkedCitation>& linked) {
+  static const RE2 ids(R"((?i)\[?(E\d+(?:[,; –-]+E\d+)*(?::[^\]]*)?)\]?)");
   if (std::string cited; RE2::FullMatch(prose_of(node), ids, &cited)) {
-    replace(node, new_text("[" + cited + "]"));
+    linked.push_back({"[" + cited + "]", cmark_node_get_url(node), cmark_node_get_start_line(node)});
+    replace(node, new_text(linked.back().text));
   } else if (cmark_node_get_type(node) == CMARK_NODE_IMAGE) {
     cmark_node* link = cmark_node_new(CMARK_NODE_LINK);
     cmark_node_set_url(link, cmark_node_get_url(node));
     cmark_node_append_child(link, new_text(cmark_node_first_child(node) == nullptr ? "image" : prose_of(node)));
     replace(node, link);
+  }
+}
+
+bool is(cmark_node* node, cmark_node_type type) {
+  return cmark_node_get_type(node) == type;
+}
+
+bool is_break(cmark_node* node) {
+  return is(node, CMARK_NODE_SOFTBREAK) || is(node, CMARK_NODE_LINEBREAK);
+}
+
+/// Whether the line that starts with this node is in bold throughout, and cites nothing.
+bool starts_title(cmark_node* node) {
+  cmark_node* next = cmark_node_next(node);
+  if (is(next, CMARK_NODE_TEXT) && prose_of(next) == ":") {
+    next = cmark_node_next(next);
+  }
+  return is(node, CMARK_NODE_STRONG) && (next == nullptr || is_break(next)) &&
+         prose_of(node).find('[') == std::string::npos;
+}
+
+/// Such as "**Speed:** ..." or "**Speed**: ...".
+bool starts_label(cmark_node* node) {
+  cmark_node* next = cmark_node_next(node);
+  return is(node, CMARK_NODE_STRONG) &&
+         (prose_of(node).ends_with(':') || (is(next, CMARK_NODE_TEXT) && prose_of(next).starts_with(':')));
+}
+
+/// Models write titles and labelled lines in bold with no blank line between them, which Markdown runs together.
+void split_at_bold_lines(cmark_node* paragraph) {
+  cmark_node* line = cmark_node_first_child(paragraph);
+  if (!is(line, CMARK_NODE_STRONG)) {
+    return;
+  }
+  cmark_node* part = paragraph;
+  bool follows_title = starts_title(line);
+  for (cmark_node* next = line; next != nullptr;) {
+    cmark_node* node = std::exchange(next, cmark_node_next(next));
+    if (is_break(node) && next != nullptr &&
+        (std::exchange(follows_title, starts_title(next)) || follows_title || starts_label(next))) {
+      cmark_node* earlier = std::exchange(part, cmark_node_new(CMARK_NODE_PARAGRAPH));
+      cmark_node_insert_after(earlier, part);
+      cmark_node_free(node);
+    } else if (part != paragraph) {
+      cmark_node_append_child(part, node);
+    }
   }
 }
 
@@ -67,7 +115,9 @@ Markdown::Markdown(std::string_view text) : m_root(parse(std::string(text)), cma
     if (type == CMARK_NODE_HTML_BLOCK || type == CMARK_NODE_HTML_INLINE) {
       make_text_of_html(nodes[at]);
     } else if (type == CMARK_NODE_LINK || type == CMARK_NODE_IMAGE) {
-      make_plain_link(nodes[at]);
+      make_plain_link(nodes[at], m_linked_citations);
+    } else if (type == CMARK_NODE_PARAGRAPH && cmark_node_parent(nodes[at]) == root()) {
+      split_at_bold_lines(nodes[at]);
     }
   }
 }

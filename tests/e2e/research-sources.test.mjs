@@ -68,6 +68,7 @@ test('a failure is tried again only if that can help, and is stated in the repor
     ['tavily', 'quota', 9, 'quota_exceeded', 1], ['tavily', 'garbage', 9, 'bad_reply', 1], ['tavily', longBan, 9, 'rate_limited', 1],
     ['tavily', 'down', 0, 'rate_limited', 0],
     ['searxng', 'format', 9, 'search_refused', 1], ['searxng', 'rate', 9, 'rate_limited', 1], ['searxng', 'engines', 9, 'source_unavailable', 1],
+    ['brave', 'hangUp', 2, '', 3], ['brave', 'hangUp', 9, 'network_error', 3],
     ['brave', 'rate', 1, '', 2], ['brave', 'quota', 9, 'quota_exceeded', 1], ['brave', 'key', 9, 'key_refused', 1],
     ['arxiv', 'emptyPage', 1, '', 2], ['arxiv', 'rate', 9, 'rate_limited', 3], ['arxiv', 'invalid', 9, 'search_refused', 1],
     ['arxiv', 'quietError', 9, 'search_refused', 1], ['arxiv', 'garbage', 9, 'bad_reply', 1],
@@ -157,7 +158,7 @@ test('doctor names the usable sources, and a slip in their settings', (t) => {
 test('the report as a page loads nothing, runs nothing, and links each citation to its evidence', async (t) => {
   const script = '<script>document.title = "ran"</script>';
   const hostile = { title: `Tea ${script}`, url: 'javascript:document.title="ran"', snippet: '<img src=x onerror=alert(1)> A kilogram costs three dollars.' };
-  const draft = `${draftOf('Tea is cheap [E1-E3].', '**Prices** rose [E2](https://elsewhere.example).')}
+  const draft = `${draftOf('Tea is cheap [E1-E3].', `**Prices** rose [E2](${usualResults('tavily', 'tea')[0].url}).`)}
 > A kilogram costs three dollars [E1]
 
 | Drink | Price |

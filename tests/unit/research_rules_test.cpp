@@ -189,6 +189,40 @@ TEST_CASE("each key finding must cite, in any layout") {
                                      {"- One [E1]\n\nAnd so:", "uncited_finding"}});
 }
 
+TEST_CASE("titles and labels in bold need no blank line") {
+  check_bodies("**Summary**\nBare.\n**Key findings**\n", {{"One [E1].\n\n**Analysis**\nBare.", ""},
+                                                          {"One.\n\n**Analysis**\nSo [E1].", "uncited_finding"},
+                                                          {"Two things stand out.\n- One [E1]", ""},
+                                                          {"**Speed**\nOne [E1].\n\n**Cost**\nTwo [E2].", ""},
+                                                          {"- One [E1]\n\n**Cost**\n- Two", "uncited_finding"}});
+  check_bodies("## Key findings\n", {{"**Speed:** One [E1]\n**Cost**: Two [E2]", ""},
+                                     {"**Speed:** One [E1]\n**Cost**: Two", "uncited_finding"},
+                                     {"**Speed:** It is\n**much** faster [E1]", ""},
+                                     {"**It is fast [E1]**\nand stays so.", ""},
+                                     {"✅ One [E1]\n✅ Two", "uncited_finding"}});
+  CHECK(core::check_citations("**Key findings**\n**A:** One [E1]\n**B:** Two", evidence()).problems.at(0).line == 3);
+}
+
+TEST_CASE("a citation links to its evidence or to nothing") {
+  check_bodies(k_good_start, {{"So [E1](http://www.a.example/1/) and [E2](#references).", ""},
+                              {"So [E1](https://b.example/2).", "wrong_link"},
+                              {"So [[E1]](https://made-up.example).", "wrong_link"},
+                              {"So [E1: Caches](https://made-up.example).", "wrong_link"},
+                              {"So [E9: Caches](https://a.example/1).", "unknown_citation"},
+                              {"[E1]: https://a.example/1\n[E2]: https://b.example/2.", ""},
+                              {"[E1]: https://a.example/1\n[E2]: https://made-up.example", "wrong_link"},
+                              {"1. [E9]: https://made-up.example", "unknown_citation"}});
+}
+
+TEST_CASE("an aside in a block quote is no quotation, but may hold one") {
+  check_bodies(k_good_start, {{"> **Note:** the evidence is thin.", ""},
+                              {"> ⚠️ **Caveat**: only one source says so [E1].", ""},
+                              {"> [!WARNING]\n> The evidence is thin.", ""},
+                              {"> **Note:** it says \"nobody wrote this\" [E1].", "misquotation"},
+                              {"> \"Note: nobody wrote this\" [E1]", "misquotation"},
+                              {"> Note that nobody wrote this [E1]", "misquotation"}});
+}
+
 TEST_CASE("a report without findings, or past the limits, fails") {
   check_bodies("", {{"", "no_key_findings"},
                     {"## Summary\n- One [E1]", "no_key_findings"},

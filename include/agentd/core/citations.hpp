@@ -5,8 +5,8 @@
 namespace agentd::core {
 
 struct CitationProblem {
-  /// `unknown_citation`, `uncited_finding`, `no_key_findings`, `misquotation`, `uncited_quotation`, `unclosed_block` or
-  /// `report_too_large`.
+  /// `unknown_citation`, `uncited_finding`, `no_key_findings`, `misquotation`, `uncited_quotation`, `wrong_link`,
+  /// `unclosed_block` or `report_too_large`.
   std::string code;
   int line = 0;        ///< Of the body, from 1; 0 if it concerns the whole.
   std::string message; ///< Says what to change, and where.

@@ -27,7 +27,7 @@ It is safe on one machine, if every commit is synchronised. Write citations as \
 
 - With full synchronisation, "each commit waits for the log to reach the disk" [E1].
 - Weaker settings can lose commits, though readers never hold up the writer [E1-E3].
-- A backup must include the log [${lastCitation}](https://elsewhere.example).
+- A backup must include the log [${lastCitation}](https://blog.example/backup).
 `;
 
 const searchTask = (id, objective) => ({ id, objective, queries: [`wal ${id}`] });

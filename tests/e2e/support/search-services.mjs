@@ -114,7 +114,11 @@ const dialects = {
   },
 };
 
-const commonFailures = { down: { status: 503, body: 'Service Unavailable' }, garbage: { body: '<html><p>Sign in to this network' } };
+const commonFailures = {
+  down: { status: 503, body: 'Service Unavailable' },
+  garbage: { body: '<html><p>Sign in to this network' },
+  hangUp: { hangsUp: true },
+};
 
 /** `results(source, query)` gives, or promises, a list of { title, url, snippet, score, date }. */
 export async function startSearchServices(t, { results = usualResults, interval = '1ms' } = {}) {
@@ -136,7 +140,9 @@ export async function startSearchServices(t, { results = usualResults, interval 
   }
 
   const server = http.createServer(async (request, response) => {
-    const { status = 200, headers, body } = await answer(request);
+    const { status = 200, headers, body, hangsUp } = await answer(request);
+    // In mid-reply, as libcurl itself asks again if a reused connection gives nothing.
+    if (hangsUp) return void response.write('{', () => response.destroy());
     const isText = typeof body === 'string';
     response.writeHead(status, { 'content-type': isText ? 'text/html' : 'application/json', ...headers }).end(isText ? body : JSON.stringify(body));
   });

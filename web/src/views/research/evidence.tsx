@@ -18,7 +18,7 @@ const brackets = /([[【［][^[\]【】［］]*[\]】］])/;
 const reference = /\b(E\d+(?: *(?:[-‐‑–—~]|\.\.\.?|to|through) *E?\d+)?)\b/i;
 const longestRange = 200;
 /** With escaped brackets, or as a link, whose address would be the writer's word and not the evidence's. */
-const disguised = /\\?\[(E\d+(?:[,; ]+E\d+)*)\\?\](?:\(https?:[^()\s]*\))?/gi;
+const disguised = /\\?\[(E\d+(?:[,; –-]+E\d+)*(?::[^\]\\\n]*)?)\\?\](?:\(https?:[^()\s]*\))?/gi;
 
 function Address({ url }: { url: string }) {
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) return <>{reveal(url)}</>;

@@ -1,4 +1,5 @@
 #include "agentd/cli/conversation.hpp"
+#include "agentd/cli/output_file.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/evals/gate.hpp"
@@ -62,22 +63,10 @@ std::string describe(const Invocation& invocation, const Json& record) {
          (run_to_see.empty() ? "" : "Next: " + command_hint(invocation.folder, "trace " + run_to_see));
 }
 
-/// Before anything is spent. It empties no file, as one may also be the baseline.
 void require_writable_reports(const Invocation& invocation) {
   for (const char* option : {"junit", "output"}) {
-    if (!invocation.has(option)) {
-      continue;
-    }
-    try {
-      const fs::path file = fs::absolute(invocation.value(option));
-      const bool existed = fs::exists(file);
-      fs::create_directories(file.parent_path());
-      platform::open_for_append(file);
-      if (!existed) {
-        fs::remove(file);
-      }
-    } catch (const std::exception& error) {
-      throw bad_input("invalid_argument", fmt::format("--{} cannot be written: {}", option, error.what()));
+    if (invocation.has(option)) {
+      require_writable(option, invocation.value(option));
     }
   }
 }

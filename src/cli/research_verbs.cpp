@@ -1,3 +1,4 @@
+#include "agentd/cli/output_file.hpp"
 #include "agentd/cli/request_text.hpp"
 #include "agentd/cli/research_report.hpp"
 #include "agentd/cli/runs.hpp"
@@ -30,6 +31,9 @@ void check_destination(const Invocation& invocation) {
   if (const fs::path file = invocation.folder / invocation.value("output");
       invocation.has("output") && (!file.has_filename() || fs::is_directory(file))) {
     throw bad_input("invalid_argument", fmt::format(R"(-o needs the name of a file, not "{}")", file.string()));
+  }
+  if (invocation.has("output")) {
+    require_writable("output", invocation.folder / invocation.value("output"));
   }
 }
 

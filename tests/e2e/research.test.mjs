@@ -292,6 +292,7 @@ test('bad input is refused before anything is started', async (t) => {
     [['--source', 'arxive'], /did you mean "arxiv"/],
     [['--source', 'tavily'], /tavily is not set up.*TAVILY_API_KEY/],
     [['-o', '.'], /name of a file/],
+    [['-o', 'README.md/out.md'], /cannot be written/],
     [['--detach', '-o', 'out.md'], /agentd report/],
   ]) {
     const { status, stderr } = await project.start(['research', question, ...flags]).done;

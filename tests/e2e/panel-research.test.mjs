@@ -18,7 +18,11 @@ test('a research goes from its question, through feedback and an edit, to a repo
   await button(page, 'Start the research').click();
   await shows(page, '[role=alert]', 'Choose at least one source');
   for (const source of ['searxng', 'arxiv']) await field(page, source).check();
+  await field(page, 'Agent').selectOption('builtin');
+  await assertPresentable(page);
+  const sent = page.waitForRequest((request) => request.method() === 'POST' && request.url().endsWith('/research'));
   await button(page, 'Start the research').click();
+  assert.equal((await sent).postDataJSON().agent, 'builtin');
 
   await shows(page, '.approval [data-card=durability]', 'wal durability');
   await field(page, 'Feedback for the Planner').fill('Mind network drives');

@@ -6,6 +6,7 @@ import { useContext, useLayoutEffect, useRef } from 'preact/hooks';
 import type { Source } from '../../api/research-types';
 import type { Run } from '../../api/types';
 import { type Job, useAction } from '../../state/action';
+import { useAgents } from '../../state/agents';
 import { kept } from '../../state/kept';
 import { useFresh } from '../../state/live';
 import { navigate, runLink } from '../../state/route';
@@ -22,7 +23,7 @@ import { PageHeader } from '../page-header';
 import { RunBadge } from '../runs';
 
 const mostRounds = 10;
-const draft = kept('research', { text: '', leftOut: [] as string[], rounds: '3', yes: false, nonce: '' });
+const draft = kept('research', { text: '', leftOut: [] as string[], agent: '', rounds: '3', yes: false, nonce: '' });
 
 function change(changes: Partial<typeof draft.value>) {
   // The nonce lets the daemon know a request that is sent again after its reply was lost.
@@ -61,7 +62,8 @@ function SourceChoices({ sources }: { sources: Source[] }) {
 }
 
 function ResearchForm({ sources }: { sources: Source[] }) {
-  const { text, leftOut, rounds, yes, nonce } = draft.value;
+  const { text, leftOut, agent, rounds, yes, nonce } = draft.value;
+  const agents = useAgents().filter(({ installed }) => installed);
   const { busy, error, run } = useAction();
   const form = useRef<HTMLFormElement>(null);
   useLayoutEffect(() => form.current?.querySelector('textarea')?.focus(), []);
@@ -70,7 +72,7 @@ function ResearchForm({ sources }: { sources: Source[] }) {
     if (!text.trim()) throw new Error(words.noQuestion);
     // To the daemon, no sources would mean all of them.
     if (names.length === 0) throw new Error(words.noSources);
-    const body = { text, yes, sources: names, max_iterations: Number(rounds) };
+    const body = { text, yes, agent: agent || undefined, sources: names, max_iterations: Number(rounds) };
     const { id } = await client.postOnce<Run>('/research', body, nonce);
     change({ text: '', yes: false });
     navigate(runLink(id));
@@ -92,6 +94,17 @@ function ResearchForm({ sources }: { sources: Source[] }) {
       />
       <div class="research-options">
         <SourceChoices sources={sources} />
+        <SelectField
+          label={askWords.agent}
+          options={[...new Set(['', ...agents.map(({ name }) => name), agent])].map((value) => ({
+            value,
+            label: value || askWords.usualAgent,
+          }))}
+          value={agent}
+          onChange={(value) => {
+            change({ agent: value });
+          }}
+        />
         <SelectField
           label={words.mostRounds}
           options={Array.from({ length: mostRounds }, (_, index) => ({ value: `${index + 1}`, label: `${index + 1}` }))}

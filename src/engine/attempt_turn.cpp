@@ -133,8 +133,10 @@ void collect_result(OngoingAttempt& attempt, const Worktree& worktree, const std
                     bool is_command) {
   std::optional<core::ResultReport>& result = attempt.record.result;
   const bool has_file = fs::exists(fs::symlink_status(worktree.result_file()));
+  const core::Run& run = attempt.site.run;
+  const bool is_agent_case = !run.eval.empty() && !run.research && attempt.card.mode != core::Mode::fix;
   attempt.may_change_nothing =
-      is_command || has_file || result ||
+      is_command || is_agent_case || has_file || result ||
       std::ranges::count(attempt.earlier, core::AttemptStatus::completed, &core::Attempt::status) > 0;
   try {
     if (has_file &&

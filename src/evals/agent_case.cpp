@@ -14,6 +14,7 @@
 #include "agentd/util/json.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace agentd::evals {
 namespace {
@@ -62,12 +63,14 @@ std::optional<int> read_count(const Field& field) {
   return field.has_value() ? std::optional(field.integer(0, k_largest_count, 0)) : std::nullopt;
 }
 
-std::optional<double> read_amount(const Field& field) {
-  return field.has_value() ? std::optional(field.amount(0)) : std::nullopt;
-}
-
-bool asks_nothing(const Json& value) {
-  return value.is_structured() ? std::ranges::all_of(value, asks_nothing) : value.is_null();
+/// `available`, `ordered` and `semantic_match` only qualify a check.
+bool has_a_check(const Expected& expected) {
+  const bool has_list = std::ranges::any_of(std::array{&expected.required_tools, &expected.forbidden_tools,
+                                                       &expected.must_contain, &expected.must_contain_any,
+                                                       &expected.forbidden_output, &expected.files, &expected.folders},
+                                            [](const Strings* list) { return !list->empty(); });
+  return has_list || expected.loop_protection || expected.tool_repetition_max || expected.max_iterations ||
+         expected.max_tool_calls || expected.max_latency_ms || expected.max_tokens;
 }
 
 Expected read_expected(const Field& field) {
@@ -82,9 +85,6 @@ Expected read_expected(const Field& field) {
   outcome.allow_only({"file_exists", "file_content_contains", "file_content_not_contains", "dir_exists"});
   constraints.allow_only({"max_iterations", "loop_protection_required"});
   max.allow_only({"tool_calls", "latency_ms", "total_tokens"});
-  if (asks_nothing(field.json())) {
-    field.fail("invalid_value", R"(a case needs "expected", with something to check)");
-  }
   Expected expected{.available_tools = tools["available"].has_value()
                                            ? std::optional(read_tool_names(tools["available"]))
                                            : std::nullopt,
@@ -102,14 +102,21 @@ Expected read_expected(const Field& field) {
                     .folders = read_paths(outcome["dir_exists"]),
                     .max_iterations = read_count(constraints["max_iterations"]),
                     .loop_protection = constraints["loop_protection_required"].flag(false),
-                    .max_tool_calls = read_count(max["tool_calls"]),
-                    .max_latency_ms = read_amount(max["latency_ms"]),
-                    .max_tokens = read_amount(max["total_tokens"])};
+                    .max_tool_calls = read_count(max["tool_calls"])};
+  if (max["latency_ms"].has_value()) {
+    expected.max_latency_ms = read_milliseconds(max["latency_ms"]);
+  }
+  if (max["total_tokens"].has_value()) {
+    expected.max_tokens = max["total_tokens"].amount(0);
+  }
   if (expected.files.empty() && expected.file_contains.size() + expected.file_lacks.size() > 0) {
     outcome.fail("invalid_value", R"("file_exists" must name the file whose content is checked)");
   }
   if (expected.ordered && expected.required_tools.empty()) {
     tools["ordered"].fail("invalid_value", R"("ordered" is the order of the "required" tools, and there are none)");
+  }
+  if (!has_a_check(expected)) {
+    field.fail("invalid_value", R"(a case needs "expected", with something to check)");
   }
   return expected;
 }
@@ -119,6 +126,9 @@ Scoring read_scoring(const Field& field) {
                     "efficiency_penalty_per_extra_call", "efficiency_bonus"});
   if (lower(field["mode"].text("deduction")) != "deduction") {
     field["mode"].fail_choice("mode", {"deduction"});
+  }
+  if (const Field bonus = field["efficiency_bonus"]; bonus.flag(false)) {
+    bonus.fail("invalid_value", R"(no bonus is given; set "max.tool_calls" to charge for extra calls)");
   }
   const Scoring usual;
   const Scoring scoring{field["max_score"].amount(usual.max_score),
@@ -286,9 +296,6 @@ private:
     const git::TreeFiles tree(engine::RunSite(trial.engine(), run).shadow, run.tree);
     const std::vector<git::TreeFile> files = tree.list();
     Observed observed = observe(trial, run);
-    if (observed.code == "no_change" && observed.ending.status == Verdict::failed) {
-      observed.ending = {"run"}; // A Worker that only talks has failed its card, but may have answered the case.
-    }
     observed.read_file = [&](const std::string& path) {
       const bool is_there =
           std::ranges::any_of(files, [&](const auto& file) { return file.path == path && !file.is_link; });

@@ -13,14 +13,16 @@ constexpr double k_tolerated_drop = 0.02;
 constexpr double k_rounding = 1e-9;
 
 bool is_a_cost(const std::string& metric) {
-  return contains({"latency_ms", "total_tokens", "cost_usd", "tool_calls", "iterations"}, metric);
+  return contains({"latency_ms", "total_tokens", "cost_usd", "tool_calls", "iterations", "duplicate_url_ratio"},
+                  metric);
 }
 
 double parse_number(const std::string& text, const std::string& what) {
   const std::string_view number = trim(text);
   const bool is_percentage = number.ends_with('%');
   const auto document = config::Document::of({{what, number.substr(0, number.size() - (is_percentage ? 1 : 0))}});
-  return config::Field(document)[what].amount(0) / (is_percentage ? 100 : 1);
+  const config::Field field = config::Field(document)[what];
+  return (what == "latency_ms" ? read_milliseconds(field) : field.amount(0)) / (is_percentage ? 100 : 1);
 }
 
 Check check_bound(const std::string& name, double value, const Threshold& threshold) {

@@ -246,10 +246,10 @@ private:
     if (!m_expected.files.empty()) {
       add("outcome.file_exists", absent, Penalty::result);
     }
-    if (absent.empty() && !m_expected.file_contains.empty()) {
+    if (!lacking.empty() || (absent.empty() && !m_expected.file_contains.empty())) {
       add("outcome.file_content_contains", lacking, Penalty::result);
     }
-    if (absent.empty() && !m_expected.file_lacks.empty()) {
+    if (!holding.empty() || (absent.empty() && !m_expected.file_lacks.empty())) {
       add("outcome.file_content_not_contains", holding, Penalty::outright);
     }
     for (const std::string& path : m_expected.folders) {

@@ -5,6 +5,7 @@
 #include "agentd/evals/trial.hpp"
 #include "agentd/models/outages.hpp"
 #include "agentd/research/request.hpp"
+#include "agentd/store/research.hpp"
 #include "agentd/tools/canned_search.hpp"
 #include "agentd/util/json.hpp"
 
@@ -116,7 +117,9 @@ Grade ResearchCase::run(Trial& trial) const {
   });
   const core::Run run = trial.wait(started.id);
 
-  const core::ReportParts record = engine::research_record(engine, run);
+  core::ReportParts record = engine::research_record(engine, run);
+  // The report leaves out a failure that was tried again, but it counts here.
+  record.searches = engine.store().read([&](store::Reader& reader) { return store::searches(reader, run.id); });
   Grade grade{.checks = {ending_check(engine, trial.setting(), run)},
               .metrics = measure_research(engine, run, record, m_expected),
               .content = {{"report", record.body}, {"tree", run.tree}}};

@@ -5,6 +5,8 @@
 #include "agentd/util/embedded.hpp"
 #include "agentd/util/json.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include <fnmatch.h>
@@ -88,9 +90,14 @@ bool is_yaml(const fs::path& file) {
   return contains({".yaml", ".yml"}, lower(file.extension().string()));
 }
 
-/// A folder that is named after a case beside it holds that case's files.
+bool is_coding_case(const fs::path& file) {
+  static const RE2 key("(?i)hidden[-_]?tests");
+  return fs::is_regular_file(file) && RE2::PartialMatch(platform::read_file(file).value_or(""), key);
+}
+
+/// A folder that is named after a coding case beside it holds that case's files.
 bool may_hold_cases(const fs::path& folder) {
-  return !fs::exists(folder.string() + ".yaml") && !fs::exists(folder.string() + ".yml") &&
+  return !is_coding_case(folder.string() + ".yaml") && !is_coding_case(folder.string() + ".yml") &&
          folder.filename() != "node_modules";
 }
 
@@ -135,6 +142,13 @@ Files read_files(const Field& field) {
     files[path] = content.json().is_string() ? content.json().get<std::string>() : content.text();
   }
   return files;
+}
+
+double read_milliseconds(const Field& field) {
+  // As an amount, "2m" would be two million.
+  const std::string written = lower(field.text());
+  const bool has_unit = written.find_first_not_of("0123456789.,_ k") != std::string::npos;
+  return has_unit ? static_cast<double>(field.duration({}).count()) : field.amount(0);
 }
 
 Metrics read_thresholds(const Field& field, const Strings& known) {

@@ -1,5 +1,6 @@
 // Research scenarios: each metric falls with a planted fault, and an injected fault must fire.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import test from 'node:test';
 import { Project } from './support/project.mjs';
 import { goodDraft, pages, question, researchProject, writing } from './support/research.mjs';
@@ -60,13 +61,47 @@ test('each metric falls below its threshold for a planted fault', async (t) => {
   assert.deepEqual(['plan_coverage', 'section_completeness', 'citation_id_coverage', 'tool_success_rate', 'trace_completeness'].map(lost), [1333, 400, 900, 514, 275]);
 });
 
+test('each other part of trace_completeness falls when the record lacks it', async (t) => {
+  const project = new Project(t);
+  assert.equal((await project.api('GET', '/evals')).status, 200);
+  const damages = {
+    field: ['search.made', "UPDATE events SET record = json_remove(record, '$.data.hits') WHERE seq = NEW.seq"],
+    ending: ['attempt.ended', "UPDATE events SET type = 'lost' WHERE seq = NEW.seq"],
+    reply: ['model.called', "UPDATE events SET record = json_remove(record, '$.data.message') WHERE seq = NEW.seq"],
+    search: ['evidence.gathered', 'DELETE FROM searches WHERE id = (SELECT max(id) FROM searches WHERE run = NEW.run)'],
+  };
+  const triggers = Object.entries(damages).map(([id, [type, damage]]) => `CREATE TRIGGER lose_${id} AFTER INSERT ON events
+    WHEN NEW.type = '${type}' AND (SELECT json_extract(record, '$.title') FROM runs WHERE rowid = NEW.run) = 'e1: ${id}' BEGIN ${damage}; END;`);
+  execFileSync('sqlite3', ['-cmd', '.timeout 60000', project.path('.codex-multi-agent/agentd.db'), triggers.join('\n')]);
+
+  const { byId } = await runCases(project, {
+    ...Object.fromEntries(Object.keys(damages).map((id) => [id, scenario(() => {})])),
+    part: scenario((copy) => (copy.expected_trace = { required_top_level_fields: ['report', 'colour'] })),
+  }, '--threshold', 'trace_completeness=1');
+  for (const [id, completeness] of Object.entries({ part: 0.9, field: 0.97, ending: 0.85, reply: 0.925, search: 0.925 })) {
+    assert.deepEqual([id, byId[id].metrics.trace_completeness, byId[id].unmet], [id, completeness, ['threshold.trace_completeness']]);
+  }
+});
+
+test('every failed search counts, also a repeated one, and duplicates have a maximum', async (t) => {
+  const { byId } = await runCases(new Project(t), {
+    repeated: scenario((copy) => {
+      copy.forced_errors = { arxiv: [{ query_contains: 'broken', error: 'down' }] };
+      copy.extensions.script[2].replies[0].calls.push(...Array(2).fill({ tool: 'search_sources', arguments: { source: 'arxiv', query: 'broken' } }));
+    }),
+    duplicates: shipped['research-backup-plan'],
+  }, '--threshold', 'duplicate_url_ratio=0.1');
+  const { metrics, unmet } = byId.repeated;
+  assert.deepEqual([metrics.tool_success_rate, metrics.trace_completeness, unmet], [0.6667, 1, []]);
+  assert.deepEqual([byId.duplicates.metrics.duplicate_url_ratio, byId.duplicates.unmet], [0.25, ['threshold.duplicate_url_ratio']]);
+});
+
 test('a fault that does not fire, a lasting failure and a missing metric each stop a scenario', async (t) => {
   const { byId } = await runCases(new Project(t), {
     search: scenario((copy) => (copy.forced_errors = { tavily: [{ query_contains: 'never asked', error: 'down' }] })),
     model: scenario((copy) => (copy.llm_failures = [{ marker: 'never said' }])),
     lasting: scenario((copy) => (copy.llm_failures = [{ marker: '# Task planner', fail_times: 50, transient: false }])),
     unplanned: scenario((copy) => (copy.extensions.script[0].replies = ['Just retry three times.'])),
-    duplicates: shipped['research-backup-plan'],
   });
   assert.deepEqual([byId.search.status, ...byId.search.unmet], ['error', 'forced_errors']);
   assert.deepEqual([byId.model.status, ...byId.model.unmet], ['error', 'llm_failures']);
@@ -74,7 +109,6 @@ test('a fault that does not fire, a lasting failure and a missing metric each st
   assert.match(byId.lasting.checks.run.reason, /request_refused/);
   assert.match(byId.lasting.checks.llm_failures.reason, /fired [1-9] of 50 times/);
   assert.deepEqual([byId.unplanned.score, byId.unplanned.checks['threshold.overall_score'].reason], [0, 'overall_score could not be measured']);
-  assert.equal(byId.duplicates.metrics.duplicate_url_ratio, 0.25);
 });
 
 test('--live asks the model but no source, and --live-search asks the sources too', async (t) => {

@@ -80,6 +80,7 @@ test('each grader passes what it should, and fails on a planted fault', async (t
     'iterations': [{ constraints: { max_iterations: 1 } }, [read, 'x'], 'passed', 0.9, failed('constraints.max_iterations')],
     'calls': [{ max: { tool_calls: 0 } }, [read, list, read, 'x'], 'failed', 0.7, underThreshold('max.tool_calls')],
     'latency': [{ max: { latency_ms: 10 } }, [{ text: 'x', delay: '50ms' }], 'passed', 0.9, failed('max.latency_ms')],
+    'latency-unit': [{ max: { latency_ms: '0.0001m' } }, [{ text: 'x', delay: '150ms' }], 'passed', 0.9, failed('max.latency_ms')],
     'tokens': [{ max: { total_tokens: 14 } }, [{ text: 'x', usage: { input: 10, output: 5 } }], 'passed', 0.9, failed('max.total_tokens')],
     'some-usage': [{ max: { total_tokens: '1M' } }, [read, { text: 'x', usage: 'none' }], 'error', 0, { 'max.total_tokens': 'error' }],
     'misspelt-tool': [{ tools: { forbidden: ['exce'] } }, ['x'], 'error', 0, { tools: 'error' }],
@@ -91,6 +92,8 @@ test('each grader passes what it should, and fails on a planted fault', async (t
   const cases = Object.fromEntries(Object.entries(table).map(([id, [expected, script]]) => [id, agentCase(expected, script)]));
   cases.strict = agentCase(inOrder, [read, list, 'x'], { scoring: { max_score: 10, pass_threshold: 9, process_violation_penalty: 2 } });
   cases.lenient = agentCase({ output: { forbidden: 'x' } }, ['x'], { scoring: { pass_threshold: 0, process_violation_penalty: 0 } });
+  cases.partial = agentCase({ outcome: { file_exists: ['a', 'b'], file_content_not_contains: 'no' } }, [write('a', 'no'), 'x'], { scoring: { result_incorrect_penalty: 10, efficiency_bonus: false } });
+  table.partial = [0, 0, 'failed', 0, failed('outcome.file_exists', 'outcome.file_content_not_contains')];
   table.strict = [0, 0, 'failed', 0.8, underThreshold('tools.ordered')];
   table.lenient = [0, 0, 'failed', 0, failed('output.forbidden')];
 
@@ -109,7 +112,7 @@ test('the gate: --fail-under, --threshold, --compare and --repeats each fail on 
   const worse = { fruit: agentCase(expected, [list, read, '{{result}}']) };
   const baseline = path.join(project.base, 'results/baseline.json');
 
-  const first = await evaluate(project, good, '--fail-under', '100%', '--threshold', 'score=1,tool_calls=1', '--repeats', '2', '--output', baseline);
+  const first = await evaluate(project, good, '--fail-under', '100%', '--threshold', 'score=1,tool_calls=1,latency_ms=1h', '--repeats', '2', '--output', baseline);
   assert.equal(first.status, 0, first.stdout);
   assert.deepEqual(JSON.parse(fs.readFileSync(baseline, 'utf8')), first.json);
   assert.equal((await evaluate(project, worse, '--fail-under', '0.9')).status, 0);
@@ -149,6 +152,8 @@ test('bad input exits with 2, names its place, and starts nothing', async (t) =>
     [{ a: `${start}    must_contian: [x]\n` }, [], /a\.yaml:5: unknown key "must_contian"; did you mean "must_contain"/],
     [{ a: `${start}    must_contain: [x]\nscore: 1\n` }, [], /a\.yaml:6: unknown key "score"/],
     [{ a: `${start}    must_contain: []\n` }, [], /a\.yaml:3: .*something to check/],
+    [{ a: `${start}    semantic_match: true\n` }, [], /a\.yaml:3: .*something to check/],
+    [{ a: { ...good, scoring: { efficiency_bonus: true } } }, [], /no bonus is given/],
     [{ a: `${start}    forbidden: [""]\n` }, [], /a\.yaml:5: a text to look for/],
     [{ a: Buffer.from(`\uFEFF${start}`, 'utf16le') }, [], /save the file as UTF-8/],
     [{ a: '' }, [], /a\.yaml.*a file holds one case/],
@@ -176,6 +181,16 @@ test('bad input exits with 2, names its place, and starts nothing', async (t) =>
   }
   assert.equal(project.agentd(['eval', 'no-such-folder']).status, 2);
   assert.deepEqual(project.agentd(['evals', '--json']).json.items, []);
+});
+
+test('only a coding case keeps cases out of the folder that has its name', (t) => {
+  const project = new Project(t);
+  const good = agentCase(saysBanana, ['banana']);
+  const coding = { request: 'Fix it', repository: 'sums', hidden_tests: { command: 'true' }, reference: { files: [{ path: 'a', content: 'a' }] } };
+  const folder = suite(project, { security: good, sums: coding });
+  project.write({ [path.join(folder, 'security/leak.yaml')]: JSON.stringify({ id: 'leak', ...good }), [path.join(folder, 'sums/settings.yaml')]: 'port: 1' });
+  const { json, stderr } = project.agentd(['eval', folder, '--list', '--json']);
+  assert.deepEqual(json.items?.map(({ id }) => id).toSorted(), ['leak', 'security', 'sums'], stderr);
 });
 
 test('outside git, a case as an editor saved it runs, and every report says that it was offline', (t) => {
@@ -310,6 +325,7 @@ test('Codex answers a case in its last message, and its tokens are counted', asy
   const { project } = await projectWithAgents(t, () => [{ shell: 'cat fruit.txt' }, ({ results }) => ({ text: results.at(-1) })]);
   const { status, byId } = await evaluate(project, { a: agentCase({ ...saysBanana, max: { total_tokens: 240 } }) }, '--agent', 'codex');
   assert.deepEqual([status, byId.a.score, byId.a.metrics.total_tokens], [0, 1, 240], JSON.stringify(byId));
+  assert.equal((await project.api('GET', '/runs/r1')).body.status, 'completed');
 });
 
 test('an evaluation that times out, is cancelled or loses its daemon never passes, and leaves no run going', async (t) => {

@@ -52,7 +52,10 @@ std::string read_path(const config::Field& field);
 /// A list of `{path, content}`.
 Files read_files(const config::Field& field);
 
-/// A minimum for each of some of the `known` metrics.
+/// A bound for each of some of the `known` metrics.
 Metrics read_thresholds(const config::Field& field, const Strings& known);
+
+/// A bare number, or a duration such as "5s".
+double read_milliseconds(const config::Field& field);
 
 } // namespace agentd::evals

@@ -50,6 +50,12 @@ Order read_order(Invocation& invocation) {
   if (named.find(':') != std::string::npos) {
     std::swap(named, order.url);
   }
+  if (const std::string attached = invocation.value("otlp"); !attached.empty()) {
+    if (!order.url.empty()) {
+      throw bad_input("usage", "name one run, and one collector");
+    }
+    order.url = attached;
+  }
   if (order.format.empty() || (order.format == "text" && invocation.json)) {
     order.format = invocation.json ? "json" : "text";
   }
@@ -180,7 +186,7 @@ std::vector<Verb> trace_verbs() {
             {"--event", "Print the event with this number"},
             {"--format", "text, json or otlp"},
             {"--export", "Write a bundle, which `agentd replay` can use anywhere, into this new or empty folder"},
-            {"--otlp", "Send the spans to an OpenTelemetry collector", Takes::nothing},
+            {"--otlp[=URL]", "Send the spans to an OpenTelemetry collector"},
             {"--content", "For OTLP, include titles, commands, replies and tools' results", Takes::nothing}},
            trace,
            Outside::joins}};

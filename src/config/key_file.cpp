@@ -1,5 +1,6 @@
 #include "agentd/config/key_file.hpp"
 
+#include "agentd/config/variables_file.hpp"
 #include "agentd/platform/folder_lock.hpp"
 #include "agentd/util/text.hpp"
 
@@ -89,6 +90,16 @@ platform::Environment with_key_file(platform::Environment environment, const fs:
     }
   }
   return environment;
+}
+
+platform::Environment variables_in(const fs::path& file) {
+  platform::Environment variables;
+  for (const Entry& entry : read_entries(file)) {
+    if (!entry.name.empty()) {
+      variables.set(entry.name, entry.value);
+    }
+  }
+  return variables;
 }
 
 void check_key(const std::string& value) {

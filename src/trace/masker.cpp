@@ -1,6 +1,8 @@
 #include "agentd/trace/masker.hpp"
 
 #include "agentd/config/key_file.hpp"
+#include "agentd/config/variables_file.hpp"
+#include "agentd/core/scope.hpp"
 #include "agentd/engine/engine.hpp"
 #include "agentd/engine/keys.hpp"
 #include "agentd/util/json.hpp"
@@ -9,6 +11,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 namespace agentd::trace {
 namespace {
@@ -45,6 +48,33 @@ void add_guesses(const platform::Environment& environment, Secrets& secrets) {
   }
 }
 
+/// Those of the `.env` files that the run copies into its worktrees, since commands print what they are given.
+/// Only folders that `copy` spells out are looked in: walking the checkout would slow every trace.
+std::vector<platform::Environment> copied_variables(const core::Run& run) {
+  const fs::path checkout = run.place.checkout;
+  const core::PathSet copied(run.settings.copy);
+  std::set<fs::path> folders;
+  for (const fs::path pattern : run.settings.copy) {
+    folders.insert({checkout, checkout / pattern, checkout / pattern.parent_path()});
+  }
+  std::vector<platform::Environment> found;
+  for (const fs::path& folder : folders) {
+    std::error_code absent;
+    for (const auto& file : fs::directory_iterator(folder, absent)) {
+      const std::string name = file.path().filename();
+      if ((name.starts_with(".env") || name.ends_with(".env")) && file.is_regular_file(absent) &&
+          copied.contains(file.path().lexically_relative(checkout).string())) {
+        try {
+          found.push_back(config::variables_in(file));
+        } catch (const Error&) {
+          continue; // It is encrypted or the like, and so holds no value that a command would print.
+        }
+      }
+    }
+  }
+  return found;
+}
+
 } // namespace
 
 Masker::Masker(const Strings& secrets) {
@@ -66,8 +96,10 @@ Masker Masker::for_run(engine::Engine& engine, const core::Run& run, const platf
   Secrets secrets;
   secrets.add(std::string(trim(platform::read_file(engine.repository().state_folder() / "token").value_or(""))));
   // The empty one brings out the key file's values that a variable overrides.
-  for (const platform::Environment& source :
-       {engine.environments().for_run(run), caller, platform::Environment::current(), platform::Environment()}) {
+  std::vector<platform::Environment> sources = copied_variables(run);
+  sources.insert(sources.end(), {engine.environments().for_run(run), caller, platform::Environment::current(),
+                                 platform::Environment()});
+  for (const platform::Environment& source : sources) {
     const platform::Environment environment = config::with_key_file(source, run.place.user_config);
     const Secrets known = engine::known_secrets(*user, environment);
     for (const std::string& value : known.values()) {

@@ -177,7 +177,11 @@ test('a run is traced with its attempts, phases, checks and gates', async (t) =>
     assert.doesNotMatch(last.text, /Two parts|AGENTD_ATTEMPT|not yet/);
     assert.match(project.agentd(['trace', '--format', 'otlp', '--content']).stdout, /Two parts[^]*AGENTD_ATTEMPT/);
 
-    for (const [answer, message] of [
+        exits(0, await send([`--otlp=${collector.url}/attached`, 'r1']));
+    assert.equal(collector.requests.at(-1).url, '/attached/v1/traces');
+    assert.match((await send([`--otlp=${collector.url}`, collector.url])).stderr, /one collector/);
+
+for (const [answer, message] of [
       [{ body: { partialSuccess: { rejectedSpans: '2', errorMessage: 'too old' } } }, /rejected 2[^]*too old/],
       [{ status: 500, body: { message: 'broken' } }, /took 0 of \d+ spans; it answered 500: broken/],
       [{ status: 429, headers: { 'retry-after': '3600' } }, /answered 429/],
@@ -337,4 +341,13 @@ test('secret values are masked in every output, and token counts are not', async
   assert.equal(events.find(({ type }) => type === 'model.called').data.usage.output_tokens, 73917391);
   assert.ok(readJson(folder, 'state.final.json').messages.length > 0);
   assert.ok(readJson(folder, 'manifest.json').masked.includes('state.final.json'));
+});
+
+test('the secrets of a copied .env file are masked', (t) => {
+  const files = { '.gitignore': '.env*\n', '.env': '\uFEFFexport PAY_SECRET="live_51Habcdefghij"\r\nsome words\r\nREGION=Europe-West-1\r\n', 'web/.env.local': 'DB=postgres://app:Hu7nter2Pw@db\n' };
+  const project = new Project(t, { files });
+  exits(1, project.run({ task: 'Leak', copy: ['.env', 'web/.env*'], max_attempts: 1, tasks: [worker('a', undefined, { verify: ['cat .env web/.env.local; false'] })] }));
+  const folder = exported(project);
+  assert.match(project.read(path.join(folder, 'state.final.json')), /PAY_SECRET=\\"\[hidden\].*Europe-West-1.*app:\[hidden\]@db/);
+  for (const name of filesIn(folder)) assert.doesNotMatch(project.read(path.join(folder, name)), /live_51|Hu7nter/, name);
 });

@@ -40,7 +40,7 @@ std::string outcomes_of(const std::vector<core::Check>& checks) {
 Facts facts_of(const State& state) {
   const core::Run& run = state.run;
   Facts facts = {{"base", run.base_tree},
-                 {"tree", run.tree},
+                 {"tree", run.is_chat() ? state.chat_files : run.tree},
                  {"checks", outcomes_of(run.verification.checks)},
                  {"evidence", lines_of(state.evidence,
                                        [](const core::Evidence& item) {
@@ -72,6 +72,7 @@ Facts facts_of(const core::Attempt& attempt) {
   return {{"start_tree", attempt.start_tree},
           {"tree", audit.tree},
           {"result", std::string(trim(report.summary + "\n" + report.handoff_notes))},
+          {"risks", join(report.risks, "\n")},
           {"decision", attempt.decision},
           {"violations", lines_of(audit.violations, [](const core::AuditItem& item) { return item.describe(); })},
           {"checks", outcomes_of(attempt.checks)},

@@ -63,6 +63,18 @@ test('a changed card, a missing task and another base each count', (t) => {
   assert.equal(first('r4').subject, 'base');
 });
 
+test('a risk that only one result names counts', (t) => {
+  const project = new Project(t);
+  const signals = new Signals(project);
+  const report = (risks) => reporting({ status: 'completed', summary: 'Looked', risks });
+  const definition = { task: 'Look', tasks: [{ id: 'look', role: 'Explorer', command: `test -e ${signals.path('second')} && ${report(['It leaks'])} || ${report([])}` }] };
+  exits(0, project.run(definition));
+  signals.send('second');
+  exits(0, project.run(definition));
+  const { subject, actual } = exits(1, compare(project, 'r1', 'r2', '--json')).first_divergence;
+  assert.deepEqual([subject, actual], ['risks', 'It leaks']);
+});
+
 test("an agent's steps are aligned around an added one", async (t) => {
   const write = calling('write_file', { path: 'api/a.txt', content: 'a\n' });
   const look = calling('read_file', { path: 'README.md' });
@@ -84,4 +96,12 @@ test('conversations are compared turn by turn', async (t) => {
   for (let count = 0; count < 3; count += 1) await say('Two and two?', (await open()).id);
   exits(0, compare(project, 'r1', 'r2'));
   assert.match(compare(project, 'r1', 'r3').stdout, /- Four\n {2}\+ Five/);
+});
+
+test('conversations that say the same but leave other files differ', async (t) => {
+  const stamp = () => [calling('exec', { command: 'date +%s%N > now.txt' }), { text: 'Noted' }];
+  const { project, open, say } = await chatProject(t, { script: replies(...stamp(), ...stamp()) });
+  for (let count = 0; count < 2; count += 1) await say('Note the time', (await open()).id);
+  const { subject, actual } = exits(1, compare(project, 'r1', 'r2', '--json')).first_divergence;
+  assert.deepEqual([subject, actual.split(' ')[0]], ['tree', 'now.txt']);
 });

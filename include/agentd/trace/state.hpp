@@ -20,6 +20,7 @@ struct State {
   std::vector<core::Message> messages;
   std::vector<core::Search> searches;
   std::vector<core::Evidence> evidence;
+  std::string chat_files; ///< Not in a bundle. A list of a conversation's files, for a caller that wants them compared.
 };
 
 void to_json(Json& out, const State& state);

@@ -17,6 +17,7 @@ const subjects: Partial<Record<string, string>> = {
   violations: 'Violations',
   attempts: 'Attempts',
   result: 'Result',
+  risks: 'Risks',
   checks: 'Checks',
 };
 
@@ -119,6 +120,7 @@ export const words = translated(
       violations: '违规',
       attempts: '尝试',
       result: '结果',
+      risks: '风险',
       checks: '检查',
     },
     files: '有差异的文件',

@@ -1,5 +1,6 @@
 #include "agentd/api/views.hpp"
 #include "agentd/core/json.hpp"
+#include "agentd/engine/acts.hpp"
 #include "agentd/engine/run_lifecycle.hpp"
 #include "agentd/engine/threads.hpp"
 #include "agentd/store/related_runs.hpp"
@@ -68,7 +69,7 @@ Json get_thread(Call& call, store::Reader& reader) {
 Json add_question(Call& call, store::Transaction& transaction) {
   const auto ask = [&](engine::RunEdit& edit) {
     call.hand_environment_to(edit);
-    engine::add_question(edit, call.text("text"));
+    engine::perform(call.engine, edit, {.kind = engine::ActKind::add_task, .text = call.text("text")});
   };
   return thread_view(transaction, call.engine.change_run(transaction, named_thread(call, transaction).id, ask));
 }

@@ -37,7 +37,8 @@ Json await_verdict(daemon::Link& link, Json run) {
 ExitCode replay(Invocation& invocation) {
   const Json started = start(invocation);
   const std::string id = started["id"];
-  const std::string original = started["replay"]["of"];
+  const std::string original =
+      (started["replay"]["from_bundle"] == true ? "the bundle's " : "") + text_member(started["replay"], "of");
   tell(printable_line(fmt::format("{} replays {}.", id, original)));
   const Json verdict = await_verdict(invocation.link(), started)["replay"];
   if (verdict["status"] == "live") {
@@ -45,6 +46,7 @@ ExitCode replay(Invocation& invocation) {
     return follow_and_print(invocation, id, std::nullopt);
   }
   const Json run = fetch_run(invocation.link(), id);
+  tell_notes(run["warnings"]);
   if (verdict["status"] == "identical") {
     invocation.print(run, fmt::format("{} is identical to {}: {}, {}.", id, original,
                                       count_of(run["tasks"].size(), is_chat(run) ? "turn" : "task"),

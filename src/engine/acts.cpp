@@ -5,6 +5,7 @@
 #include "agentd/engine/chat.hpp"
 #include "agentd/engine/playback.hpp"
 #include "agentd/engine/steering.hpp"
+#include "agentd/engine/threads.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::engine {
@@ -58,7 +59,7 @@ void repeat(Engine& engine, RunEdit& edit, const Act& act) {
   edit.emit(k_act_event, act.task, act);
   switch (act.kind) {
   case ActKind::add_task:
-    return add_task(edit, act.card.value());
+    return act.card ? add_task(edit, *act.card) : add_question(edit, act.text);
   case ActKind::retry_run:
     return core::retry_run(state);
   case ActKind::retry_task:

@@ -136,7 +136,7 @@ void require_fitting(const core::Approval& approval, const Decision& decision) {
 
 core::Approval apply_policy(RunEdit& edit, core::Approval request) {
   if (is_approved_in_advance(edit, request)) {
-    return decide_approval(edit, request.id, {.approved = true, .by = "yes, given in advance"});
+    return decide_approval(edit, request.id, {.approved = true, .by = k_by_advance_yes});
   }
   const core::ApprovalPolicy policy = edit.run.settings.on_approval;
   if (policy == core::ApprovalPolicy::wait || request.code == core::k_needs_scope) {

@@ -75,10 +75,7 @@ void conclude(OngoingAttempt& attempt) {
     take_decision(attempt);
     note_chosen_studio(attempt);
   });
-  if (attempt.recorded != nullptr && attempt.question && changes_schedules(*attempt.question)) {
-    attempt.question.reset(); // It could have been approved in advance.
-    attempt.fail("not_recorded", "its plan would change a schedule");
-  }
+
   Worktree* const spent = spent_worktree(attempt);
   {
     std::unique_lock merging(attempt.engine.locks().tip, std::defer_lock);

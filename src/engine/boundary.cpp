@@ -100,6 +100,34 @@ bool is_file_tool(const std::string& name) {
   return contains({"list_dir", "read_file", "search", "write_file", "edit_file", "apply_patch"}, name);
 }
 
+/// What commands leave in ignored files, such as logs and builds, is seldom the same twice, and is in no tree.
+bool may_read_noise(const std::string& name, const core::RunSettings& settings, const core::Messages& history) {
+  return contains({"list_dir", "read_file", "search"}, name) &&
+         (!settings.setup.empty() || !settings.copy.empty() ||
+          std::ranges::count(history, "exec", &core::Message::tool_name) > 0);
+}
+
+/// The schedules that it was refused for are not in the recording.
+bool was_refused_for_schedules(const core::ToolRequest& request, const core::Message& result) {
+  return request.name == "propose_plan" && !result.error.empty() && result.text.find("schedule") != std::string::npos;
+}
+
+bool command_succeeded(const core::Message& result) {
+  return result.text.ends_with("[the command exited with 0]");
+}
+
+/// It is no divergence, as a replay has neither the network nor, from a bundle, the repository's history.
+void warn_of_command(const OngoingAttempt& attempt, const std::string& command, bool succeeds_now) {
+  constexpr std::size_t k_most_warnings = 20;
+  attempt.engine.record_outcome(attempt.key.run_id, [&](RunEdit& edit) {
+    if (edit.run.warnings.size() < k_most_warnings) {
+      append_new(edit.run.warnings, {fmt::format("{}, attempt {}: `{}` {} in the original", attempt.key.task_id,
+                                                 attempt.key.number, head(first_line(command), 200),
+                                                 succeeds_now ? "succeeded, but failed" : "failed, but succeeded")});
+    }
+  });
+}
+
 /// Those that make the attempt's files, result or decision. Findings, requests and searches are repeated in their
 /// recorded order by the replay itself, and the other tools would reach the network or the user's files.
 bool runs_in_replay(const std::string& name, const Toolbox& toolbox) {
@@ -349,7 +377,8 @@ core::Message Boundary::replay_call(const core::ToolRequest& request, const Reco
   const RecordedAttempt& recorded = *m_attempt.recorded;
   const bool was_cut_off =
       recorded.trail.halt && std::ranges::count(recorded.steps, Beat::model, &RecordedStep::beat) == 0;
-  if (!step.started || was_cut_off || step.message.error == "tool_timeout" || !runs_in_replay(request.name, toolbox)) {
+  if (!step.started || was_cut_off || step.message.error == "tool_timeout" || !runs_in_replay(request.name, toolbox) ||
+      was_refused_for_schedules(request, step.message)) {
     if (step.started) {
       store(nullptr, "tool.started", {{"call_id", request.id}, {"name", request.name}});
     }
@@ -357,14 +386,17 @@ core::Message Boundary::replay_call(const core::ToolRequest& request, const Reco
   }
   const std::string& then = recorded.trail.outfits.front().directory;
   const std::string now = m_turn.command.directory;
-  const std::string arguments =
-      replace_all(replace_all(request.arguments, then, now), m_attempt.playback->recording().original_folder,
-                  m_attempt.site.folder().string());
+  const std::string& run_then = m_attempt.playback->recording().original_folder;
+  const std::string run_now = m_attempt.site.folder();
+  const std::string arguments = replace_all(replace_all(request.arguments, then, now), run_then, run_now);
   const core::Message result = result_of({request.id, request.name, arguments}, toolbox, timeout, max_bytes);
-  const std::string text = parse_json(dump_json(replace_all(result.text, now, then)));
-  const bool differs = is_file_tool(request.name) ? text != step.message.text
-                                                  : request.name != "exec" && result.error != step.message.error;
-  if (differs) {
+  const std::string text = parse_json(dump_json(replace_all(replace_all(result.text, now, then), run_now, run_then)));
+  const bool differs = is_file_tool(request.name) ? text != step.message.text : result.error != step.message.error;
+  if (request.name == "exec") {
+    if (command_succeeded(result) != command_succeeded(step.message) && !m_stop.stop_requested()) {
+      warn_of_command(m_attempt, step_of(request, result).title, command_succeeded(result));
+    }
+  } else if (differs && !may_read_noise(request.name, m_attempt.site.run.settings, m_history)) {
     diverge(m_attempt, {.subject = "tool",
                         .reason = request.name + " gave another result",
                         .expected = step.message.text,

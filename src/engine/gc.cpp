@@ -141,7 +141,7 @@ private:
   }
 
   std::string reason_to_keep(const core::Run& run, Millis age) {
-    if (run.is_thread()) {
+    if (run.is_thread() && !run.replay) {
       return "it is a thread, which goes with " + run.parent;
     }
     if (run.is_chat() && run.eval.empty()) {

@@ -5,6 +5,7 @@
 #include "agentd/core/task_moves.hpp"
 #include "agentd/engine/agent_desk.hpp"
 #include "agentd/engine/plan.hpp"
+#include "agentd/engine/playback.hpp"
 #include "agentd/engine/schedule_changes.hpp"
 #include "agentd/engine/studios.hpp"
 #include "agentd/util/error.hpp"
@@ -69,8 +70,12 @@ void start_plan(RunEdit& edit, const core::Approval& approval) {
   if (studio && !run.is_replaying()) {
     save_studio(edit.transaction, std::move(*studio));
   }
-  for (const Field& entry : plan["schedules"].items()) {
-    apply_schedule_change(edit.transaction, entry, run);
+  if (run.is_replaying() && changes_schedules(approval)) {
+    append_new(run.warnings, {"its plan changes schedules, which a replay leaves as they are"});
+  } else {
+    for (const Field& entry : plan["schedules"].items()) {
+      apply_schedule_change(edit.transaction, entry, run);
+    }
   }
   core::Request& request = request_of(edit);
   if (plan["workspace"].choice("workspace", run.workspace) != run.workspace) {

@@ -72,6 +72,10 @@ std::string describe(const core::Schedule& schedule, std::size_t room) {
 } // namespace
 
 std::string check_schedule_change(store::Reader& reader, const config::Field& entry, const core::Run& proposer) {
+  if (proposer.is_replaying()) { // The schedules and the time have moved on since.
+    return fmt::format("Leave the schedule {} as it is, since this is a replay",
+                       config::read_schedule_name(entry["name"]));
+  }
   const core::Schedule schedule = schedule_after(reader, entry, proposer);
   const char* verb = removes(entry) ? "Remove" : store::find_schedule(reader, schedule.name) ? "Change" : "Add";
   return fmt::format("{} the schedule {}", verb, describe(schedule, schedule.request.size()));

@@ -60,6 +60,9 @@ std::string steady_prompt(std::string_view text, const std::string& run_folder) 
   // As it is stored, which mends bytes that are not UTF-8.
   const std::string stored = Json::parse(dump_json(text));
   std::string steady = without_object_ids(run_folder.empty() ? stored : replace_all(stored, run_folder, "<run>"));
+  if (steady.find("\n## The question\n") != std::string::npos) { // A thread is told of another run.
+    steady = without_section(std::move(steady), "The result");
+  }
   const bool is_for_planning = steady.find("\n## How to write a plan\n") != std::string::npos;
   return is_for_planning ? without_section(without_section(std::move(steady), "Studios"), "Schedules") : steady;
 }

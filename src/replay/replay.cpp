@@ -2,6 +2,7 @@
 
 #include "agentd/config/project_config.hpp"
 #include "agentd/core/json.hpp"
+#include "agentd/engine/plan_approval.hpp"
 #include "agentd/engine/run_lifecycle.hpp"
 #include "agentd/engine/run_site.hpp"
 #include "agentd/engine/worktree_home.hpp"
@@ -53,9 +54,16 @@ engine::RunPlan plan_of(const Script& script, core::Run bare) {
   run.studio = opened.studio;
   run.research = opened.research;
   run.eval = opened.eval;
+  run.quote = opened.quote;
   run.settings = opened.settings;
   run.settings.concurrency_key.clear();
   run.settings.write_memory = false;
+  // The yes did not cover a plan, as when a schedule gave it. The recorded decisions then take its place.
+  if (run.request && std::ranges::any_of(script.original.approvals, [](const core::Approval& approval) {
+        return approval.kind == core::ApprovalKind::plan && approval.decided_by != engine::k_by_advance_yes;
+      })) {
+    run.request->approves_plan = false;
+  }
   if (run.research) {
     run.research->canned = false;
   }
@@ -70,6 +78,7 @@ engine::RunPlan plan_of(const Script& script, core::Run bare) {
   } else {
     run.target = opened.target;
     run.from_working_tree = opened.from_working_tree;
+    run.parent = run.is_thread() ? opened.parent : ""; // A live question is told of its result.
   }
   for (const std::string& name : opened.attachments) {
     plan.attachments.push_back(script.recording.folder / "attachments" / name);
@@ -78,6 +87,9 @@ engine::RunPlan plan_of(const Script& script, core::Run bare) {
 }
 
 void require_means(const engine::RunPlan& plan, const Script& script, const platform::Environment& environment) {
+  if (plan.run.is_thread() && plan.run.replay->from_bundle && !plan.run.replay->from.empty()) {
+    throw bad_input("not_replayable", "a thread's bundle lacks the run that it asks about, so it cannot go on live");
+  }
   const config::UserConfig user = config::load_user_config(plan.run.place.user_config);
   if (const std::string problem = plan.run.is_chat() ? "" : engine::sandbox_obstacle(user, environment);
       !problem.empty()) {

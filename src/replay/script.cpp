@@ -58,9 +58,7 @@ public:
       read_task(task);
     }
     for (const core::Approval& approval : m_script.original.approvals) {
-      if (engine::changes_schedules(approval)) {
-        throw not_replayable(m_script.original.run.id, "its plan changes schedules, which a replay must not");
-      }
+
       take_cards(approval.cards);
     }
     for (const core::Message& message : m_script.original.messages) {
@@ -349,9 +347,7 @@ void require_replayable(const core::Run& run) {
     throw not_replayable(run.id,
                          "its agents shared your checkout, and what they did there is not recorded attempt by attempt");
   }
-  if (run.is_thread()) {
-    throw not_replayable(run.id, "it is a thread, whose prompts come from another run");
-  }
+
   if (run.imported) {
     throw not_replayable(run.id, "it was imported, and has no recording");
   }

@@ -39,6 +39,7 @@ std::vector<core::Run> threads_of(Reader& reader, const std::string& run_id, std
   return numbered_runs(reader, reader.database().query(R"sql(
 SELECT number FROM runs INDEXED BY runs_by_parent
 WHERE record ->> 'parent' = ? AND record ->> 'parent' != '' AND kind = 'thread' AND number < ?
+  AND record ->> 'replay' IS NULL
 ORDER BY number DESC LIMIT ?)sql",
                                                        {run_id, before, limit}));
 }

@@ -164,6 +164,42 @@ test('a scope request is decided between the same two tool calls', async (t) => 
   assert.equal(project.git('show', `${(await replayed(project, 'r1')).branch}:docs/d.txt`), 'd');
 });
 
+test('noise in ignored files is no divergence, and a command that fails now is named', async (t) => {
+  let signals;
+  const script = replies(
+    () => calling('exec', { command: `mkdir a build; echo a > a/a; date +%N > build/log; touch build/$(date +%N); test ! -e ${signals.path('broken')}` }),
+    calling('read_file', { path: 'build/log' }),
+    calling('list_dir', { path: 'build' }),
+    { text: 'Done.' },
+  );
+  const { project, runWith } = await chatProject(t, { script, files: { '.gitignore': 'build\n' } });
+  signals = new Signals(project);
+  exits(0, await runWith({ task: 'Build', tasks: [{ id: 'a', objective: 'Write', allowed_paths: ['a/**'] }] }));
+  assert.deepEqual((await replayed(project, 'r1')).warnings, []);
+  signals.send('broken');
+  assert.match((await agentd(project, 'replay', 'r1')).stderr, /a, attempt 1: `mkdir a build.*` failed, but succeeded in the original/);
+});
+
+test('a thread is repeated with its later questions, also without the run that it is about', async (t) => {
+  const script = replies(calling('read_file', { path: 'a/new.txt' }), { text: 'It says a.' }, { text: 'Nothing else.' });
+  const { project, provider, runWith } = await chatProject(t, { script });
+  exits(0, await runWith({ task: 'Write', tasks: [worker('a')] }));
+  exits(0, await agentd(project, 'thread', 'r1', 'What does it say?'));
+  exits(0, await agentd(project, 'thread', 'r2', 'And what else?'));
+  const bundle = await exported(project, 'r2');
+  switchOff(project, provider);
+
+  const elsewhere = new Project(t);
+  for (const [place, what] of [[project, 'r2'], [elsewhere, bundle]]) {
+    const { id } = await replayed(place, what);
+    assert.deepEqual((await place.api('GET', `/threads/${id}`)).body.questions.map(({ answer }) => answer), ['It says a.', 'Nothing else.']);
+    assert.equal((await place.api('POST', `/threads/${id}/questions`, { text: 'More' })).body.code, 'run_is_replay');
+  }
+  assert.deepEqual((await project.api('GET', '/runs/r1/threads')).body.items.map(({ id }) => id), ['r2']);
+  assert.match((await agentd(elsewhere, 'replay', bundle, '--from', 'q2')).stderr, /cannot go on live/);
+  assert.equal((await diverged(elsewhere, altered(bundle, ['run/opening.json'], 'What does it say', 'What is it'))).subject, 'prompt');
+});
+
 test('a budget is reached, and raised, where it was', async (t) => {
   const script = ({ messages }) => ({
     ...(messages.at(-1).role === 'tool' ? { text: 'Done.' } : calling('write_file', { path: 'a/a.txt', content: 'a\n' })),

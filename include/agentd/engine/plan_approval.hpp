@@ -6,6 +6,8 @@
 // What the owner's word on a Planner's questions or plan does to the run.
 namespace agentd::engine {
 
+constexpr const char* k_by_advance_yes = "yes, given in advance";
+
 class Engine;
 
 /// Shows the owner what is being made of the request.

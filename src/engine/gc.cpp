@@ -1,6 +1,7 @@
 #include "agentd/engine/gc.hpp"
 
 #include "agentd/attachments/uploads.hpp"
+#include "agentd/core/change_review.hpp"
 #include "agentd/engine/claims.hpp"
 #include "agentd/engine/run_lifecycle.hpp"
 #include "agentd/engine/worktree_home.hpp"
@@ -156,8 +157,8 @@ private:
     if (run.ended_at > platform::timestamp_before(std::chrono::ceil<std::chrono::seconds>(age).count())) {
       return "it is too recent";
     }
-    if (!run.eval.empty()) {
-      return ""; // Its files are a case's, and nobody's work.
+    if (!run.eval.empty() || core::is_change_review(run)) {
+      return ""; // Its files are a case's or somebody else's commits, and no work of agentd's.
     }
     if (m_held.contains(run.id)) {
       return "some of its work is only in " + m_held[run.id].string();

@@ -16,12 +16,16 @@ async function alwaysTheSame({ project, provider }, id, outcomeOf) {
   assert.equal(provider.requests.length, asked);
 }
 
-test('a parallel coding run gives the same tree, verdicts and findings', async (t) => {
+test('a parallel coding run gives the same tree, verdicts, findings and report', async (t) => {
   const setting = await codingRun(t);
   const get = async (route) => (await setting.project.api('GET', route)).body;
   await alwaysTheSame(setting, setting.run.id, async (id) => {
     const { tree, gates } = await get(`/runs/${id}`);
-    return { tree, gates, findings: (await get(`/runs/${id}/findings`)).items.map(({ title, status }) => [title, status]) };
+    const { markdown } = await get(`/runs/${id}/report`);
+    assert.match(markdown, /It says one/);
+    // It names its own run and how long that took.
+    const report = markdown.replaceAll(new RegExp(`\\b${id}\\b`, 'g'), 'RUN').replaceAll(/\b(\d+m ?)?[\d.]+m?s\b/g, 'TIME');
+    return { tree, gates, report, findings: (await get(`/runs/${id}/findings`)).items.map(({ title, status }) => [title, status]) };
   });
 });
 

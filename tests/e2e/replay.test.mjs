@@ -165,7 +165,6 @@ test('a scope request is decided between the same two tool calls', async (t) => 
 });
 
 test('noise in ignored files is no divergence, and a command that fails now is named', async (t) => {
-  let signals;
   const script = replies(
     () => calling('exec', { command: `mkdir a build; echo a > a/a; date +%N > build/log; touch build/$(date +%N); test ! -e ${signals.path('broken')}` }),
     calling('read_file', { path: 'build/log' }),
@@ -173,7 +172,7 @@ test('noise in ignored files is no divergence, and a command that fails now is n
     { text: 'Done.' },
   );
   const { project, runWith } = await chatProject(t, { script, files: { '.gitignore': 'build\n' } });
-  signals = new Signals(project);
+  const signals = new Signals(project);
   exits(0, await runWith({ task: 'Build', tasks: [{ id: 'a', objective: 'Write', allowed_paths: ['a/**'] }] }));
   assert.deepEqual((await replayed(project, 'r1')).warnings, []);
   signals.send('broken');

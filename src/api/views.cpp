@@ -1,5 +1,6 @@
 #include "agentd/api/views.hpp"
 
+#include "agentd/core/change_review.hpp"
 #include "agentd/core/json.hpp"
 
 #include <charconv>
@@ -21,7 +22,7 @@ Json run_view(const core::Run& run) {
   view["reason"] = run.reason;
   view["kind"] = run.kind;
   view["workspace"] = run.workspace;
-  view["branch"] = run.branch();
+  view["branch"] = core::own_branch(run);
   view["target"] = run.target;
   view["base"] = run.base;
   view["from_working_tree"] = run.from_working_tree;

@@ -82,19 +82,6 @@ ExitCode decide(Invocation& invocation, const std::string& verb) {
   return ExitCode::success;
 }
 
-ExitCode list_findings(Invocation& invocation) {
-  const Json findings =
-      invocation.link().get_all(run_path(run_to_show(invocation, invocation.value("RUN"))) + "/findings");
-  std::vector<Strings> rows = {{"ID", "SEVERITY", "STATUS", "BY", "PLACE", "TITLE"}};
-  for (const core::Finding finding : findings) {
-    rows.push_back({finding.id, name_of(finding.severity), name_of(finding.status), finding.task_id, finding.place(),
-                    head(finding.title, 200)});
-  }
-  invocation.print({{"items", findings}, {"next_cursor", nullptr}},
-                   findings.empty() ? "There are no findings." : table(rows));
-  return ExitCode::success;
-}
-
 ExitCode close_finding(Invocation& invocation, core::FindingStatus status) {
   const auto [named, id] = split_id(invocation.value("FINDING"));
   const std::string run = run_to_act_on(invocation, named, [](const Json& candidate) {
@@ -137,7 +124,6 @@ std::vector<Verb> decide_verbs() {
        {id, note},
        [](Invocation& invocation) { return decide(invocation, "deny"); },
        Outside::joins},
-      {"findings", "List a run's review findings", {run_option()}, list_findings, Outside::joins},
       {"resolve",
        "Close a finding as fixed",
        {finding, {"--reason", "How it was fixed"}},

@@ -5,6 +5,7 @@
 #include "agentd/cli/request_text.hpp"
 #include "agentd/cli/research_report.hpp"
 #include "agentd/cli/terminal.hpp"
+#include "agentd/core/change_review.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/store/reader.hpp"
 #include "agentd/util/json.hpp"
@@ -65,6 +66,10 @@ std::string next_step(const Invocation& invocation, const Json& run) {
   }
   if (has_research_report(run)) {
     return "Next: " + hint("report " + id);
+  }
+  if (run["settings"]["mode"] == name_of(core::k_change_review_mode) && !is_unfinished(run) &&
+      run["counts"]["completed"] == run["counts"]["total"]) {
+    return "It is a review. Next: " + hint("findings " + id);
   }
   if (run["status"] == "completed" && run["changed"] == false) {
     return "It changed nothing. Next: " + hint((run["request"].is_null() ? "report " : "answer ") + id);

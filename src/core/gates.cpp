@@ -1,5 +1,6 @@
 #include "agentd/core/gates.hpp"
 
+#include "agentd/core/change_review.hpp"
 #include "agentd/core/leading.hpp"
 #include "agentd/core/rework.hpp"
 #include "agentd/core/task_moves.hpp"
@@ -167,6 +168,9 @@ Gate audit_gate(const RunState& state) {
     const bool started =
         state.tasks.tally(Role::worker).with(TaskStatus::pending) < state.tasks.tally(Role::worker).total();
     return {started ? running : pending, Basis::observed, "each attempt is audited as it ends"};
+  }
+  if (is_change_review(state.run)) {
+    return {passed, Basis::observed, "the Reviewers changed nothing; the change under review was not audited"};
   }
   return {passed, Basis::observed,
           state.run.tree == state.run.base_tree ? "nothing was changed"

@@ -1,6 +1,7 @@
 #include "agentd/engine/run_edit.hpp"
 
 #include "agentd/core/agent_choice.hpp"
+#include "agentd/core/change_review.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/core/questions.hpp"
 #include "agentd/core/spending.hpp"
@@ -9,6 +10,15 @@
 #include "agentd/util/json.hpp"
 
 namespace agentd::engine {
+namespace {
+
+void require_fitting_role(const core::Run& run, const core::Card& card) {
+  if (card.role == core::Role::worker) {
+    core::refuse_change_review(run, "given a Worker");
+  }
+}
+
+} // namespace
 
 core::RunState load_run_state(store::Reader& reader, const std::string& run_id) {
   core::RunState state{.run = reader.run(run_id), .serious_findings = reader.findings(run_id)};
@@ -22,6 +32,9 @@ core::RunState load_run_state(store::Reader& reader, const std::string& run_id) 
 }
 
 void RunEdit::add_cards(std::vector<core::Card> cards) {
+  for (const core::Card& card : cards) {
+    require_fitting_role(run, card);
+  }
   core::add_tasks(state, cards);
 
   for (core::Card& card : cards) {
@@ -32,6 +45,7 @@ void RunEdit::add_cards(std::vector<core::Card> cards) {
 }
 
 void RunEdit::replace_card(core::Position position, core::Card card) {
+  require_fitting_role(run, card);
   core::replace_task(state, position, card);
 
   run.audit.current = false;

@@ -1,5 +1,6 @@
 #include "agentd/engine/run_endings.hpp"
 
+#include "agentd/core/change_review.hpp"
 #include "agentd/engine/engine.hpp"
 #include "agentd/engine/memory.hpp"
 #include "agentd/engine/run_queue.hpp"
@@ -17,6 +18,9 @@ void on_run_ended(Engine& engine, RunEdit& edit) {
   }
   if (edit.run.is_replaying() || !edit.run.eval.empty()) {
     return; // Nothing is to be remembered of a rehearsal.
+  }
+  if (core::is_change_review(edit.run)) {
+    return; // Its findings may echo a stranger's text, which notes would pass to every later prompt.
   }
   // Answers and idle firings are many, and would push all else out of the notes that prompts get.
   if (edit.run.changed_files() || (edit.run.schedule.empty() && !edit.run.request)) {

@@ -1,5 +1,6 @@
 #include "agentd/engine/run_jobs.hpp"
 
+#include "agentd/core/change_review.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/research.hpp"
@@ -32,7 +33,7 @@ std::string drop_branch(const RunSite& site, const std::string& present) {
 std::string move_branch(const RunSite& site) {
   const core::Run& run = site.run;
   const git::Git git = site.refs();
-  if (run.branch().empty() || (branch_awaits_change(run) && run.tip == run.base)) {
+  if (core::own_branch(run).empty() || (branch_awaits_change(run) && run.tip == run.base)) {
     git::set_refs(git, {{ref_prefix(run.id) + "/tip", run.tip}});
     return "";
   }

@@ -1,6 +1,7 @@
 #include "agentd/engine/run_lifecycle.hpp"
 
 #include "agentd/config/run_file.hpp"
+#include "agentd/core/change_review.hpp"
 #include "agentd/engine/checkout_run.hpp"
 #include "agentd/engine/memory.hpp"
 #include "agentd/engine/run_jobs.hpp"
@@ -52,14 +53,18 @@ void store_new_run(store::Transaction& transaction, const core::Run& run) {
   }
   transaction.save_run(run);
   transaction.emit("run.created", run.id, "",
-                   {{"title", run.title}, {"kind", run.kind}, {"base", run.base}, {"branch", run.branch()}});
+                   {{"title", run.title}, {"kind", run.kind}, {"base", run.base}, {"branch", core::own_branch(run)}});
 }
 
 /// A partial clone fetches files as they are needed, which agentd's own git directories cannot do.
 void fetch_missing_files(const core::Run& run, const git::Shadow& shadow, const git::Git& user) {
-  if (!run.base.empty() && !run.in_checkout() &&
+  if (!(run.base + run.tip).empty() && !run.in_checkout() &&
       user.value_if_any({"config", "--get-regexp", R"(^(remote\..*\.promisor|extensions\.partialclone)$)"})) {
-    user.run({"diff", "--shortstat", "--no-ext-diff", "--no-textconv", shadow.empty_tree(), run.base});
+    for (const std::string& commit : {run.base, run.tip}) {
+      if (!commit.empty()) {
+        user.run({"diff", "--shortstat", "--no-ext-diff", "--no-textconv", shadow.empty_tree(), commit});
+      }
+    }
   }
 }
 
@@ -88,6 +93,19 @@ void snapshot_as_base(core::Run& run, const git::Shadow& shadow, const git::Git&
         fmt::format("agents see your uncommitted work, but not the secret files or nested repositories "
                     "{}; list any that they need under `copy`",
                     join_some(unseen, 3)));
+  }
+}
+
+/// A review's uncommitted work is a part of the change, not of the base.
+void snapshot_as_tip(core::Run& run, const git::Shadow& shadow, const git::Git& user) {
+  std::swap(run.base, run.tip);
+  snapshot_as_base(run, shadow, user);
+  std::swap(run.base, run.tip);
+  run.from_working_tree = false;
+  if (shadow.tree_of(run.tip) == (run.base.empty() ? shadow.empty_tree() : shadow.tree_of(run.base))) {
+    platform::remove_tree(shadow.folder().parent_path());
+    throw bad_input("nothing_to_review", "the uncommitted work changes no file that agents may see, so there is "
+                                         "nothing to review");
   }
 }
 
@@ -191,7 +209,9 @@ void open_run(Engine& engine, RunPlan plan, const platform::Environment& environ
     commit_recorded_trees(run, shadow);
   }
   fetch_missing_files(run, shadow, user);
-  if (run.from_working_tree && run.tip.empty()) { // An iteration comes with its tip.
+  if (run.from_working_tree && core::is_change_review(run)) {
+    snapshot_as_tip(run, shadow, user);
+  } else if (run.from_working_tree && run.tip.empty()) { // An iteration comes with its tip.
     snapshot_as_base(run, shadow, user);
   }
   if (run.request || run.base.empty()) {
@@ -214,7 +234,7 @@ void open_run(Engine& engine, RunPlan plan, const platform::Environment& environ
   }
   if (run.request) {
     refs[ref_prefix(run.id) + "/empty"] = run.request->empty_commit;
-  } else if (!run.branch().empty() && !branch_awaits_change(run)) {
+  } else if (!core::own_branch(run).empty() && !branch_awaits_change(run)) {
     refs["refs/heads/" + run.branch()] = run.base;
   }
   git::set_refs(user, refs);

@@ -1,5 +1,6 @@
 #include "agentd/planning/iteration.hpp"
 
+#include "agentd/core/change_review.hpp"
 #include "agentd/engine/earlier_result.hpp"
 #include "agentd/engine/prompt.hpp"
 
@@ -96,6 +97,7 @@ std::string describe_files(const core::Run& parent, const git::Git& git) {
 
 void require_result(const core::Run& parent) {
   engine::require_work(parent);
+  core::refuse_change_review(parent, "built on");
   if (!parent.has_ended()) {
     throw conflict("no_result", fmt::format("{} has not ended, so it has no result to go on from yet", parent.id));
   }

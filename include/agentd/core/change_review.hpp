@@ -13,6 +13,11 @@ inline bool is_change_review(const Run& run) {
   return run.settings.mode == k_change_review_mode;
 }
 
+/// The branch that is kept at the run's tip, or "".
+inline std::string own_branch(const Run& run) {
+  return is_change_review(run) ? "" : run.branch();
+}
+
 /// No audit has seen such a change, so it must not pass for agentd's work. `act` is such as "landed".
 inline void refuse_change_review(const Run& run, std::string_view act) {
   if (is_change_review(run)) {

@@ -17,7 +17,7 @@ const isBeingPlanned = ({ request, counts }: Run) => !!request && counts.complet
 
 /** Each is false while the run does not allow it. */
 export function deliveryActions(run: Run): Record<'land' | 'addTask', Command | false> {
-  const canLand = run.status === 'completed' && run.workspace === 'branch' && run.changed && !run.landing;
+  const canLand = run.status === 'completed' && run.branch !== '' && run.changed && !run.landing;
   return {
     land: canLand && {
       label: words.land,

@@ -5,6 +5,7 @@ add_executable(agentd_tests ${unit_sources})
 target_link_libraries(agentd_tests PRIVATE agentd_lib Catch2::Catch2)
 # Optimising the tests would take far longer than running them.
 target_compile_options(agentd_tests PRIVATE -O0)
+set_target_properties(agentd_tests PROPERTIES UNITY_BUILD OFF)
 
 add_test(NAME unit COMMAND agentd_tests "~[recorded]" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 

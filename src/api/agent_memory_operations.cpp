@@ -11,11 +11,7 @@ engine::AgentHome home_of(const Call& call) {
   return engine::find_agent_home(call.environment(), call.text("agent"));
 }
 
-Json whole_list(Json items) {
-  return {{"items", std::move(items)}, {"next_cursor", nullptr}};
-}
-
-Json list_files(Call& call) {
+Json list_memory_files(Call& call) {
   const engine::AgentHome home = home_of(call);
   Json items = Json::array();
   for (const std::string& name : memory::memory_file_names()) {
@@ -75,7 +71,7 @@ std::vector<Operation> agent_memory_operations() {
        .route = "GET /agents/{agent}/memory",
        .parameters = {agent},
        .reply = "MemoryFile[]",
-       .handler = list_files},
+       .handler = list_memory_files},
       {.name = "save_agent_memory",
        .summary = "Replace a memory file. A text with a secret is refused.",
        .route = "PUT /agents/{agent}/memory/{name}",

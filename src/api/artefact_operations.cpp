@@ -150,7 +150,7 @@ Json preview_server(Call& call) {
   return {{"url", server.url}, {"page", ""}, {"command", server}};
 }
 
-Json preview(Call& call) {
+Json open_preview(Call& call) {
   if (call.has("command") || call.has("server")) {
     return preview_server(call);
   }
@@ -256,7 +256,7 @@ std::vector<Operation> artefact_operations() {
                                 {"timeout", Type::duration, "For that server. The default is 8h."},
                                 fresh}),
        .reply = "PagePreview",
-       .handler = preview},
+       .handler = open_preview},
   };
 }
 

@@ -82,7 +82,7 @@ Json list_run_attachments(Call& call) {
   for (const std::string& name : run.attachments) {
     items.push_back(attachment_view(stored(call, run, name)));
   }
-  return {{"items", std::move(items)}, {"next_cursor", nullptr}};
+  return whole_list(std::move(items));
 }
 
 Json download_attachment(Call& call) {

@@ -152,7 +152,7 @@ Json get_usage(Call& call, store::Reader& reader) {
                      {"output_tokens", use.usage.output_tokens},
                      {"known_cost_usd", use.usage.known_cost()}});
   }
-  return {{"items", items}, {"next_cursor", nullptr}};
+  return whole_list(items);
 }
 
 } // namespace

@@ -17,7 +17,7 @@ using engine::Hold;
 
 constexpr std::int64_t k_most_worktrees_planned = 50;
 
-Claimant claimant_of(const Call& call, const std::string& task_id) {
+Claimant tool_claimant_of(const Call& call, const std::string& task_id) {
   return call.read([&](store::Reader& reader) {
     const std::string run_id = run_of(call, reader);
     if (const auto record = reader.find_task(run_id, task_id); record && record->task.status == TaskStatus::failed) {
@@ -58,7 +58,7 @@ core::ResultReport read_claimed_result(Json result, const core::Card& card, cons
 }
 
 Json claim_task(Call& call) {
-  return claim_and_describe(call, claimant_of(call, call.text("task_id")),
+  return claim_and_describe(call, tool_claimant_of(call, call.text("task_id")),
                             call.flag("worktree") ? Hold::lease_in_worktree : Hold::lease);
 }
 
@@ -116,7 +116,7 @@ Json set_status(Call& call, const Claimant& claimant, TaskStatus status, const s
 }
 
 Json update_task_status(Call& call) {
-  const Claimant claimant = claimant_of(call, call.text("task_id"));
+  const Claimant claimant = tool_claimant_of(call, call.text("task_id"));
   return {{"ok", true},
           {"updated", claimant.task_id},
           {"status", set_status(call, claimant, call.argument("status"), call.text("note"))}};
@@ -130,7 +130,7 @@ Json record_result(Call& call) {
   }
   const std::string task_id =
       call.read([&](store::Reader& reader) { return task_of(call, reader, field["task_id"].text()).task.id; });
-  Claimant claimant = claimant_of(call, task_id);
+  Claimant claimant = tool_claimant_of(call, task_id);
   claimant.lease = field["lease"].text(claimant.lease);
   const auto status = from_name<TaskStatus>(text_member(field.json(), "status"));
   if (status == TaskStatus::pending || status == TaskStatus::running) {
@@ -197,7 +197,7 @@ Json plan_worktrees(Call& call) {
                                          {"worktree_path", engine::attempt_worktree(run, task.id, attempt).string()}});
     try {
       if (call.flag("create") && task.status == TaskStatus::pending && !task.launched) {
-        claimed.push_back(engine::claim(call.engine, claimant_of(call, task.id), Hold::lease_in_worktree));
+        claimed.push_back(engine::claim(call.engine, tool_claimant_of(call, task.id), Hold::lease_in_worktree));
       }
     } catch (const Error& refusal) {
       plan["not_created"] = refusal.what();

@@ -9,7 +9,7 @@ constexpr int k_most_repeats = 100;
 constexpr std::size_t k_most_trials = 10'000;
 constexpr int k_most_parallel = 64;
 constexpr int k_usual_parallel = 4;
-constexpr std::size_t k_longest_title = 200;
+constexpr std::size_t k_longest_eval_title = 200;
 constexpr std::int64_t k_usual_timeout_ms = 1'800'000;
 constexpr std::int64_t k_usual_wait_ms = 30'000;
 
@@ -58,16 +58,16 @@ evals::Gate gate_in(const Call& call, const evals::Suite& suite) {
   return gate;
 }
 
-std::string title_in(const Call& call) {
+std::string eval_title_in(const Call& call) {
   const std::string usual = call.has("cases")   ? count_of(call.argument("cases").size(), "case")
                             : call.has("suite") ? call.text("suite")
                                                 : "agentd's own suite";
-  return head(printable_line(call.has("title") ? call.text("title") : usual), k_longest_title);
+  return head(printable_line(call.has("title") ? call.text("title") : usual), k_longest_eval_title);
 }
 
 Json start_eval(Call& call) {
   evals::Order order{
-      .title = title_in(call),
+      .title = eval_title_in(call),
       .suite = suite_in(call),
       .setting = {.agent = call.text("agent"),
                   .model = call.text("model"),

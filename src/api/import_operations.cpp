@@ -7,7 +7,7 @@
 namespace agentd::api {
 namespace {
 
-Json preview(const core::Run& run, const std::vector<importers::ImportedTask>& tasks) {
+Json dry_run_view(const core::Run& run, const std::vector<importers::ImportedTask>& tasks) {
   Json view = run_view(run);
   view.update({{"dry_run", true}, {"tasks", Json::array()}});
   if (run.id.empty()) {
@@ -31,13 +31,14 @@ Json import_scripts(Call& call, const git::Repository& repository, const fs::pat
                      ? call.read([&](store::Reader& reader) { return importers::find_earlier(reader, imported); })
                      : importers::store_import(call.engine, repository, imported, call.environment());
   if (!outcome) {
-    return preview({.title = imported.title, .workspace = core::Workspace::checkout, .warnings = imported.warnings},
-                   imported.tasks);
+    return dry_run_view(
+        {.title = imported.title, .workspace = core::Workspace::checkout, .warnings = imported.warnings},
+        imported.tasks);
   }
   if (!outcome->notice.empty()) {
     outcome->run.warnings.push_back(outcome->notice);
   }
-  return call.flag("dry_run") ? preview(outcome->run, {}) : run_view(outcome->run);
+  return call.flag("dry_run") ? dry_run_view(outcome->run, {}) : run_view(outcome->run);
 }
 
 Json import_run(Call& call) {
@@ -51,7 +52,7 @@ Json import_run(Call& call) {
       importers::store_tracker(call.engine, repository, importers::read_tracker(source),
                                {call.flag("dry_run"), call.flag("new"), call.text("base")}, environment);
   if (call.flag("dry_run")) {
-    return preview(run, added);
+    return dry_run_view(run, added);
   }
   // A run with no work left ends as soon as its branch is tidied away.
   core::Run settled = run;

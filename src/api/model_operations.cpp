@@ -8,10 +8,6 @@ namespace {
 
 using setup::ModelSetup;
 
-Json whole_list(Json items) {
-  return {{"items", std::move(items)}, {"next_cursor", nullptr}};
-}
-
 /// The body is read whole because "" means something here, and is dropped from checked arguments.
 Json change_in(const Call& call) {
   try {

@@ -10,7 +10,7 @@ using core::Role;
 constexpr std::size_t k_bytes_for_snippets = 6000;
 
 /// A call that is refused also takes back an earlier one, which the agent no longer means.
-Json decide(Call& call, const std::string& tool, const Json& arguments) {
+Json record_decision(Call& call, const std::string& tool, const Json& arguments) {
   const engine::AttemptKey& own = call.request.caller.attempt;
   Json decision;
   std::optional<Error> refusal;
@@ -41,7 +41,7 @@ Json decide(Call& call, const std::string& tool, const Json& arguments) {
 
 template <const char* const& tool>
 Json decide_as_given(Call& call) {
-  return decide(call, tool, call.request.arguments);
+  return record_decision(call, tool, call.request.arguments);
 }
 
 /// A tool's argument has one type, where a plan's `studio` is a name or a map.
@@ -51,7 +51,7 @@ Json propose_plan(Call& call) {
     plan["studio"] = call.argument("new_studio");
     plan.erase("new_studio");
   }
-  return decide(call, engine::k_propose_plan, plan);
+  return record_decision(call, engine::k_propose_plan, plan);
 }
 
 Json search_sources(Call& call) {

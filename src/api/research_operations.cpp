@@ -36,7 +36,7 @@ Json list_sources(Call& call) {
   for (const auto& [name, description, problem] : research::sources_of(call.environment())) {
     items.push_back({{"name", name}, {"description", description}, {"ready", problem.empty()}, {"problem", problem}});
   }
-  return {{"items", std::move(items)}, {"next_cursor", nullptr}};
+  return whole_list(std::move(items));
 }
 
 Json assessment_by(store::Reader& reader, const std::string& run_id, const core::Task& task) {

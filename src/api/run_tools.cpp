@@ -21,7 +21,7 @@ Millis patience(const Call& call, Millis usual) {
   return std::min(k_tool_wait, Millis(call.integer("timeout", usual.count())));
 }
 
-Json start_run(Call& call) {
+Json start_run_tool(Call& call) {
   const platform::Environment environment = call.environment();
   const git::Repository repository = call.repository(checkout_of(call), environment);
   Json file = call.request.arguments;
@@ -58,7 +58,7 @@ Json start_run(Call& call) {
           {"tasks", fit(tasks, k_list_bytes)}};
 }
 
-Json cancel_run(Call& call, store::Transaction& transaction) {
+Json cancel_run_tool(Call& call, store::Transaction& transaction) {
   const core::Run run = call.engine.change_run(transaction, run_of(call, transaction), [&](engine::RunEdit& edit) {
     require_control(call, edit.run, "cancel it");
     engine::perform(call.engine, edit, {.kind = engine::ActKind::cancel_run, .text = "cancelled by a main agent"});
@@ -238,12 +238,12 @@ std::vector<Operation> run_tools() {
                       {"base", Type::text, "A ref or working-tree."},
                       {"max_parallel", Type::integer},
                       {"max_attempts", Type::integer}},
-       .handler = start_run},
+       .handler = start_run_tool},
       {.name = "cancel_run",
        .summary = "End the run undelivered. Files stay.",
        .callers = main_agents(),
        .repeatable = true,
-       .handler = cancel_run},
+       .handler = cancel_run_tool},
       {.name = "wait_for_events",
        .summary = "Wait for news of the run. Pass the cursor as `after` next time.",
        .callers = main_agents(),

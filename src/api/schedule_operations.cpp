@@ -131,7 +131,7 @@ Json list_schedules(Call& /*call*/, store::Reader& reader) {
   for (const core::Schedule& schedule : store::all_schedules(reader)) {
     items.push_back(schedule_view(reader, schedule));
   }
-  return {{"items", items}, {"next_cursor", nullptr}};
+  return whole_list(items);
 }
 
 Json get_schedule(Call& call, store::Reader& reader) {

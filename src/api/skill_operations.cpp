@@ -10,7 +10,7 @@
 namespace agentd::api {
 namespace {
 
-constexpr std::size_t k_most_files_shown = 1000;
+constexpr std::size_t k_most_skill_files_shown = 1000;
 
 skills::Shelves shelves_for(const Call& call) {
   return skills::shelves_of(call.environment(), call.engine.repository().root, call.text("agent"));
@@ -70,12 +70,12 @@ Json skill_list_view(const std::vector<skills::Skill>& found, const skills::Shel
                      {"enabled", skill.problem.empty() && !contains(disabled, lower(skill.name))},
                      {"problem", skill.problem}});
   }
-  return {{"items", std::move(items)}, {"next_cursor", nullptr}};
+  return whole_list(std::move(items));
 }
 
 Json skill_view(const skills::Skill& skill, const skills::Shelves& shelves) {
   Json view = skill_list_view({skill}, shelves)["items"][0];
-  view["files"] = skills::skill_files(skill, k_most_files_shown);
+  view["files"] = skills::skill_files(skill, k_most_skill_files_shown);
   try {
     view["text"] = skills::skill_text(skill);
   } catch (const Error&) {

@@ -102,7 +102,7 @@ Json list_agents(Call& call, store::Reader& reader) {
   for (const config::AgentProfile& profile : config::load_user_config(config::user_config_file(environment)).agents) {
     items.push_back(agent_view(profile, environment, pauses[profile.name]));
   }
-  return {{"items", items}, {"next_cursor", nullptr}};
+  return whole_list(items);
 }
 
 Json resume_agent(Call& call, store::Transaction& transaction) {

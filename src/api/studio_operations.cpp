@@ -119,7 +119,7 @@ Json list_studios(Call& /*call*/, store::Reader& reader) {
   for (const core::Studio& studio : engine::all_studios(reader)) {
     items.push_back(studio_view(reader, studio));
   }
-  return {{"items", items}, {"next_cursor", nullptr}};
+  return whole_list(items);
 }
 
 Json get_studio(Call& call, store::Reader& reader) {

@@ -61,7 +61,7 @@ void shorten_lists(Json& item) {
   }
 }
 
-Json list_tasks(Call& call, store::Reader& reader) {
+Json list_tasks_tool(Call& call, store::Reader& reader) {
   const std::string run_id = run_if_any(call, reader);
   const Paging paging(call, k_default_tasks);
   const auto records = reader.tasks(run_id, {from_name<core::TaskStatus>(call.text("status")),
@@ -178,7 +178,7 @@ std::vector<Operation> task_tools() {
                                   {"role", Type::text, "", false, with_any(core::open_roles())},
                                   {"ready", Type::boolean, "Only those that can start now."}}),
        .read_only = true,
-       .handler = list_tasks},
+       .handler = list_tasks_tool},
       {.name = "get_task",
        .summary = "Show a task with its result, and in task_card the prompt for whoever does it.",
        .callers = all_agents(),

@@ -6,7 +6,7 @@ namespace {
 
 constexpr std::size_t k_most_shown_bytes = 1U << 20U;
 
-engine::RunSite site_of(const Call& call) {
+engine::RunSite chat_site_of(const Call& call) {
   const core::Run run = call.engine.read_run(call.text("run"));
   if (!run.is_chat()) {
     throw not_found("unknown_run", fmt::format("{} is not a conversation", run.id));
@@ -27,17 +27,17 @@ Json snapshot_view(const git::Snapshot& snapshot) {
           {"created_at", snapshot.created_at},   {"changed", snapshot.changed}, {"changes", changes}};
 }
 
-Json list_files(Call& call) {
+Json list_workspace_files(Call& call) {
   const Paging paging(call, k_largest_page);
-  std::vector<engine::ChatFile> files = engine::chat_files(site_of(call), call.text("snapshot"));
+  std::vector<engine::ChatFile> files = engine::chat_files(chat_site_of(call), call.text("snapshot"));
   const std::int64_t start = std::min<std::int64_t>(paging.cursor.value_or(0), std::ssize(files));
   files.erase(files.begin(), files.begin() + start);
   return paging.page(files, file_view, [&](const engine::ChatFile& /*last*/) { return start + paging.size; });
 }
 
-Json get_file(Call& call) {
+Json get_workspace_file(Call& call) {
   const engine::ChatFile file =
-      engine::read_chat_file(site_of(call), call.text("snapshot"), call.text("path"), k_most_shown_bytes);
+      engine::read_chat_file(chat_site_of(call), call.text("snapshot"), call.text("path"), k_most_shown_bytes);
   const bool binary = file.bytes.find('\0') != std::string::npos;
   Json view = file_view(file);
   view.update({{"binary", binary}, {"text", binary ? "" : file.bytes}, {"truncated", file.size > k_most_shown_bytes}});
@@ -46,12 +46,13 @@ Json get_file(Call& call) {
 
 Json list_snapshots(Call& call) {
   const Paging paging(call);
-  return paging.page(engine::chat_snapshots(site_of(call), paging.cursor.value_or(store::k_newest), paging.size + 1),
-                     snapshot_view, [](const git::Snapshot& last) { return last.number; });
+  return paging.page(
+      engine::chat_snapshots(chat_site_of(call), paging.cursor.value_or(store::k_newest), paging.size + 1),
+      snapshot_view, [](const git::Snapshot& last) { return last.number; });
 }
 
 Json restore(Call& call) {
-  const engine::RunSite site = site_of(call);
+  const engine::RunSite site = chat_site_of(call);
   if (call.text("snapshot").empty()) {
     throw bad_input("invalid_argument", "\"snapshot\" must name a snapshot, such as s1");
   }
@@ -74,13 +75,13 @@ std::vector<Operation> workspace_operations() {
        .route = "GET /conversations/{run}/files",
        .parameters = with_paging({run_parameter(), snapshot}),
        .reply = "ConversationFile[]",
-       .handler = list_files},
+       .handler = list_workspace_files},
       {.name = "get_conversation_file",
        .summary = "Read the first megabyte of one of them. For a symlink, that is its target's name.",
        .route = "GET /conversations/{run}/file",
        .parameters = {run_parameter(), {"path", Type::text, "Relative to the folder.", true}, snapshot},
        .reply = "ConversationFileText",
-       .handler = get_file},
+       .handler = get_workspace_file},
       {.name = "list_snapshots",
        .summary = "List the snapshots of a conversation's folder, newest first.",
        .route = "GET /conversations/{run}/snapshots",

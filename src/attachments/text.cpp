@@ -11,8 +11,6 @@
 namespace agentd::attachments {
 namespace {
 
-constexpr std::string_view k_utf8_mark = "\xEF\xBB\xBF";
-
 struct Decoded {
   std::string text; ///< Up to the first bytes that do not fit.
   bool whole = false;
@@ -53,7 +51,7 @@ std::string marked_encoding(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     return "UTF-16";
   }
-  return bytes.starts_with(k_utf8_mark) ? "UTF-8" : "";
+  return bytes.starts_with(k_byte_order_mark) ? "UTF-8" : "";
 }
 
 std::string read_text(const Attachment& attachment, const std::string& encoding) {
@@ -61,8 +59,8 @@ std::string read_text(const Attachment& attachment, const std::string& encoding)
   const std::string marked = marked_encoding(bytes);
   const std::string used = !marked.empty() ? marked : encoding.empty() ? "UTF-8" : encoding;
   auto [text, whole] = decode(std::move(bytes), used);
-  text =
-      replace_all(std::string_view(text).substr(text.starts_with(k_utf8_mark) ? k_utf8_mark.size() : 0), "\r\n", "\n");
+  text = replace_all(std::string_view(text).substr(text.starts_with(k_byte_order_mark) ? k_byte_order_mark.size() : 0),
+                     "\r\n", "\n");
   std::ranges::replace(text, '\r', '\n');
   if (whole) {
     return std::move(text);

@@ -41,7 +41,7 @@ void add_note(Invocation& invocation) {
   invocation.print(note, trim("Noted; new cards will carry it. " + text_member(note, "notice")));
 }
 
-void show(const Invocation& invocation, const engine::AgentHome& home) {
+void show_memory(const Invocation& invocation, const engine::AgentHome& home) {
   const Strings names = invocation.has("TEXT") ? Strings{memory::memory_file_name(words_of(invocation))}
                                                : Strings{memory::k_facts, memory::k_user};
   Json files = Json::array();
@@ -85,7 +85,7 @@ void search(const Invocation& invocation, const engine::AgentHome& home) {
   invocation.print({{"items", hits}}, text);
 }
 
-void add(const Invocation& invocation, const engine::AgentHome& home) {
+void add_memory(const Invocation& invocation, const engine::AgentHome& home) {
   const memory::Entry entry{invocation.has("about-user") ? memory::k_user : memory::k_facts,
                             required_words(invocation, "a text")};
   const bool is_new = memory::add_entry(home.folder, entry, memory::k_by_user, home.secrets) == memory::Fate::stored;
@@ -94,7 +94,7 @@ void add(const Invocation& invocation, const engine::AgentHome& home) {
 }
 
 /// A draft that is refused stays. It is named for the version that it began from, so only an edit of that resumes it.
-void edit(const Invocation& invocation, const engine::AgentHome& home) {
+void edit_memory(const Invocation& invocation, const engine::AgentHome& home) {
   const std::string name = invocation.has("TEXT") ? memory::memory_file_name(words_of(invocation)) : memory::k_facts;
   const memory::MemoryFile file = memory::read_memory(home.folder, name, home.secrets);
   if (!file.problem.empty()) {
@@ -140,12 +140,12 @@ bool is_in_repository(Invocation& invocation) {
 
 ExitCode use_memory(Invocation& invocation) {
   static const std::map<std::string, void (*)(const Invocation&, const engine::AgentHome&)> agent_actions = {
-      {"", show},
-      {"list", show},
-      {"show", show},
+      {"", show_memory},
+      {"list", show_memory},
+      {"show", show_memory},
       {"search", search},
-      {"add", add},
-      {"edit", edit},
+      {"add", add_memory},
+      {"edit", edit_memory},
       {"accept", settle<memory::Verdict::accept>},
       {"discard", settle<memory::Verdict::discard>}};
   const std::string action = lower(invocation.value("ACTION"));

@@ -200,7 +200,7 @@ ExitCode show_commands(Invocation& invocation) {
                       head(text_member(command, "command"), 60),
                       command["status"] == "running" ? command["url"] : command["reason"]});
     }
-    invocation.print({{"items", commands}, {"next_cursor", nullptr}},
+    invocation.print(whole_list(commands),
                      commands.empty() ? fmt::format("No command has been run on the files of {}.", run) : table(rows));
   }
   return ExitCode::success;

@@ -193,7 +193,6 @@ private:
 };
 
 std::string message_text(const Invocation& invocation) {
-  constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
   std::string text = invocation.value("TEXT");
   if (!invocation.has("TEXT") || text == "-") {
     text = replace_all(invocation.read_file("-"), "\r\n", "\n");
@@ -236,7 +235,7 @@ ExitCode list_conversations(Invocation& invocation) {
     rows.push_back({item["id"], item["status"], item["turns"].dump(), to_the_minute(item["active_at"]), item["agent"],
                     head(text_member(item, "title"), 100)});
   }
-  invocation.print({{"items", items}, {"next_cursor", nullptr}},
+  invocation.print(whole_list(items),
                    items.empty() ? "There is no conversation yet; start one with `agentd chat`." : table(rows));
   return ExitCode::success;
 }

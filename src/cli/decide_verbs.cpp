@@ -26,7 +26,7 @@ ExitCode list_approvals(Invocation& invocation) {
                     : approval.is_for_owner() ? ""
                                               : head(approval.reason, 200)});
   }
-  invocation.print({{"items", approvals}, {"next_cursor", nullptr}},
+  invocation.print(whole_list(approvals),
                    approvals.empty() ? "Nothing waits for a decision." : table(rows) + proposals);
   return ExitCode::success;
 }

@@ -31,7 +31,7 @@ std::string counts_text(const Json& counts) {
   return join(parts);
 }
 
-std::string describe(const Invocation& invocation, const Json& record) {
+std::string describe_eval(const Invocation& invocation, const Json& record) {
   const auto evaluation = record.get<evals::Evaluation>();
   std::vector<Strings> rows = {
       {"CASE", "KIND", "RESULT", "SCORE", evaluation.compared_with.empty() ? "" : "WAS", "RUNS"}};
@@ -78,7 +78,7 @@ ExitCode report(const Invocation& invocation, const Json& record) {
   if (invocation.has("output")) {
     platform::write_file(fs::absolute(invocation.value("output")), dump_json(record, 2) + "\n");
   }
-  invocation.print(record, describe(invocation, record));
+  invocation.print(record, describe_eval(invocation, record));
   return record["status"] == "passed" ? ExitCode::success : ExitCode::failed;
 }
 
@@ -193,7 +193,7 @@ ExitCode list_evals(Invocation& invocation) {
                     score_text(record["score"].get<std::optional<double>>()), to_the_minute(record["created_at"]),
                     record["title"]});
   }
-  invocation.print({{"items", all}, {"next_cursor", nullptr}},
+  invocation.print(whole_list(all),
                    all.empty() ? "There is no evaluation yet; start one with `agentd eval`." : table(rows));
   return ExitCode::success;
 }

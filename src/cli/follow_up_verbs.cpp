@@ -93,10 +93,10 @@ ExitCode show_threads(Invocation& invocation) {
   for (auto thread = threads.rbegin(); thread != threads.rend(); ++thread) {
     texts.push_back(describe_thread(*thread));
   }
-  invocation.print({{"items", threads}, {"next_cursor", nullptr}},
-                   texts.empty() ? fmt::format("Nothing has been asked about {}. Ask with: {}", id,
-                                               command_hint(invocation.folder, "thread " + id + " QUESTION"))
-                                 : join(texts, "\n"));
+  invocation.print(whole_list(threads), texts.empty()
+                                            ? fmt::format("Nothing has been asked about {}. Ask with: {}", id,
+                                                          command_hint(invocation.folder, "thread " + id + " QUESTION"))
+                                            : join(texts, "\n"));
   return ExitCode::success;
 }
 

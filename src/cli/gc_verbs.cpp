@@ -6,7 +6,7 @@
 namespace agentd::cli {
 namespace {
 
-std::string describe(const Json& reply) {
+std::string describe_removals(const Json& reply) {
   const bool dry_run = reply["dry_run"];
   const auto verdict = [&](const Json& item) -> std::string {
     return item["removed"] == false ? "kept: " + text_member(item, "reason") : dry_run ? "would remove" : "removed";
@@ -37,7 +37,7 @@ ExitCode collect_garbage(Invocation& invocation) {
     body["older_than"] = invocation.value("older-than");
   }
   const Json reply = invocation.link().call("POST", "/gc", dump_json(body), daemon::WithEnvironment::yes);
-  invocation.print(reply, describe(reply));
+  invocation.print(reply, describe_removals(reply));
   return ExitCode::success;
 }
 

@@ -28,7 +28,7 @@ daemon::Link link_of_attempt() {
   return {url, token};
 }
 
-Json read_input() {
+Json read_hook_input() {
   std::string text;
   std::array<char, 16384> chunk{};
   while (const std::size_t size = std::fread(chunk.data(), 1, chunk.size(), stdin)) {
@@ -39,7 +39,7 @@ Json read_input() {
   return parse_json(text);
 }
 
-Json ask(daemon::Link& link, const HookCall& call) {
+Json ask_daemon(daemon::Link& link, const HookCall& call) {
   const Json question = {{"folder", call.folder}, {"command", call.command},   {"reads", call.reads},
                          {"writes", call.writes}, {"removals", call.removals}, {"take_notes", call.takes_notes}};
   const std::stop_source overdue;
@@ -86,10 +86,10 @@ int run_hook() {
   HookDialect dialect = HookDialect::claude;
   try {
     daemon::Link link = link_of_attempt();
-    const Json input = read_input();
+    const Json input = read_hook_input();
     dialect = dialect_of(input);
     const HookCall call = read_hook_call(input);
-    const Json answer = ask(link, call);
+    const Json answer = ask_daemon(link, call);
     return member(answer, "allowed") == true ? allow(dialect, call, text_member(answer, "notes"))
                                              : refuse(dialect, "agentd refused this: " + text_member(answer, "reason"));
   } catch (const std::exception& error) {

@@ -40,7 +40,7 @@ ExitCode list_runs(Invocation& invocation) {
                     to_the_minute(run["created_at"]),
                     (schedule.empty() ? "" : "[" + schedule + "] ") + head(text_member(run, "title"), 100)});
   }
-  invocation.print({{"items", runs}, {"next_cursor", nullptr}},
+  invocation.print(whole_list(runs),
                    runs.empty() ? "There is no run yet; start one with `agentd run FILE`." : table(rows));
   return ExitCode::success;
 }
@@ -67,7 +67,7 @@ ExitCode show_steps(Invocation& invocation) {
     }
     std::this_thread::sleep_for(page["items"].empty() ? k_log_poll_interval : Millis(0));
   }
-  invocation.print({{"items", steps}, {"next_cursor", nullptr}}, "");
+  invocation.print(whole_list(steps), "");
   return ExitCode::success;
 }
 

@@ -134,7 +134,7 @@ std::string read_key(const std::string& variable) {
   } else {
     text.resize(std::fread(text.data(), 1, text.size(), stdin));
   }
-  return std::string(trim(replace_all(text, "\xEF\xBB\xBF", "")));
+  return std::string(trim(replace_all(text, k_byte_order_mark, "")));
 }
 
 ExitCode store_key(Invocation& invocation, const ModelSetup& setup, const std::string& name) {

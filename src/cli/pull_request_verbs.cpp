@@ -20,7 +20,7 @@ std::string path_of(const std::string& run_id) {
   return run_path(run_id) + "/pull-requests";
 }
 
-std::string describe(const Json& pull) {
+std::string describe_pull(const Json& pull) {
   const std::size_t ignored = pull["ignored_comments"];
   return printable_line(fmt::format(
       "#{}{} {}: {}{}", pull["number"].dump(), pull["task"] == "" ? "" : " (" + text_member(pull, "task") + ")",
@@ -100,7 +100,8 @@ private:
 
   void show(const Json& pulls) {
     for (const Json& pull : pulls["items"]) {
-      if (const std::string line = describe(pull); std::exchange(m_shown[text_member(pull, "task")], line) != line) {
+      if (const std::string line = describe_pull(pull);
+          std::exchange(m_shown[text_member(pull, "task")], line) != line) {
         tell(line);
       }
     }
@@ -155,7 +156,7 @@ ExitCode pull_request(Invocation& invocation) {
   }
   Strings lines;
   for (const Json& pull : pulls["items"]) {
-    lines.insert(lines.end(), {describe(pull), text_member(pull, "url")});
+    lines.insert(lines.end(), {describe_pull(pull), text_member(pull, "url")});
   }
   invocation.print(pulls, join(lines, "\n"));
   const std::string state = text_member(pulls, "state");

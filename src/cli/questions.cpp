@@ -19,9 +19,9 @@ struct Choice {
   Json body = Json::object();
 };
 
-class Dialogue {
+class Interview {
 public:
-  Dialogue(daemon::Link& link, const Json& view, std::stop_token stop)
+  Interview(daemon::Link& link, const Json& view, std::stop_token stop)
       : m_link(link), m_approval(approval_from(view)), m_plan(view["plan"]), m_stop(std::move(stop)) {}
 
   /// Returns whether a decision was made.
@@ -149,7 +149,7 @@ bool ask_at_terminal(daemon::Link& link, const std::string& run_id, const std::s
   for (const Json& approval : run["status"] == "waiting" ? link.get_all(run_path(run_id) + "/approvals") : Json()) {
     if (approval["status"] == "pending") {
       write_text(stderr, approval["kind"] == "plan" ? "\n" + describe_route(run) : "");
-      return Dialogue(link, approval, stop).hold();
+      return Interview(link, approval, stop).hold();
     }
   }
   return false;

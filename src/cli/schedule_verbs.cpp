@@ -113,34 +113,35 @@ std::string zone_of(const Invocation& invocation) {
   return zone;
 }
 
-ExitCode save(Invocation& invocation, const std::string& method, const std::string& path, const Json& entry) {
+ExitCode save_schedule(Invocation& invocation, const std::string& method, const std::string& path, const Json& entry) {
   const Json schedule = invocation.link().call(method, path, dump_json(entry), daemon::WithEnvironment::yes);
   invocation.print(schedule, describe_schedule(schedule));
   return ExitCode::success;
 }
 
-ExitCode add(Invocation& invocation, const Strings& words) {
+ExitCode add_schedule(Invocation& invocation, const Strings& words) {
   Json entry = entry_of(invocation, words);
   entry["timezone"] = zone_of(invocation);
-  save(invocation, "POST", "/schedules?checkout=" + http::escape(invocation.repository().checkout.string()), entry);
+  save_schedule(invocation, "POST", "/schedules?checkout=" + http::escape(invocation.repository().checkout.string()),
+                entry);
   tell("note: the daemon stays up for it. After a reboot or `agentd stop`, any command that starts the daemon catches "
        "up");
   return ExitCode::success;
 }
 
 ExitCode change(Invocation& invocation, const Strings& words) {
-  return save(invocation, "PATCH", schedule_path(words), entry_of(invocation, words));
+  return save_schedule(invocation, "PATCH", schedule_path(words), entry_of(invocation, words));
 }
 
 ExitCode pause(Invocation& invocation, const Strings& words) {
-  return save(invocation, "PATCH", schedule_path(words), {{"enabled", false}});
+  return save_schedule(invocation, "PATCH", schedule_path(words), {{"enabled", false}});
 }
 
 ExitCode resume(Invocation& invocation, const Strings& words) {
-  return save(invocation, "PATCH", schedule_path(words), {{"enabled", true}});
+  return save_schedule(invocation, "PATCH", schedule_path(words), {{"enabled", true}});
 }
 
-ExitCode list(Invocation& invocation, const Strings& /*words*/) {
+ExitCode list_schedules(Invocation& invocation, const Strings& /*words*/) {
   const Json page = invocation.link().get("/schedules");
   std::vector<Strings> rows = {{"NAME", "WHEN", "NEXT", "LAST", "WHAT"}};
   for (const Json& schedule : page["items"]) {
@@ -156,7 +157,7 @@ ExitCode list(Invocation& invocation, const Strings& /*words*/) {
   return ExitCode::success;
 }
 
-ExitCode show(Invocation& invocation, const Strings& words) {
+ExitCode show_schedule(Invocation& invocation, const Strings& words) {
   const Json schedule = invocation.link().get(schedule_path(words));
   const Json firings = invocation.link().get(fmt::format("{}/firings?limit={}", schedule_path(words), k_firings_shown));
   const std::string file = replace_all(trim(text_member(schedule, "run_file")), "\r\n", "\n");
@@ -167,7 +168,7 @@ ExitCode show(Invocation& invocation, const Strings& words) {
 
 ExitCode history(Invocation& invocation, const Strings& words) {
   const Json firings = invocation.link().get_all(schedule_path(words) + "/firings");
-  invocation.print({{"items", firings}, {"next_cursor", nullptr}}, history_table(firings));
+  invocation.print(whole_list(firings), history_table(firings));
   return ExitCode::success;
 }
 
@@ -180,13 +181,13 @@ ExitCode run_now(Invocation& invocation, const Strings& words) {
   return id.empty() ? ExitCode::failed : ExitCode::success;
 }
 
-ExitCode remove(Invocation& invocation, const Strings& words) {
+ExitCode remove_schedule(Invocation& invocation, const Strings& words) {
   const Json reply = invocation.link().call("DELETE", schedule_path(words));
   invocation.print(reply, fmt::format("Removed {}. Its runs stay.", text_member(reply, "deleted")));
   return ExitCode::success;
 }
 
-ExitCode preview(Invocation& invocation, const Strings& /*words*/) {
+ExitCode preview_firings(Invocation& invocation, const Strings& /*words*/) {
   std::string path = "/schedule-times?timezone=" + http::escape(zone_of(invocation));
   for (const char* key : {"at", "every", "cron"}) {
     path += fmt::format("&{}={}", key, http::escape(invocation.value(key)));
@@ -203,7 +204,7 @@ ExitCode preview(Invocation& invocation, const Strings& /*words*/) {
   return ExitCode::success;
 }
 
-struct Action {
+struct ScheduleAction {
   std::string name;
   ExitCode (*run)(Invocation&, const Strings& words);
   bool takes_name = true;
@@ -211,15 +212,20 @@ struct Action {
 };
 
 ExitCode manage_schedules(Invocation& invocation) {
-  const std::vector<Action> actions = {{"list", list, false},    {"show", show},
-                                       {"add", add, true, true}, {"set", change, true, true},
-                                       {"pause", pause},         {"resume", resume},
-                                       {"run", run_now},         {"history", history},
-                                       {"remove", remove},       {"preview", preview, false, true}};
+  const std::vector<ScheduleAction> actions = {{"list", list_schedules, false},
+                                               {"show", show_schedule},
+                                               {"add", add_schedule, true, true},
+                                               {"set", change, true, true},
+                                               {"pause", pause},
+                                               {"resume", resume},
+                                               {"run", run_now},
+                                               {"history", history},
+                                               {"remove", remove_schedule},
+                                               {"preview", preview_firings, false, true}};
   const std::string name = invocation.has("ACTION") ? lower(invocation.value("ACTION")) : "list";
   const Strings words = invocation.values("WORDS");
   Strings names;
-  for (const Action& action : actions) {
+  for (const ScheduleAction& action : actions) {
     if (names.emplace_back(action.name) != name) {
       continue;
     }

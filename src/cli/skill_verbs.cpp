@@ -44,7 +44,7 @@ Strings faults_of(const Skill& skill) {
   return faults;
 }
 
-ExitCode list(Invocation& invocation, const Shelves& shelves, const Strings& /*words*/) {
+ExitCode list_skills(Invocation& invocation, const Shelves& shelves, const Strings& /*words*/) {
   const Json view = api::skill_list_view(skills::survey_skills(shelves), shelves);
   std::vector<Strings> rows = {{"NAME", "FROM", "STATE", "DESCRIPTION"}};
   for (const Json& skill : view["items"]) {
@@ -57,7 +57,7 @@ ExitCode list(Invocation& invocation, const Shelves& shelves, const Strings& /*w
   return ExitCode::success;
 }
 
-ExitCode show(Invocation& invocation, const Shelves& shelves, const Strings& words) {
+ExitCode show_skill(Invocation& invocation, const Shelves& shelves, const Strings& words) {
   const Skill skill = skills::skill_named(shelves, words.front());
   const Json view = api::skill_view(skill, shelves);
   std::vector<Strings> rows = {
@@ -105,7 +105,7 @@ ExitCode validate(Invocation& invocation, const Shelves& shelves, const Strings&
   return ok ? ExitCode::success : ExitCode::failed;
 }
 
-ExitCode add(Invocation& invocation, const Shelves& shelves, const Strings& words) {
+ExitCode add_skill(Invocation& invocation, const Shelves& shelves, const Strings& words) {
   const std::string& source = words.front();
   const std::vector<Skill> added =
       skills::add_skills(shelves, {.source = skills::is_git_url(source) ? source : invocation.file(source).string(),
@@ -124,14 +124,14 @@ ExitCode add(Invocation& invocation, const Shelves& shelves, const Strings& word
   return ExitCode::success;
 }
 
-ExitCode remove(Invocation& invocation, const Shelves& shelves, const Strings& words) {
+ExitCode uninstall_skill(Invocation& invocation, const Shelves& shelves, const Strings& words) {
   const Skill removed = skills::remove_skill(shelves, scope_of(invocation), words.front());
   invocation.print(api::skill_list_view({removed}, shelves)["items"][0],
                    printable_line(fmt::format("Removed {}.", removed.entry.string())));
   return ExitCode::success;
 }
 
-struct Action {
+struct SkillAction {
   std::string usage;
   std::size_t least_words;
   std::size_t most_words;
@@ -139,16 +139,16 @@ struct Action {
 };
 
 ExitCode manage_skills(Invocation& invocation) {
-  const std::map<std::string, Action> actions = {{"list", {"list", 0, 0, list}},
-                                                 {"show", {"show NAME", 1, 1, show}},
-                                                 {"validate", {"validate [PATH|NAME]", 0, 1, validate}},
-                                                 {"add", {"add SOURCE [NAME...]", 1, SIZE_MAX, add}},
-                                                 {"remove", {"remove NAME", 1, 1, remove}}};
+  const std::map<std::string, SkillAction> actions = {{"list", {"list", 0, 0, list_skills}},
+                                                      {"show", {"show NAME", 1, 1, show_skill}},
+                                                      {"validate", {"validate [PATH|NAME]", 0, 1, validate}},
+                                                      {"add", {"add SOURCE [NAME...]", 1, SIZE_MAX, add_skill}},
+                                                      {"remove", {"remove NAME", 1, 1, uninstall_skill}}};
   const std::string name = invocation.has("ACTION") ? invocation.value("ACTION") : "list";
   if (!actions.contains(name)) {
     throw bad_input("usage", unknown_name("action", name, {"list", "show", "validate", "add", "remove"}));
   }
-  const Action& action = actions.at(name);
+  const SkillAction& action = actions.at(name);
   const Strings words = invocation.values("WORDS");
   if (words.size() < action.least_words || words.size() > action.most_words) {
     throw bad_input("usage", "write it as `agentd skills " + action.usage + "`");

@@ -32,13 +32,13 @@ std::string block(std::string_view label, const core::StudioNotes& notes) {
   return block(label, join(lines, "\n"));
 }
 
-std::string describe(const core::Member& member) {
+std::string describe_member(const core::Member& member) {
   return fmt::format("\n{}: {}\n", member.name, member.description) + block("agent", member.agent) +
          block("instructions", member.instructions) + block("soul", member.soul) + block("lessons", member.lessons) +
          block("skills", join(member.skills));
 }
 
-void list(Invocation& invocation, const Strings& /*words*/) {
+void list_studios(Invocation& invocation, const Strings& /*words*/) {
   const Json page = invocation.link().get("/studios");
   std::vector<Strings> rows = {{"NAME", "RUNS", "MEMBERS", "SCENARIO"}};
   for (const Json& view : page["items"]) {
@@ -49,14 +49,14 @@ void list(Invocation& invocation, const Strings& /*words*/) {
   invocation.print(page, table(rows));
 }
 
-void show(Invocation& invocation, const Strings& words) {
+void show_studio(Invocation& invocation, const Strings& words) {
   const Json view = invocation.link().get(studio_path(words[0]));
   const auto studio = view.get<core::Studio>();
   std::string text = fmt::format("{}: {}\n", studio.name, studio.scenario) +
                      block("capabilities", studio.capabilities) + block("recent topics", studio.recent_topics) +
-                     block("user facts", studio.user_facts) + describe(studio.leader);
+                     block("user facts", studio.user_facts) + describe_member(studio.leader);
   for (const core::Member& member : studio.members) {
-    text += describe(member);
+    text += describe_member(member);
   }
   for (const core::StudioSkill& skill : studio.skills) {
     text += fmt::format("\nskill {}: {}\n", skill.name, skill.description) + block("instructions", skill.instructions);
@@ -69,7 +69,7 @@ void export_studio(Invocation& invocation, const Strings& words) {
   invocation.print(view, config::studio_as_yaml(view.get<core::Studio>()));
 }
 
-void add(Invocation& invocation, const Strings& words) {
+void add_studio(Invocation& invocation, const Strings& words) {
   const std::string& source = words[0];
   const bool is_file =
       source == "-" || source.find_first_of("./") != std::string::npos || fs::is_regular_file(invocation.file(source));
@@ -84,16 +84,16 @@ void add(Invocation& invocation, const Strings& words) {
                                command_hint(invocation.folder, "ask TEXT --studio " + shell_quote(name))));
 }
 
-void save(Invocation& invocation, const std::string& name, const std::string& file) {
+void save_studio(Invocation& invocation, const std::string& name, const std::string& file) {
   const std::string text = invocation.read_file(file);
   const Json view = send(invocation, "PATCH", studio_path(name) + "?file=" + http::escape(file), text);
   invocation.print(view, fmt::format("Saved {}.", text_member(view, "name")));
 }
 
 /// A draft that is refused stays. It is named for its revision, so only an edit of that resumes it.
-void edit(Invocation& invocation, const Strings& words) {
+void edit_studio(Invocation& invocation, const Strings& words) {
   if (words.size() > 1) {
-    save(invocation, words[0], words[1]);
+    save_studio(invocation, words[0], words[1]);
     return;
   }
   const auto studio = invocation.link().get(studio_path(words[0])).get<core::Studio>();
@@ -106,19 +106,19 @@ void edit(Invocation& invocation, const Strings& words) {
   }
   try {
     run_editor(draft);
-    save(invocation, studio.name, draft);
+    save_studio(invocation, studio.name, draft);
     fs::remove(draft);
   } catch (const Error& error) {
     throw Error(error.kind(), error.code(), fmt::format("{}. Your text is kept in {}", error.what(), draft.string()));
   }
 }
 
-void remove(Invocation& invocation, const Strings& words) {
+void remove_studio(Invocation& invocation, const Strings& words) {
   const std::string path = studio_path(words[0]) + (words.size() > 1 ? "/members/" + http::escape(words[1]) : "");
   invocation.print(invocation.link().call("DELETE", path), fmt::format("Removed {}.", words.back()));
 }
 
-struct Action {
+struct StudioAction {
   const char* name;
   const char* usage;
   std::size_t least_words;
@@ -126,16 +126,16 @@ struct Action {
   void (*run)(Invocation&, const Strings& words);
 };
 
-constexpr std::array<Action, 6> k_actions = {{{"list", "list", 0, 0, list},
-                                              {"show", "show NAME", 1, 1, show},
-                                              {"export", "export NAME", 1, 1, export_studio},
-                                              {"add", "add TEMPLATE|FILE [NAME]", 1, 2, add},
-                                              {"edit", "edit NAME [FILE]", 1, 2, edit},
-                                              {"remove", "remove NAME [MEMBER]", 1, 2, remove}}};
+constexpr std::array<StudioAction, 6> k_actions = {{{"list", "list", 0, 0, list_studios},
+                                                    {"show", "show NAME", 1, 1, show_studio},
+                                                    {"export", "export NAME", 1, 1, export_studio},
+                                                    {"add", "add TEMPLATE|FILE [NAME]", 1, 2, add_studio},
+                                                    {"edit", "edit NAME [FILE]", 1, 2, edit_studio},
+                                                    {"remove", "remove NAME [MEMBER]", 1, 2, remove_studio}}};
 
-Strings of_actions(const char* Action::* part) {
+Strings of_actions(const char* StudioAction::* part) {
   Strings texts;
-  for (const Action& action : k_actions) {
+  for (const StudioAction& action : k_actions) {
     texts.emplace_back(action.*part);
   }
   return texts;
@@ -143,9 +143,9 @@ Strings of_actions(const char* Action::* part) {
 
 ExitCode manage_studios(Invocation& invocation) {
   const std::string name = invocation.has("ACTION") ? lower(invocation.value("ACTION")) : "list";
-  const auto* action = std::ranges::find_if(k_actions, [&](const Action& known) { return known.name == name; });
+  const auto* action = std::ranges::find_if(k_actions, [&](const StudioAction& known) { return known.name == name; });
   if (action == k_actions.end()) {
-    throw bad_input("usage", unknown_name("action", name, of_actions(&Action::name)));
+    throw bad_input("usage", unknown_name("action", name, of_actions(&StudioAction::name)));
   }
   const Strings words = invocation.values("WORDS");
   // An empty word would drop out of the route, and `remove NAME ""` would then remove the studio.
@@ -162,7 +162,7 @@ std::vector<Verb> studio_verbs() {
   return {
       {"studios",
        "List, show, add, edit or remove studios: teams of agents with a memory",
-       {{"ACTION", "One of: " + join(of_actions(&Action::usage)) + ". The default is list"},
+       {{"ACTION", "One of: " + join(of_actions(&StudioAction::usage)) + ". The default is list"},
         {"WORDS", "What the action takes. A TEMPLATE is coding or general", Takes::values}},
        manage_studios,
        Outside::creates},

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t k_max_input_bytes = 1U << 20U;
 
-std::string read_standard_input() {
+std::string read_piped_input() {
   std::string text(k_max_input_bytes + 1, '\0');
   text.resize(std::fread(text.data(), 1, text.size(), stdin));
   if (text.size() > k_max_input_bytes || std::ferror(stdin) != 0) {
@@ -26,7 +26,7 @@ std::string read_standard_input() {
 Json read_input(const Invocation& invocation) {
   std::string text(trim(invocation.value("json-in")));
   if (text == "-" || (!invocation.has("json-in") && !is_terminal(stdin))) {
-    text = read_standard_input();
+    text = read_piped_input();
   } else if (!text.empty() && !text.starts_with('{') && !text.starts_with('[')) {
     const auto content = platform::read_file(invocation.file(text), k_max_input_bytes);
     if (!content) {

@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::size_t k_max_bytes = 1U << 20U;
 constexpr std::size_t k_max_key_bytes = 8192;
-constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
 
 /// A line, or several if a quoted value spans them.
 struct Entry {

@@ -24,7 +24,7 @@ constexpr int k_bold_label_level = 8;
 
 using Node = cmark_node*;
 
-bool is(Node node, std::string_view type) {
+bool has_type_name(Node node, std::string_view type) {
   return node != nullptr && cmark_node_get_type_string(node) == type;
 }
 
@@ -54,7 +54,7 @@ bool ends_in_colon(const std::string& text) {
 
 bool is_all_bold(Node paragraph) {
   Node first = cmark_node_first_child(paragraph);
-  return is(first, "strong") && words_in(prose_of(first)) == words_in(prose_of(paragraph));
+  return has_type_name(first, "strong") && words_in(prose_of(first)) == words_in(prose_of(paragraph));
 }
 
 /// The words of a heading, without its number.
@@ -92,7 +92,7 @@ bool names_section(Node heading) {
 
 /// 0 if it is no heading.
 int heading_level(Node block) {
-  if (!is(block, "paragraph")) {
+  if (!has_type_name(block, "paragraph")) {
     return cmark_node_get_heading_level(block);
   }
   const bool is_title = is_all_bold(block) || names_key_findings(block) || names_references(block);
@@ -120,13 +120,14 @@ std::vector<Node> blocks_under(const std::vector<Node>& blocks, bool (*is_wanted
 bool is_lead_in(Node block) {
   Node next = cmark_node_next(block);
   const std::string text = prose_of(block);
-  if (next == nullptr || is(next, "code_block") || is(next, "thematic_break") || !ids_in(text).empty()) {
+  if (next == nullptr || has_type_name(next, "code_block") || has_type_name(next, "thematic_break") ||
+      !ids_in(text).empty()) {
     return false;
   }
   if (const int level = heading_level(block); level > 0) {
     return heading_level(next) == 0 || heading_level(next) > level;
   }
-  const bool opens_list = is(next, "list") && heading_level(cmark_node_previous(block)) > 0 &&
+  const bool opens_list = has_type_name(next, "list") && heading_level(cmark_node_previous(block)) > 0 &&
                           text.size() <= k_shown_bytes && text.find_first_of("0123456789") == std::string::npos;
   return opens_list || (ends_in_colon(text) && heading_level(next) == 0);
 }
@@ -193,7 +194,7 @@ private:
     }
     check_findings(blocks);
     const Markdown continued(std::string(body) + "\n\n# References");
-    if (!is(cmark_node_last_child(continued.root()), "heading")) {
+    if (!has_type_name(cmark_node_last_child(continued.root()), "heading")) {
       add("unclosed_block", nullptr, "a code block or an HTML element is still open at the end; close it");
     }
   }
@@ -223,10 +224,12 @@ private:
   void check_block(Node block) {
     std::set<Node> in_block_quote;
     for (Node node : nodes_under(block)) {
-      if (in_block_quote.contains(cmark_node_parent(node)) || (is(node, "block_quote") && !is_callout(node))) {
+      if (in_block_quote.contains(cmark_node_parent(node)) ||
+          (has_type_name(node, "block_quote") && !is_callout(node))) {
         in_block_quote.insert(node);
       }
-      if (!is(node, "paragraph") && !is(node, "heading") && !is(node, "table_row") && !is(node, "table_header")) {
+      if (!has_type_name(node, "paragraph") && !has_type_name(node, "heading") && !has_type_name(node, "table_row") &&
+          !has_type_name(node, "table_header")) {
         continue;
       }
       const std::string text = prose_of(node);
@@ -235,7 +238,7 @@ private:
       check_definitions(node, text);
       if (in_block_quote.contains(node)) {
         check_block_quote(node, text);
-      } else if (!is(node, "heading") || !ids.empty()) { // A title may repeat the question's words.
+      } else if (!has_type_name(node, "heading") || !ids.empty()) { // A title may repeat the question's words.
         for (const Quotation& quotation : quotations_in(text)) {
           check_quotation(node, quotation);
         }
@@ -299,7 +302,7 @@ private:
     const auto [entry, is_new] = m_ids_around.try_emplace(quote);
     if (is_new && (entry->second = ids_in(prose_of(quote))).empty()) {
       for (Node neighbour : {cmark_node_previous(quote), cmark_node_next(quote)}) {
-        append_new(entry->second, is(neighbour, "paragraph") ? ids_in(prose_of(neighbour)) : Strings());
+        append_new(entry->second, has_type_name(neighbour, "paragraph") ? ids_in(prose_of(neighbour)) : Strings());
       }
     }
     return entry->second;
@@ -335,13 +338,13 @@ private:
       section = blocks_under(blocks, mentions_key_findings);
     }
     for (Node block : section) {
-      if (is(block, "list")) {
+      if (has_type_name(block, "list")) {
         check_list(block);
-      } else if (is(block, "table")) {
+      } else if (has_type_name(block, "table")) {
         for (Node row : children_of(block)) {
-          check_finding(row, is(row, "table_header") ? "" : prose_of(row));
+          check_finding(row, has_type_name(row, "table_header") ? "" : prose_of(row));
         }
-      } else if (is(block, "block_quote")) {
+      } else if (has_type_name(block, "block_quote")) {
         check_finding(block, fmt::format("{} [{}]", prose_of(block), join(ids_around(block))));
       } else if (!is_lead_in(block)) {
         check_paragraph(block);
@@ -370,7 +373,7 @@ private:
       std::string own;
       std::vector<Node> inner_lists;
       for (Node child : children_of(item)) {
-        if (is(child, "list")) {
+        if (has_type_name(child, "list")) {
           inner_lists.push_back(child);
         } else {
           own += prose_of(child) + "\n";

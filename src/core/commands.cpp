@@ -64,7 +64,7 @@ constexpr Wrapper k_wrappers[] = {
 };
 
 /// A command, and how it relates to the one that starts it.
-struct Step {
+struct Launch {
   SimpleCommand command;
   std::optional<std::size_t> parent;
   std::size_t offset = 0; ///< Where it begins among its parent's words.
@@ -75,7 +75,7 @@ class Analysis {
 public:
   explicit Analysis(std::string_view line) { add_script(line, std::nullopt, 0, 0); }
 
-  std::vector<Step> steps;
+  std::vector<Launch> steps;
   std::string unclear;
 
 private:
@@ -87,7 +87,7 @@ private:
     }
   }
 
-  void add(Step step, int depth) {
+  void add(Launch step, int depth) {
     if (depth > k_max_command_depth) {
       throw bad_input("invalid_command", "the command is nested too deeply");
     }
@@ -150,7 +150,7 @@ private:
   void add_find_actions(const Words& words, std::size_t self, int depth) {
     for (std::size_t at = 1; at < words.size(); ++at) {
       if (among("-exec -execdir -ok -okdir", words[at].text)) {
-        Step action{.parent = self, .offset = at + 1};
+        Launch action{.parent = self, .offset = at + 1};
         while (++at < words.size() && !among("; +", words[at].text)) {
           action.command.words.push_back(words[at]);
         }
@@ -187,7 +187,7 @@ private:
       }
     }
     if (at < words.size()) {
-      Step inner{.command = {.input = command.input}, .parent = self, .offset = at};
+      Launch inner{.command = {.input = command.input}, .parent = self, .offset = at};
       inner.command.words.assign(words.begin() + static_cast<std::ptrdiff_t>(at), words.end());
       if (program == "xargs") {
         inner.command.words.push_back({"...", true});
@@ -355,7 +355,7 @@ std::string problem_with_allowed(const Analysis& analysis, const Strings& allowe
   }
   // For each step, how many of its words a rule spells out. `npx eslint` vouches for the `eslint` that it starts.
   std::vector<std::size_t> vouched;
-  for (const Step& step : analysis.steps) {
+  for (const Launch& step : analysis.steps) {
     const Words& words = step.command.words;
     const std::size_t inherited = step.parent ? vouched[*step.parent] : 0;
     std::size_t& count = vouched.emplace_back(inherited > step.offset ? inherited - step.offset : 0);
@@ -384,7 +384,7 @@ std::string problem_with_command(std::string_view line, const Strings& allowed, 
   try {
     Analysis analysis(line);
     std::vector<Reading> commands;
-    for (const Step& step : analysis.steps) {
+    for (const Launch& step : analysis.steps) {
       if (step.command.words.empty()) {
         continue;
       }
@@ -406,7 +406,7 @@ std::string problem_with_command(std::string_view line, const Strings& allowed, 
 std::vector<SimpleCommand> commands_in(std::string_view line) {
   Analysis analysis(line);
   std::vector<SimpleCommand> commands;
-  for (Step& step : analysis.steps) {
+  for (Launch& step : analysis.steps) {
     commands.push_back(std::move(step.command));
   }
   return commands;

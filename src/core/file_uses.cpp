@@ -10,7 +10,7 @@ namespace {
 
 using Words = std::vector<ShellWord>;
 
-bool among(std::string_view names, std::string_view program) {
+bool is_listed(std::string_view names, std::string_view program) {
   return contains(split(names, ' '), program);
 }
 
@@ -48,7 +48,7 @@ Words files_of_sed(const Words& words) {
   bool has_script = false;
   for (std::size_t at = 1; at < words.size(); ++at) {
     const std::string& word = words[at].text;
-    if (among("-e -f -Ee -ne --expression --file", word)) {
+    if (is_listed("-e -f -Ee -ne --expression --file", word)) {
       has_script = true;
       ++at;
     } else if (!word.empty() && !word.starts_with('-')) {
@@ -59,9 +59,9 @@ Words files_of_sed(const Words& words) {
   return files;
 }
 
-class Reading {
+class UseFinder {
 public:
-  explicit Reading(std::string_view line) {
+  explicit UseFinder(std::string_view line) {
     // The commands come as a flat list, which does not say where a subshell, and so its `cd`, ends.
     for (const char* opening : {"(cd ", "( cd ", "`cd ", "'cd ", "\"cd "}) {
       m_cd_may_end = m_cd_may_end || line.find(opening) != std::string_view::npos;
@@ -106,7 +106,8 @@ private:
 
   void add_redirections(const SimpleCommand& command) {
     const std::string program = command.words.empty() ? "" : last_name(command.words[0].text);
-    const bool shows = program.empty() || among(k_showing_programs, program) || among(k_searching_programs, program);
+    const bool shows =
+        program.empty() || is_listed(k_showing_programs, program) || is_listed(k_searching_programs, program);
     for (const std::string& file : command.reads) {
       add({file}, shows ? Access::show : Access::pass);
     }
@@ -120,14 +121,14 @@ private:
 
   void add_command(const std::string& program, const SimpleCommand& command) {
     const Words operands = operands_of(command.words);
-    if (among("cd pushd popd", program)) {
+    if (is_listed("cd pushd popd", program)) {
       const auto folder = program == "cd" && operands.size() == 1 ? path_of(operands[0].text) : std::nullopt;
       m_folder = folder && !m_cd_may_end && !operands[0].expands ? std::optional(*folder + "/") : std::nullopt;
     } else if (program == "apply_patch") {
       for (const FileUse& use : files_in_patch(operands.empty() ? command.input : operands[0].text)) {
         add({use.path}, use.access);
       }
-    } else if (among("cp mv", program)) {
+    } else if (is_listed("cp mv", program)) {
       add_transfer(command.words, program == "cp" ? Access::show : Access::remove);
     } else if (program == "rm") {
       add_each(operands, Access::remove);
@@ -136,10 +137,10 @@ private:
     } else if (program == "sed") {
       add_each(files_of_sed(command.words),
                has_option(command.words, "-i -Ei --in-place") ? Access::write : Access::show);
-    } else if (among(k_searching_programs, program)) {
+    } else if (is_listed(k_searching_programs, program)) {
       add_each(operands, Access::show, 1);
-    } else if (!among(k_naming_programs, program)) {
-      add_each(operands, among(k_showing_programs, program) ? Access::show : Access::pass);
+    } else if (!is_listed(k_naming_programs, program)) {
+      add_each(operands, is_listed(k_showing_programs, program) ? Access::show : Access::pass);
     }
   }
 
@@ -183,7 +184,7 @@ std::vector<FileUse> files_in_patch(std::string_view patch) {
 }
 
 std::vector<FileUse> files_in_command(std::string_view line) {
-  return Reading(line).uses;
+  return UseFinder(line).uses;
 }
 
 } // namespace agentd::core

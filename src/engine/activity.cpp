@@ -9,7 +9,7 @@ namespace agentd::engine {
 namespace {
 
 constexpr std::uintmax_t k_largest_file = 16U << 20U;
-constexpr std::size_t k_longest_title = 300;
+constexpr std::size_t k_longest_step_title = 300;
 constexpr std::size_t k_longest_detail = 4000;
 constexpr std::size_t k_read_bytes = 1U << 20U;
 
@@ -25,7 +25,7 @@ void record_step(const git::Repository& repository, const AttemptKey& key, core:
   if (fs::file_size(file, absent) >= k_largest_file && !absent) {
     return;
   }
-  step.title = head(first_line(step.title), k_longest_title);
+  step.title = head(first_line(step.title), k_longest_step_title);
   step.detail = head(step.detail, k_longest_detail);
   step.time = platform::timestamp();
   platform::open_for_append(file).write(dump_json(step) + "\n");

@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* k_setup_failed = "setup_failed";
 
-std::string describe(Beat beat) {
+std::string describe_beat(Beat beat) {
   constexpr std::array k_names = {"the owner's note", "a prompt", "a model call", "a tool call"};
   return k_names.at(static_cast<std::size_t>(beat));
 }
@@ -22,7 +22,7 @@ void require_no_steps_left(const OngoingAttempt& attempt) {
   if (const auto& steps = attempt.recorded->steps; !steps.empty()) {
     diverge(attempt, {.subject = "step",
                       .reason = "the agent ended sooner than in the recording",
-                      .expected = describe(steps.front().beat),
+                      .expected = describe_beat(steps.front().beat),
                       .actual = attempt.going() ? "its answer" : attempt.outcome.reason});
   }
 }
@@ -116,8 +116,8 @@ RecordedStep next_step(const OngoingAttempt& attempt, Beat beat) {
   if (!attempt.recorded->is_next(beat)) {
     diverge(attempt, {.subject = "step",
                       .reason = "the agent took another step than in the recording",
-                      .expected = steps.empty() ? "its end" : describe(steps.front().beat),
-                      .actual = describe(beat)});
+                      .expected = steps.empty() ? "its end" : describe_beat(steps.front().beat),
+                      .actual = describe_beat(beat)});
   }
   RecordedStep step = std::move(steps.front());
   steps.pop_front();

@@ -16,7 +16,7 @@ constexpr std::size_t k_most_questions = 10;
 constexpr std::size_t k_most_question_bytes = 2000;
 constexpr std::ptrdiff_t k_most_rounds_of_questions = 5;
 constexpr std::size_t k_most_feedback_bytes = 10'000;
-constexpr std::size_t k_most_answer_bytes = 200'000;
+constexpr std::size_t k_most_final_answer_bytes = 200'000;
 
 Strings tools_of(const core::Card& card) {
   if (card.role == core::Role::researcher) {
@@ -87,7 +87,7 @@ Json checked_review(const Field& call) {
 }
 
 Json checked_answer(const Field& call) {
-  const std::string answer = bounded_text(call["answer"], k_most_answer_bytes);
+  const std::string answer = bounded_text(call["answer"], k_most_final_answer_bytes);
   if (answer.empty()) {
     call["answer"].fail("invalid_value", "the answer is empty");
   }

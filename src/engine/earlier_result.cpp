@@ -35,7 +35,7 @@ core::Quote read_quote(store::Reader& reader, const core::Run& parent, const con
   return quote;
 }
 
-std::string request_of(const core::Run& run) {
+std::string request_text_of(const core::Run& run) {
   return run.request ? run.request->text : run.title;
 }
 
@@ -49,7 +49,7 @@ std::string earlier_requests(store::Reader& reader, const core::Run& run) {
   std::optional<core::Run> earlier = reader.find_run(run.parent);
   for (int count = 0; earlier && count < k_most_earlier_requests; ++count) {
     text.insert(0, passage(fmt::format("The earlier run {} was asked", earlier->id),
-                           head(request_of(*earlier), k_most_per_earlier_request)));
+                           head(request_text_of(*earlier), k_most_per_earlier_request)));
     earlier = reader.find_run(earlier->parent);
   }
   return text;
@@ -90,7 +90,7 @@ std::string describe_result(store::Reader& reader, const core::Run& run, const c
   const std::string place = !quote.file.empty()   ? "the file " + printable_line(quote.file)
                             : !quote.task.empty() ? "the report of " + quote.task
                                                   : "the answer";
-  return earlier_requests(reader, run) + passage(fmt::format("The run {} was asked", run.id), request_of(run)) +
+  return earlier_requests(reader, run) + passage(fmt::format("The run {} was asked", run.id), request_text_of(run)) +
          passage(run.status == core::RunStatus::completed
                      ? "Its answer"
                      : fmt::format("Its status is {}, and its answer so far", name_of(run.status)),

@@ -25,7 +25,7 @@ std::string stamp_of(const FileStatus& status) {
 }
 
 /// Of a plain file; "" if it cannot be read.
-std::string digest_of(const fs::path& file, const FileStatus& status) {
+std::string file_digest(const fs::path& file, const FileStatus& status) {
   std::string digest = std::to_string(status.mode);
   try {
     for (std::uint64_t offset = 0; offset < status.size; offset += k_digest_block) {
@@ -92,7 +92,7 @@ void Inventory::take_stock(const fs::path& tree, Maker maker) {
     entry.present = true;
     if (std::string stamp = stamp_of(status); stamp != entry.stamp) {
       entry.stamp = std::move(stamp);
-      entry.digest = status.has_other_names ? digest_of(tree / path, status) : "";
+      entry.digest = status.has_other_names ? file_digest(tree / path, status) : "";
       entry.by_setup = entry.by_setup || maker == Maker::setup;
     }
     return true;
@@ -104,10 +104,9 @@ bool Inventory::scrub(const fs::path& tree, const Discard& discard) const {
   auto missing = std::ranges::count_if(m_entries, [](const auto& item) { return item.second.by_setup; });
   const bool complete = platform::walk(tree, [&](const std::string& path, const FileStatus& status) {
     const auto noted = m_entries.find(key_of(path, status));
-    const bool is_as_noted =
-        noted != m_entries.end() &&
-        (noted->second.stamp == stamp_of(status) ||
-         (!noted->second.digest.empty() && status.is_plain && noted->second.digest == digest_of(tree / path, status)));
+    const bool is_as_noted = noted != m_entries.end() && (noted->second.stamp == stamp_of(status) ||
+                                                          (!noted->second.digest.empty() && status.is_plain &&
+                                                           noted->second.digest == file_digest(tree / path, status)));
     if (!is_as_noted) {
       discard(tree / path);
     } else if (noted->second.by_setup) {

@@ -53,7 +53,7 @@ Strings memory_file_lines(const fs::path& checkout, std::size_t most) {
   }
   const std::size_t size = fs::file_size(file);
   const std::size_t start = size - std::min(size, k_file_tail_bytes);
-  const std::string text = replace_all(platform::read_range(file, start, k_file_tail_bytes), "\xEF\xBB\xBF", "");
+  const std::string text = replace_all(platform::read_range(file, start, k_file_tail_bytes), k_byte_order_mark, "");
   if (text.find('\0') != std::string::npos) {
     throw bad_input("memory_file_unusable", "MEMORY.md is left out: it seems to be UTF-16, so save it as UTF-8");
   }

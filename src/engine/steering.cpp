@@ -33,7 +33,7 @@ bool leave_recorded_notes(Engine& engine, Playback& playback, const AttemptKey& 
 
 /// Undoes what an editor adds when it saves a patch. A line end of the patched file's own stays.
 std::string as_git_wrote_it(std::string_view saved) {
-  std::string patch(saved.substr(saved.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  std::string patch(saved.substr(saved.starts_with(k_byte_order_mark) ? 3 : 0));
   const std::size_t header_end = patch.find('\n', patch.find("@@ -"));
   if (header_end != std::string::npos && patch[header_end - 1] == '\r') {
     patch = replace_all(patch, "\r\n", "\n");

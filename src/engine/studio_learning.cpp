@@ -22,7 +22,7 @@ constexpr std::size_t k_most_from_one_run = 5; ///< For each list, so that one r
 constexpr std::size_t k_longest_note = 500;
 
 /// What the task's last attempt decided, or null.
-Json decision_of(store::Reader& reader, const std::string& run_id, const core::Task& task) {
+Json last_decision_of(store::Reader& reader, const std::string& run_id, const core::Task& task) {
   if (task.status != core::TaskStatus::completed || task.attempts == 0) {
     return {};
   }
@@ -42,9 +42,9 @@ Outcome outcome_of(RunEdit& edit) {
   for (const store::TaskRecord& record : records) {
     const core::Task& task = record.task;
     if (task.role == core::Role::leader && task.reviews.empty()) {
-      outcome.final_answer = decision_of(edit.transaction, edit.run.id, task);
+      outcome.final_answer = last_decision_of(edit.transaction, edit.run.id, task);
     } else if (task.role == core::Role::leader &&
-               lower(text_member(decision_of(edit.transaction, edit.run.id, task), "verdict")) == "accept") {
+               lower(text_member(last_decision_of(edit.transaction, edit.run.id, task), "verdict")) == "accept") {
       accepted_tasks.insert(task.reviews);
     }
   }

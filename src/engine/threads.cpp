@@ -12,8 +12,8 @@ namespace agentd::engine {
 namespace {
 
 constexpr std::size_t k_longest_question = 16U << 10U;
-constexpr std::size_t k_longest_title = 80;
-constexpr std::size_t k_most_questions = 100;
+constexpr std::size_t k_longest_thread_title = 80;
+constexpr std::size_t k_most_thread_questions = 100;
 constexpr std::size_t k_most_per_answer = 8000;
 constexpr std::size_t k_most_for_history = 60000;
 
@@ -21,14 +21,14 @@ core::Card question_card(const std::string& text, std::size_t number, const std:
   if (text.size() > k_longest_question) {
     throw Error(ErrorKind::too_large, "too_large", fmt::format("a question may have {} bytes", k_longest_question));
   }
-  if (number > k_most_questions) {
+  if (number > k_most_thread_questions) {
     throw conflict("too_many_questions",
-                   fmt::format("a thread may have {} questions; start a new one", k_most_questions));
+                   fmt::format("a thread may have {} questions; start a new one", k_most_thread_questions));
   }
   return {.id = fmt::format("q{}", number),
           .role = core::Role::explorer,
           .mode = core::Mode::research,
-          .title = head(first_line(text), k_longest_title),
+          .title = head(first_line(text), k_longest_thread_title),
           .objective = text,
           .agent = agent,
           .allowed_paths = {core::k_every_path}};

@@ -246,7 +246,7 @@ Json list_of(const Suite& suite) {
                      {"file", subject->file},
                      {"scripted", subject->script != nullptr}});
   }
-  return {{"items", items}, {"next_cursor", nullptr}};
+  return whole_list(items);
 }
 
 } // namespace agentd::evals

@@ -26,9 +26,8 @@ std::string read_text(const fs::path& file, std::size_t limit) {
   if (fs::file_size(file) > limit) {
     throw bad_input("too_large", fmt::format("it is larger than {} bytes", limit));
   }
-  constexpr std::string_view k_bom = "\xEF\xBB\xBF";
   std::string text = replace_all(platform::read_file(file, limit).value_or(""), "\r\n", "\n");
-  text.erase(0, text.starts_with(k_bom) ? k_bom.size() : 0);
+  text.erase(0, text.starts_with(k_byte_order_mark) ? k_byte_order_mark.size() : 0);
   if (text.find('\0') != std::string::npos) {
     throw bad_input("invalid_document", "it is not UTF-8 text");
   }

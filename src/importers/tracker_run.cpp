@@ -136,7 +136,7 @@ void add_tasks(engine::RunEdit& edit, const std::vector<ImportedTask>& tasks) {
   edit.transaction.save_setting(marks_setting(edit.run.id), dump_json(marks));
 }
 
-void note_import(store::Transaction& transaction, const Strings& settings, const std::string& run_id) {
+void note_tracker_import(store::Transaction& transaction, const Strings& settings, const std::string& run_id) {
   for (const std::string& setting : settings) {
     transaction.save_setting(setting, run_id);
   }
@@ -159,7 +159,7 @@ TrackerOutcome import_again(engine::Engine& engine, core::Run run, const Importe
     run = engine.change_run(run.id, [&](engine::RunEdit& edit) {
       edit.run.settings.verify = checks;
       add_tasks(edit, fresh);
-      note_import(edit.transaction, settings, edit.run.id);
+      note_tracker_import(edit.transaction, settings, edit.run.id);
     });
   }
   notes.push_back(fmt::format("already imported as {}; {}", run.id, outcome));
@@ -187,7 +187,7 @@ TrackerOutcome store_tracker(engine::Engine& engine, const git::Repository& repo
     engine.store().write([&](store::Transaction& transaction) {
       run = engine.change_run(transaction, store_run(transaction).id,
                               [&](engine::RunEdit& edit) { add_tasks(edit, imported.tasks); });
-      note_import(transaction, settings, run.id);
+      note_tracker_import(transaction, settings, run.id);
     });
   });
   return {run, imported.tasks};

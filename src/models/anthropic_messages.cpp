@@ -67,7 +67,7 @@ Json messages_of(const Request& request) {
   return messages;
 }
 
-void add_tools(Json& body, const Request& request) {
+void add_anthropic_tools(Json& body, const Request& request) {
   std::vector<ToolSpec> tools = request.tools;
   // Calls in the history are refused unless some tool is defined.
   if (tools.empty() && std::ranges::count(request.messages, Speaker::tool, &core::Message::role) > 0) {
@@ -115,7 +115,7 @@ bool add_thinking(Json& body, const config::Sampling& sampling) {
   return true;
 }
 
-void add_sampling(Json& body, const config::Sampling& sampling) {
+void add_anthropic_sampling(Json& body, const config::Sampling& sampling) {
   body["max_tokens"] = sampling.max_output_tokens > 0 ? sampling.max_output_tokens : k_usual_output_tokens;
   if (add_thinking(body, sampling)) {
     return;
@@ -226,8 +226,8 @@ Exchange anthropic_messages(const Model& model, const Request& request, const Li
   if (!request.system.empty()) {
     body["system"].push_back(text_block(request.system));
   }
-  add_tools(body, request);
-  add_sampling(body, request.sampling);
+  add_anthropic_tools(body, request);
+  add_anthropic_sampling(body, request.sampling);
   if (model.provider->preset == config::Preset::anthropic) {
     mark_for_caching(body);
   }

@@ -38,7 +38,7 @@ constexpr char k_status_mark = '\0';
 }
 
 /// The program's wait status.
-int wait_for(pid_t program, int signals) {
+int wait_inside_sandbox(pid_t program, int signals) {
   std::array<pollfd, 2> watched = {{{STDERR_FILENO, POLLIN}, {signals, POLLIN}}};
   for (;;) {
     poll(watched.data(), watched.size(), -1);
@@ -120,7 +120,7 @@ void run_init(char** arguments) {
     give_up("fork");
   }
   setpgid(program, program);
-  const std::string status = k_status_mark + std::to_string(wait_for(program, arrivals));
+  const std::string status = k_status_mark + std::to_string(wait_inside_sandbox(program, arrivals));
   // The kernel would do this on exit, but only after it has released the lock. Here -1 is this namespace alone.
   while (kill(-1, SIGKILL) == 0 && wait(nullptr) > 0) {
   }

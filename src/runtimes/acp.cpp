@@ -21,7 +21,7 @@ constexpr int k_most_explanations = 5;
 constexpr std::size_t k_most_call_bytes = 2U << 20U;
 
 /// To save its session once its input is closed. Gemini CLI would stay for ever.
-constexpr std::chrono::seconds k_time_to_exit{1};
+constexpr std::chrono::seconds k_acp_time_to_exit{1};
 
 std::string describe_error(const std::string& method, const Json& error) {
   const Json& code = member(error, "code");
@@ -62,7 +62,7 @@ public:
       event.contains("result") ? read_result(answered, member(event, "result"))
                                : read_error(answered, member(event, "error"));
       if (m_method.empty()) {
-        end_within(k_time_to_exit);
+        end_within(k_acp_time_to_exit);
       }
     } else if (method == "session/update" && m_method == "session/prompt") {
       read_update(member(member(event, "params"), "update")); // Before that, it only replays a loaded session.

@@ -33,7 +33,7 @@ std::string hook_settings() {
 }
 
 /// As the provider counts.
-core::Usage usage_in(const Json& counts) {
+core::Usage claude_usage_in(const Json& counts) {
   const std::int64_t cached = count_in(counts, "cache_read_input_tokens");
   return {count_in(counts, "input_tokens") + count_in(counts, "cache_creation_input_tokens") + cached, cached,
           count_in(counts, "output_tokens")};
@@ -154,7 +154,7 @@ private:
     if (const std::string id = head(text_member(message, "id"), 100); std::ranges::count(m_counted, id) == 0) {
       remember(m_counted, id);
       m_has_result = false;
-      m_unbilled = m_unbilled + usage_in(member(message, "usage"));
+      m_unbilled = m_unbilled + claude_usage_in(member(message, "usage"));
       set_usage(m_billed + m_unbilled);
     }
     for (const Json& block : member(message, "content")) {
@@ -216,7 +216,7 @@ private:
       m_unbilled = {};
       set_usage(m_billed);
     } else if (const Json& counts = member(result, "usage"); counts.is_object()) {
-      core::Usage usage = usage_in(counts);
+      core::Usage usage = claude_usage_in(counts);
       usage.cost_usd = less_earlier_turns({.cost_usd = amount_in(result, "total_cost_usd")}).cost_usd;
       set_usage(usage);
     }

@@ -31,7 +31,7 @@ Strings settings_for(const fs::path& directory) {
           fmt::format(R"(projects={{{}={{trust_level="untrusted"}}}})", dump_json(directory.string()))};
 }
 
-core::Usage usage_in(const Json& counts) {
+core::Usage codex_usage_in(const Json& counts) {
   return {count_in(counts, "input_tokens"), count_in(counts, "cached_input_tokens"), count_in(counts, "output_tokens")};
 }
 
@@ -120,7 +120,7 @@ private:
   }
 
   void read_total(const Json& counts) {
-    if (const core::Usage total = usage_in(counts); counts.is_object() && total.input_tokens >= m_input_tokens) {
+    if (const core::Usage total = codex_usage_in(counts); counts.is_object() && total.input_tokens >= m_input_tokens) {
       m_input_tokens = total.input_tokens;
       set_usage(less_earlier_turns(total));
     }

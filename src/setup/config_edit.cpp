@@ -12,9 +12,6 @@
 namespace agentd::setup {
 namespace {
 
-constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
-constexpr std::size_t k_none = std::string::npos;
-
 /// A value as the config reads it: scalars are texts, and a key with nothing after it is no key.
 Json meaning_of(const Json& value) {
   if (value.is_number() || value.is_boolean()) {

@@ -7,7 +7,6 @@
 namespace agentd::setup {
 namespace {
 
-constexpr std::size_t k_none = std::string::npos;
 constexpr const char* k_space = " \t\r\n";
 
 /// A member of an object or an item of a list, as offsets into the text.

@@ -17,8 +17,6 @@
 namespace agentd::setup {
 namespace {
 
-constexpr std::size_t k_none = std::string::npos;
-
 std::size_t next_line(const std::string& text, std::size_t at) {
   return std::min(text.find('\n', at), text.size() - 1) + 1;
 }

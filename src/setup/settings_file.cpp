@@ -7,8 +7,6 @@
 namespace agentd::setup {
 namespace {
 
-constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
-
 /// `value` without the path, nor the parents that this leaves empty.
 Json without(Json value, const Strings& path, std::size_t depth = 0) {
   if (depth == path.size()) {

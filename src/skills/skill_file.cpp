@@ -25,7 +25,7 @@ Parts split_parts(std::string_view saved) {
   if (saved.find('\0') != std::string_view::npos) {
     throw invalid("SKILL.md is not UTF-8 text; save it as UTF-8");
   }
-  saved.remove_prefix(saved.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  saved.remove_prefix(saved.starts_with(k_byte_order_mark) ? 3 : 0);
   const std::string text = replace_all(replace_all(trim(saved), "\r\n", "\n"), "\r", "\n") + "\n";
   const std::size_t start = text.find('\n');
   if (trim(text.substr(0, start)) != "---") {

@@ -39,7 +39,7 @@ std::string explain_refusal(const std::string& output, const platform::Environme
   return sandbox::explain_refusal(output, level == SandboxLevel::off ? SandboxLevel::worktree : level, file);
 }
 
-std::string describe(const platform::LimitedResult& result, const config::ExecSettings& settings) {
+std::string describe_ending(const platform::LimitedResult& result, const config::ExecSettings& settings) {
   if (result.out_of_memory) {
     return fmt::format("was killed for using more than {} MiB of memory (the agent's `exec.memory`)",
                        settings.memory_bytes >> 20U);
@@ -74,7 +74,7 @@ std::string execute(const Workbench& bench, const config::ExecSettings& settings
   const std::string output = ends.text();
   const std::string refusal = explain_refusal(output, command.environment);
   return fmt::format("{}{}[the command {}{}]{}", output, output.empty() || output.ends_with('\n') ? "" : "\n",
-                     describe(result, settings),
+                     describe_ending(result, settings),
                      settings.network || result.process.succeeded() ? "" : "; it had no network",
                      refusal.empty() || result.process.succeeded() ? "" : "\n" + refusal);
 }

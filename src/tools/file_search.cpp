@@ -15,9 +15,9 @@ namespace {
 
 using platform::FileKind;
 
-constexpr int k_default_matches = 100;
+constexpr int k_default_found = 100;
 constexpr int k_most_matches = 1000;
-constexpr std::size_t k_max_pattern_bytes = 4096;
+constexpr std::size_t k_longest_expression = 4096;
 constexpr std::size_t k_max_line_bytes = 300;
 constexpr std::size_t k_max_ignore_bytes = 256U << 10U;
 
@@ -61,7 +61,7 @@ public:
       : m_files(files), m_pattern(pattern), m_stop(std::move(stop)),
         m_wanted(core::PathSet::at_any_depth({arguments["glob"].text(core::k_every_path)})),
         m_has_glob(!arguments["glob"].text().empty()),
-        m_most(arguments["max_matches"].integer(1, k_most_matches, k_default_matches)) {}
+        m_most(arguments["max_matches"].integer(1, k_most_matches, k_default_found)) {}
 
   std::string run(const std::string& path) {
     if (m_files.folder().status(path).kind == FileKind::folder) {
@@ -176,8 +176,8 @@ private:
 
 std::string search(const BenchFiles& files, const config::Field& arguments, const std::stop_token& stop) {
   const std::string text = exact_text(arguments["pattern"]);
-  if (text.empty() || text.size() > k_max_pattern_bytes) {
-    throw invalid_argument(fmt::format("pattern must have 1 to {} bytes", k_max_pattern_bytes));
+  if (text.empty() || text.size() > k_longest_expression) {
+    throw invalid_argument(fmt::format("pattern must have 1 to {} bytes", k_longest_expression));
   }
   RE2::Options options(RE2::Quiet);
   options.set_literal(arguments["literal"].flag(false));
@@ -199,7 +199,7 @@ AgentTool search_tool(const Workbench& bench) {
                     {"glob?", "string", "Only files that match, such as *.ts or src/**/*.{c,h}."},
                     {"literal?", "boolean", "Take the pattern as plain text."},
                     {"ignore_case?", "boolean", "Let upper and lower case match."},
-                    {"max_matches?", "integer", fmt::format("{} by default.", k_default_matches)}},
+                    {"max_matches?", "integer", fmt::format("{} by default.", k_default_found)}},
                    on_files(bench, search));
 }
 

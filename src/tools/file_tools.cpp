@@ -17,7 +17,7 @@ constexpr std::size_t k_max_whole_file_bytes = 1U << 20U;
 constexpr std::size_t k_page_bytes = 60'000; // With its note, less than a result may have by default.
 constexpr std::size_t k_style_sample_bytes = 65'536;
 
-std::string describe(const platform::FolderEntry& entry) {
+std::string describe_entry(const platform::FolderEntry& entry) {
   const std::string name = printable_line(entry.name);
   return entry.kind == FileKind::folder  ? name + "/"
          : entry.kind == FileKind::plain ? fmt::format("{} ({})", name, count_of(entry.size, "byte"))
@@ -29,7 +29,7 @@ std::string list_dir(const BenchFiles& files, const Field& arguments, const std:
   const auto entries = files.visible_entries(files.admit_folder(arguments["path"].text(".")));
   Strings lines;
   for (std::size_t at = 0; at < std::min(entries.size(), k_most_entries); ++at) {
-    lines.push_back(describe(entries[at]));
+    lines.push_back(describe_entry(entries[at]));
   }
   if (entries.size() > lines.size()) {
     lines.push_back(fmt::format("[and {} more]", entries.size() - lines.size()));

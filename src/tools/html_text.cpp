@@ -210,7 +210,7 @@ private:
 std::string declared_charset(const std::string& bytes, const std::string& content_type) {
   static const RE2 in_header(R"((?i)charset\s*=\s*["']?([\w.:-]+))");
   static const RE2 in_page(R"((?i)<meta\s[^>]*charset\s*=\s*["']?([\w.:-]+))", RE2::Latin1);
-  if (bytes.starts_with("\xEF\xBB\xBF")) {
+  if (bytes.starts_with(k_byte_order_mark)) {
     return "utf-8";
   }
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
@@ -259,7 +259,7 @@ std::string to_utf8(const std::string& bytes, const std::string& content_type) {
   }
   iconv_close(converter);
   text.resize(text.size() - room);
-  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  return text.substr(text.starts_with(k_byte_order_mark) ? 3 : 0);
 }
 
 } // namespace agentd::tools

@@ -158,7 +158,6 @@ std::set<std::string> visible_files(const config::Field& input, const Workspace&
 
 /// Adds matching lines until there are `most`.
 void search_text(const RE2& pattern, const std::string& file, std::string_view text, std::size_t most, Json& matches) {
-  constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
   text.remove_prefix(text.starts_with(k_byte_order_mark) ? k_byte_order_mark.size() : 0);
   for (int number = 1; !text.empty() && matches.size() < most; ++number) {
     std::string_view line = text.substr(0, text.find('\n'));

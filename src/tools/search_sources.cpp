@@ -23,7 +23,7 @@ constexpr int k_most_tries = 3;
 constexpr Millis k_longest_wait = std::chrono::minutes(1);
 constexpr Millis k_longest_ban = std::chrono::hours(1);
 constexpr std::size_t k_max_snippet_bytes = 4000;
-constexpr std::size_t k_max_line_bytes = 400;
+constexpr std::size_t k_max_field_bytes = 400;
 
 /// Spaces out the requests that all threads make to one source.
 class Queue {
@@ -224,14 +224,14 @@ core::Search search_source(const std::string& source, const std::string& query, 
   try {
     for (const core::Hit& hit : ask(search, count, settings, setting)) {
       if (std::ssize(search.hits) < count) {
-        search.hits.push_back({tidy(hit.title, k_max_line_bytes), tidy(hit.url, k_max_snippet_bytes),
-                               tidy(hit.snippet, k_max_snippet_bytes), hit.score, tidy(hit.date, k_max_line_bytes)});
+        search.hits.push_back({tidy(hit.title, k_max_field_bytes), tidy(hit.url, k_max_snippet_bytes),
+                               tidy(hit.snippet, k_max_snippet_bytes), hit.score, tidy(hit.date, k_max_field_bytes)});
       }
     }
   } catch (const Error& error) {
     throw_if_stopped(setting.stop);
     search.code = error.code();
-    search.reason = tidy(error.what(), k_max_line_bytes);
+    search.reason = tidy(error.what(), k_max_field_bytes);
   }
   search.duration_ms = std::chrono::duration_cast<Millis>(Clock::now() - start).count();
   return search;

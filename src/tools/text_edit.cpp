@@ -12,7 +12,6 @@
 namespace agentd::tools {
 namespace {
 
-constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::size_t k_quoted_bytes = 1000;
 
 std::string_view mark_of(std::string_view content) {

@@ -22,9 +22,9 @@ constexpr int k_most_results = 20;
 constexpr std::size_t k_max_query_characters = 400;
 constexpr std::size_t k_max_brave_words = 50;
 constexpr std::size_t k_max_reply_bytes = 4U << 20U;
-constexpr std::size_t k_max_snippet_bytes = 1500;
-constexpr std::size_t k_max_line_bytes = 300;
-constexpr std::chrono::seconds k_timeout{15}; // All three fit in a tool's usual time.
+constexpr std::size_t k_max_hit_snippet_bytes = 1500;
+constexpr std::size_t k_max_hit_line_bytes = 300;
+constexpr std::chrono::seconds k_search_timeout{15}; // All three fit in a tool's usual time.
 constexpr std::chrono::seconds k_arxiv_timeout{45};
 
 struct Question {
@@ -204,13 +204,13 @@ std::string base_url_of(const config::SearchService& service, const platform::En
   return url.substr(0, url.find_last_not_of("/ \r\n") + 1);
 }
 
-std::string describe(const std::string& service, const Hits& hits, const Strings& failures) {
+std::string describe_hits(const std::string& service, const Hits& hits, const Strings& failures) {
   const auto line = [](const std::string& text, std::size_t bytes) { return head(printable_line(trim(text)), bytes); };
   Strings parts;
   for (const core::Hit& hit : hits) {
-    parts.push_back(fmt::format("{}. {}{}\n{}\n{}", parts.size() + 1, line(hit.title, k_max_line_bytes),
-                                hit.date.empty() ? "" : " (" + line(hit.date, k_max_line_bytes) + ")",
-                                line(hit.url, k_max_snippet_bytes), line(hit.snippet, k_max_snippet_bytes)));
+    parts.push_back(fmt::format("{}. {}{}\n{}\n{}", parts.size() + 1, line(hit.title, k_max_hit_line_bytes),
+                                hit.date.empty() ? "" : " (" + line(hit.date, k_max_hit_line_bytes) + ")",
+                                line(hit.url, k_max_hit_snippet_bytes), line(hit.snippet, k_max_hit_snippet_bytes)));
   }
   parts.push_back(fmt::format("[{} from {}{}]", count_of(hits.size(), "result"), service,
                               failures.empty() ? "" : ", after these failed: " + join(failures, "; ")));
@@ -229,7 +229,7 @@ std::string search_web(const std::string& query, int count, const config::WebSet
       continue;
     }
     try {
-      return describe(name, client.ask(query, count, stop), failures);
+      return describe_hits(name, client.ask(query, count, stop), failures);
     } catch (const SearchFailure& failure) {
       failures.push_back(fmt::format("{}: {}", name, failure.what()));
     }
@@ -274,12 +274,12 @@ Hits SearchClient::ask(const std::string& query, int count, const std::stop_toke
   WebRequest request{.url = base_url(),
                      .headers = {{"Accept", "application/json"}},
                      .environment = m_environment,
-                     .timeout = k_timeout,
+                     .timeout = k_search_timeout,
                      .max_bytes = k_max_reply_bytes,
                      .stop = stop};
   const auto reason = [&](const Error& error) {
     const std::string text = m_key.empty() ? error.what() : replace_all(error.what(), m_key, "[hidden]");
-    return head(printable_line(trim(text)), k_max_line_bytes);
+    return head(printable_line(trim(text)), k_max_hit_line_bytes);
   };
   const Dialect& dialect = dialect_of(m_service.name);
   dialect.ask(question, request);

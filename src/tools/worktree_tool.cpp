@@ -229,7 +229,7 @@ Json plan(const config::Field& input, const Workspace& workspace) {
   return result;
 }
 
-Json list(const Workspace& workspace) {
+Json list_action(const Workspace& workspace) {
   Json items = Json::array();
   for (const Worktree& worktree : list_worktrees(workspace)) {
     items.push_back({{"path", worktree.path.string()}, {"head", worktree.head}, {"branch", worktree.branch}});
@@ -242,7 +242,7 @@ Json run_worktrees(const config::Field& input, const Workspace& workspace) {
   Json result = action == "create"   ? create(input, workspace)
                 : action == "remove" ? remove(input, workspace)
                 : action == "plan"   ? plan(input, workspace)
-                                     : list(workspace);
+                                     : list_action(workspace);
   result["action"] = action;
   return result;
 }

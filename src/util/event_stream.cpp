@@ -6,7 +6,6 @@ namespace agentd {
 namespace {
 
 constexpr std::size_t k_max_event_bytes = 16U << 20U;
-constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
 
 } // namespace
 

@@ -53,4 +53,8 @@ std::string text_member(const Json& object, std::string_view key) {
   return value.is_string() ? value.get<std::string>() : "";
 }
 
+Json whole_list(Json items) {
+  return {{"items", std::move(items)}, {"next_cursor", nullptr}};
+}
+
 } // namespace agentd

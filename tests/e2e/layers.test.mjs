@@ -40,12 +40,39 @@ function problemsIn(file, text) {
   return folder !== 'store' && sql.test(text) ? [...problems, `${file}: SQL outside store`] : problems;
 }
 
+const unnamedNamespaces = /^namespace \{$([^]*?)^\} \/\/ namespace$/gm;
+const definitions = /^(?:(?:struct|class|enum class) (\w+)|(?!namespace|template|using)[a-zA-Z][^(={\n]*? (\w+)(?:\(| =|\{|;))/gm;
+
+/** The release build compiles a folder's files together, where two local functions of one name would become overloads. */
+function sharedLocalNames(sources) {
+  const owners = new Map();
+  return sources.flatMap(([file, text]) => {
+    const names = [...text.matchAll(unnamedNamespaces)].flatMap(([, body]) => [...body.matchAll(definitions)].map((found) => found[1] ?? found[2]));
+    return [...new Set(names)].flatMap((name) => {
+      const key = `${path.dirname(file)}/${name}`;
+      if (owners.has(key)) return [`${name} is in both ${owners.get(key)} and ${file}`];
+      owners.set(key, file);
+      return [];
+    });
+  });
+}
+
+const sources = ['src', 'include']
+  .flatMap((top) => fs.readdirSync(path.join(sourceRoot, top), { recursive: true }).map((name) => `${top}/${name}`))
+  .filter((file) => /\.[ch](pp)?$/.test(file))
+  .map((file) => [file, fs.readFileSync(path.join(sourceRoot, file), 'utf8')]);
+
 test('the sources keep to their layers', () => {
-  const files = ['src', 'include']
-    .flatMap((top) => fs.readdirSync(path.join(sourceRoot, top), { recursive: true }).map((name) => `${top}/${name}`))
-    .filter((file) => /\.[ch](pp)?$/.test(file));
+  const files = sources.map(([file]) => file);
   assert.ok(files.includes('src/core/scheduler.cpp') && files.includes('include/agentd/core/scheduler.hpp'));
-  assert.deepEqual(files.flatMap((file) => problemsIn(file, fs.readFileSync(path.join(sourceRoot, file), 'utf8'))), []);
+  assert.deepEqual(sources.flatMap(([file, text]) => problemsIn(file, text)), []);
+});
+
+test('no two files of a folder share a local name', () => {
+  assert.deepEqual(sharedLocalNames(sources), []);
+  const local = (line) => `namespace {\n${line}\n} // namespace\n`;
+  const planted = [['src/cli/a.cpp', local('void show(int a) {}')], ['src/cli/b.cpp', local('Json show(Call& b) {}')], ['src/api/c.cpp', local('struct show {};')]];
+  assert.deepEqual(sharedLocalNames(planted), ['show is in both src/cli/a.cpp and src/cli/b.cpp']);
 });
 
 test('the check catches planted violations', () => {

@@ -4,8 +4,6 @@
 
 namespace agentd::memory {
 
-constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
-
 /// A piece of a file.
 struct Passage {
   std::string file;

@@ -5,6 +5,8 @@
 
 namespace agentd::setup {
 
+constexpr std::size_t k_none = std::string::npos;
+
 /// Edits one kind of settings file as text, so that all else in it stays as it is. An edit is a best guess, which
 /// SettingsFile checks. A path is a list of keys; in a JSON list of texts, an item is its own key.
 struct Syntax {

@@ -11,6 +11,8 @@ namespace agentd {
 
 using Strings = std::vector<std::string>;
 
+constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
+
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);

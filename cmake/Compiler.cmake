@@ -25,6 +25,13 @@ set(AGENTD_SANITIZERS "" CACHE STRING "Value for -fsanitize=")
 if(AGENTD_SANITIZERS)
   add_compile_options(-fsanitize=${AGENTD_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${AGENTD_SANITIZERS})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # As shared libraries they start more slowly, and each keeps its own copy of the code that prints reports.
+    add_link_options(-static-libasan -static-libubsan)
+  endif()
+  set(sanitizer_log ${PROJECT_BINARY_DIR}/sanitizer.log)
 else()
   add_link_options(-static-libstdc++ -static-libgcc)
 endif()
+set_source_files_properties(src/platform/sanitizer.cpp PROPERTIES
+  COMPILE_DEFINITIONS AGENTD_SANITIZER_LOG="${sanitizer_log}" COMPILE_OPTIONS -fno-sanitize=all)

@@ -1,6 +1,7 @@
 #include "agentd/platform/system.hpp"
 
 #include "agentd/platform/files.hpp"
+#include "agentd/platform/sanitizer.hpp"
 
 #include <array>
 #include <csignal>
@@ -33,6 +34,7 @@ constexpr std::string_view k_ready = "ready";
     tell(error.what());
     std::_Exit(EXIT_FAILURE);
   }
+  report_leaks();
   std::_Exit(EXIT_SUCCESS);
 }
 

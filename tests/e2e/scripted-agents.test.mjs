@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { binary, Project } from './support/project.mjs';
+import { Project, sanitizer } from './support/project.mjs';
 import { oneWorkerEach, stepsOf } from './support/real-agents.mjs';
 import { attemptsOf, changedBy, exits, Signals } from './support/runs.mjs';
 
@@ -187,6 +187,5 @@ test("a CLI that prints huge and deeply nested JSON is still understood, and the
   const [attempt] = await attemptsOf(project, run, 'codex');
   assert.equal(attempt.usage.input_tokens, 5);
   assert.match(attempt.result.summary, /aaaa/);
-  // A sanitizer keeps freed memory.
-  if (!fs.readFileSync(binary).includes('__asan_init')) assert.ok(peakKilobytes() < 50_000, `${peakKilobytes()} kB`);
+  if (!sanitizer()) assert.ok(peakKilobytes() < 50_000, `${peakKilobytes()} kB`);
 });

@@ -2,18 +2,17 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { sanitizer } from './project.mjs';
 import { exits, worker } from './runs.mjs';
 import { card, codex, daemonPid, get, historyOf, supervise, working } from './supervision.mjs';
 
 export const megabyte = 1_000_000;
 
-/** A sanitizer's own memory would drown the daemon's. */
 export function assertSmall(t, project) {
   const pid = daemonPid(project);
   const peak = (Number(fs.readFileSync(`/proc/${pid}/status`, 'utf8').match(/^VmHWM:\s*(\d+)/m)[1]) * 1024) / megabyte;
   t.diagnostic(`the daemon's peak was ${peak.toFixed(1)} MB`);
-  const isSanitized = fs.readFileSync(`/proc/${pid}/exe`).includes('__asan_init');
-  assert.ok(isSanitized || peak < 50, `${peak} MB`);
+  assert.ok(sanitizer() || peak < 50, `${peak} MB`);
 }
 
 function bytesBelow(folder) {

@@ -10,6 +10,12 @@ import { fileURLToPath } from 'node:url';
 export const sourceRoot = fileURLToPath(new URL('../../..', import.meta.url));
 export const binary = process.env.AGENTD_BINARY ?? path.join(sourceRoot, 'build/release/agentd');
 
+/** The binary's sanitizer, whose own memory drowns agentd's: 'address', 'thread' or undefined. */
+export function sanitizer() {
+  const content = fs.readFileSync(binary);
+  return ['address', 'thread'].find((name) => content.includes(`__${name[0]}san_init`));
+}
+
 /** A folder of recorded data that may lie beside the checkout, or undefined. */
 export function sharedFixture(name) {
   const folder = path.join(sourceRoot, '../shared/fixtures', name);

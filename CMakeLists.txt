@@ -26,6 +26,8 @@ agentd_write_embedded(agentd_lib)
 add_executable(agentd src/main.cpp)
 target_link_libraries(agentd PRIVATE agentd_lib)
 
+add_subdirectory(bench EXCLUDE_FROM_ALL)
+
 include(cmake/Install.cmake)
 
 include(CTest)

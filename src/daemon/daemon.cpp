@@ -61,10 +61,11 @@ bool serve(const git::Repository& repository, const Options& options,
   engine::Engine engine(repository, store, address.url());
   artefacts::Stage stage(engine);
   http::Previews previews(stage.sites);
+  http::ReplyCache replies(folder.store_file());
   api::Dispatcher dispatcher(engine, {platform::timestamp(), [&] { server.stop(); }, &stage});
   http::EventFeed events(server, store, engine.drafts());
   http::Router router(
-      dispatcher, events, engine.tokens(), folder.ensure_token(),
+      dispatcher, events, replies, engine.tokens(), folder.ensure_token(),
       [&](const http::Request& request, api::Caller caller, const std::shared_ptr<http::Exchange>& exchange) {
         if (!caller.environment.empty()) {
           engine.environments().recall(caller.environment); // As an HTTP error, which has the bridge send it again.

@@ -25,21 +25,29 @@ void require_local(const Request& request) {
   }
 }
 
-/// The values in the route's {braces}, if the path fits it.
-std::optional<Json> match(const Strings& pattern, const Strings& segments) {
-  const auto fits = [](const std::string& part, const std::string& segment) {
+/// Their replies must follow from the target and the store alone: not from the caller, the clock, git or a file.
+bool reads_only_the_store(const api::Operation& operation) {
+  static const Strings k_names = {"list_runs", "list_run_tasks", "get_run_task", "list_findings"};
+  return contains(k_names, operation.name);
+}
+
+bool fits(const Strings& pattern, const Strings& segments) {
+  return std::ranges::equal(pattern, segments, [](const std::string& part, const std::string& segment) {
     return part.starts_with('{') || part == segment;
-  };
-  if (!std::ranges::equal(pattern, segments, fits)) {
-    return std::nullopt;
+  });
+}
+
+/// Adds the query's values, and those in the route's {braces}.
+Json with_target(Json arguments, const Strings& pattern, const Target& target) {
+  for (const auto& [name, value] : target.query) {
+    arguments[name] = value;
   }
-  Json values = Json::object();
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     if (pattern[at].starts_with('{')) {
-      values[pattern[at].substr(1, pattern[at].size() - 2)] = segments[at];
+      arguments[pattern[at].substr(1, pattern[at].size() - 2)] = target.segments[at];
     }
   }
-  return values;
+  return arguments;
 }
 
 /// A type that a browser could run is never sent, as it would outlive the other headers in a blob: URL.
@@ -69,13 +77,14 @@ Response error_response(const std::exception_ptr& exception) {
 
 } // namespace
 
-Router::Router(api::Dispatcher& dispatcher, EventFeed& events, engine::TaskTokens& task_tokens, std::string owner_token,
-               McpHandler mcp)
-    : m_dispatcher(dispatcher), m_events(events), m_task_tokens(task_tokens), m_owner_token(std::move(owner_token)),
-      m_mcp(std::move(mcp)) {
+Router::Router(api::Dispatcher& dispatcher, EventFeed& events, ReplyCache& replies, engine::TaskTokens& task_tokens,
+               std::string owner_token, McpHandler mcp)
+    : m_dispatcher(dispatcher), m_events(events), m_replies(replies), m_task_tokens(task_tokens),
+      m_owner_token(std::move(owner_token)), m_mcp(std::move(mcp)) {
   for (const api::Operation& operation : api::operations()) {
     if (!operation.route.empty()) {
-      m_routes.push_back({operation.method(), split(k_api_prefix + operation.path(), '/'), &operation});
+      m_routes.push_back({operation.method(), split(k_api_prefix + operation.path(), '/'), &operation,
+                          reads_only_the_store(operation)});
     }
   }
 }
@@ -101,11 +110,11 @@ api::Caller Router::authenticate(const Request& request) const {
 }
 
 std::size_t Router::body_limit(const Request& head) const {
+  require_local(head);
+  const api::Caller caller = authenticate(head);
   const Target target = parse_target(head.target);
   for (const Route& route : m_routes) {
-    if (route.operation->takes_file && route.method == head.method && match(route.segments, target.segments)) {
-      require_local(head);
-      const api::Caller caller = authenticate(head);
+    if (route.operation->takes_file && route.method == head.method && fits(route.segments, target.segments)) {
       route.operation->authorize(caller.principal, caller.role);
       return attachments::k_max_bytes;
     }
@@ -136,21 +145,26 @@ void Router::route(Request request, const Target& target, const std::shared_ptr<
   api::Request call{.caller = authenticate(request)};
   Strings other_methods;
   for (const Route& route : m_routes) {
-    const auto path_values = match(route.segments, target.segments);
-    if (path_values && route.method != request.method) {
+    if (!fits(route.segments, target.segments)) {
+      continue;
+    }
+    if (route.method != request.method) {
       other_methods.push_back(route.method);
-    } else if (path_values) {
-      route.operation->authorize(call.caller.principal, call.caller.role);
-      if (route.operation->body != nullptr || route.operation->takes_file) {
-        call.body = std::move(request.body);
-      } else if (!trim(request.body).empty() && !(call.arguments = parse_json(request.body)).is_object()) {
-        throw bad_input("invalid_argument", "the body must be a JSON object");
-      }
-      call.arguments.update(Json(target.query));
-      call.arguments.update(*path_values);
-      dispatch(*route.operation, request, std::move(call), exchange);
+      continue;
+    }
+    route.operation->authorize(call.caller.principal, call.caller.role);
+    if (route.is_cached && request.body.empty()) {
+      read_through_cache(route, request, target, std::move(call), exchange);
       return;
     }
+    if (route.operation->body != nullptr || route.operation->takes_file) {
+      call.body = std::move(request.body);
+    } else if (!trim(request.body).empty() && !(call.arguments = parse_json(request.body)).is_object()) {
+      throw bad_input("invalid_argument", "the body must be a JSON object");
+    }
+    call.arguments = with_target(std::move(call.arguments), route.segments, target);
+    dispatch(*route.operation, request, std::move(call), exchange);
+    return;
   }
   if (other_methods.empty()) {
     throw not_found("not_found", fmt::format("there is no such route; {}/openapi.json lists them", k_api_prefix));
@@ -158,6 +172,25 @@ void Router::route(Request request, const Target& target, const std::shared_ptr<
   Response response = problem_response(405, "method_not_allowed", "this route takes " + join(other_methods));
   response.headers["allow"] = join(other_methods);
   exchange->respond(std::move(response));
+}
+
+void Router::read_through_cache(const Route& route, const Request& request, const Target& target, api::Request call,
+                                const std::shared_ptr<Exchange>& exchange) {
+  ReplyCache::Lookup kept = m_replies.find(request.target);
+  if (kept.body) {
+    exchange->respond({200, {{"content-type", "application/json"}}, std::move(*kept.body)});
+    return;
+  }
+  call.arguments = with_target(std::move(call.arguments), route.segments, target);
+  m_dispatcher.dispatch(*route.operation, std::move(call),
+                        [&replies = m_replies, key = request.target, version = kept.version,
+                         exchange](const Json& reply, const std::exception_ptr& error) {
+                          Response response = error ? error_response(error) : json_response(200, reply);
+                          if (!error) {
+                            replies.keep(key, version, response.body);
+                          }
+                          exchange->respond(std::move(response));
+                        });
 }
 
 void Router::dispatch(const api::Operation& operation, const Request& request, api::Request call,

@@ -1,0 +1,52 @@
+// Replies that the daemon keeps between commits are never stale, and never reach another caller.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import test from 'node:test';
+import { Project } from './support/project.mjs';
+import { get } from './support/supervision.mjs';
+
+const card = (id) => ({ id, allowed_paths: [id] });
+
+async function openRun(t) {
+  const project = new Project(t);
+  assert.equal((await project.api('POST', '/runs', { task: 'Attached', agent: 'none', tasks: [card('a'), card('b')] })).status, 201);
+  return project;
+}
+
+test('a read after an acknowledged write shows it, while others poll the same route', async (t) => {
+  const project = await openRun(t);
+  const route = '/runs/r1/tasks?limit=1000';
+  let writing = true;
+  const pollers = Array.from({ length: 4 }, async () => {
+    while (writing) await get(project, route);
+  });
+  try {
+    for (let count = 0; count < 40; count++) {
+      assert.equal((await project.api('POST', '/runs/r1/tasks', card(`new${count}`))).status, 201);
+      assert.equal((await get(project, route)).items.at(-1).id, `new${count}`);
+    }
+  } finally {
+    writing = false;
+    await Promise.all(pollers);
+  }
+});
+
+test('a commit by another process, with no event, shows at once', async (t) => {
+  const project = await openRun(t);
+  assert.deepEqual(await get(project, '/runs/r1/tasks/a'), await get(project, '/runs/r1/tasks/a'));
+  const edit = "UPDATE tasks SET card = json_set(card, '$.title', 'Edited')";
+  execFileSync('sqlite3', ['-cmd', '.timeout 60000', project.path('.codex-multi-agent/agentd.db'), edit]);
+  assert.equal((await get(project, '/runs/r1/tasks/a')).title, 'Edited');
+});
+
+test('a kept reply goes only to the same request, with a token', async (t) => {
+  const project = await openRun(t);
+  const status = async (route, headers) => (await project.api('GET', route, undefined, headers)).status;
+  for (let round = 0; round < 2; round++) {
+    assert.equal((await get(project, '/runs/r1/tasks')).items.length, 2);
+    assert.equal((await get(project, '/runs/r1/tasks?limit=1')).items.length, 1);
+    assert.equal(await status('/runs/r1/tasks', { authorization: 'Bearer wrong' }), 401);
+    assert.equal(await status('/runs/r1/tasks', { origin: 'http://other.invalid' }), 403);
+    assert.equal(await status('/runs/r1/tasks/missing'), 404);
+  }
+});

@@ -8,11 +8,35 @@
 namespace agentd::http {
 namespace {
 
-constexpr std::size_t k_recent_events = 1024;
-constexpr std::int64_t k_page_events = 256;
+constexpr std::size_t k_recent_bytes = 1U << 20U;
+constexpr std::size_t k_page_bytes = 64U << 10U;
+constexpr std::size_t k_events_in_one_read = 32; // Any of them may be large.
 
 std::string frame(const store::Event& event) {
   return fmt::format("id: {}\nevent: {}\ndata: {}\n\n", event.seq, event.type, event.json);
+}
+
+struct Page {
+  std::string frames;
+  std::int64_t reached = 0;
+};
+
+Page read_page(store::Reader& reader, std::int64_t after, const std::string& run_id) {
+  Page page{.reached = after};
+  for (;;) {
+    const auto events = reader.events(page.reached, run_id, k_events_in_one_read);
+    for (const store::Event& event : events) {
+      page.frames += frame(event);
+      page.reached = event.seq;
+      if (page.frames.size() >= k_page_bytes) {
+        return page;
+      }
+    }
+    if (events.size() < k_events_in_one_read) {
+      page.reached = reader.last_seq();
+      return page;
+    }
+  }
 }
 
 } // namespace
@@ -22,7 +46,7 @@ EventFeed::EventFeed(Server& server, store::Store& store, engine::Drafts& drafts
   m_source.set_listener(
       [this](engine::DraftPiece piece) { m_server.post([this, piece = std::move(piece)] { publish(piece); }); });
   m_store.set_listener([this](std::vector<store::Event> events) {
-    m_server.post([this, events = std::move(events)]() mutable { publish(std::move(events)); });
+    m_server.post([this, events = std::move(events)] { publish(events); });
   });
 }
 
@@ -42,12 +66,20 @@ void EventFeed::subscribe(const std::shared_ptr<Exchange>& exchange, std::option
   feed(subscriber);
 }
 
-void EventFeed::publish(std::vector<store::Event> events) {
+void EventFeed::publish(const std::vector<store::Event>& events) {
   m_last_seq = events.back().seq;
-  const std::size_t kept = m_subscribers.empty() ? 0 : k_recent_events;
-  std::ranges::move(events, std::back_inserter(m_recent));
-  while (m_recent.size() > kept) {
-    m_recent.pop_front();
+  if (m_subscribers.empty()) {
+    m_recent.clear();
+    m_recent_bytes = 0;
+    return;
+  }
+  for (const store::Event& event : events) {
+    m_recent.push_back({event.run_id, frame(event)});
+    m_recent_bytes += m_recent.back().text.size();
+    while (m_recent_bytes > k_recent_bytes) {
+      m_recent_bytes -= m_recent.front().text.size();
+      m_recent.pop_front();
+    }
   }
   for (const auto& subscriber : m_subscribers) {
     feed(subscriber);
@@ -108,27 +140,22 @@ void EventFeed::feed(const std::shared_ptr<Subscriber>& subscriber) {
     return;
   }
   std::string frames;
-  for (auto event = m_recent.end() - behind; event != m_recent.end(); ++event) {
-    frames += subscriber->run_id.empty() || subscriber->run_id == event->run_id ? frame(*event) : "";
+  for (auto next = m_recent.end() - behind; next != m_recent.end() && frames.size() < k_page_bytes; ++next) {
+    if (subscriber->run_id.empty() || subscriber->run_id == next->run_id) {
+      frames += next->text;
+    }
+    ++subscriber->sent_up_to;
   }
-  subscriber->sent_up_to = m_last_seq;
   send(subscriber, std::move(frames));
 }
 
 void EventFeed::catch_up(const std::shared_ptr<Subscriber>& subscriber) {
   m_readers.run([this, subscriber, after = subscriber->sent_up_to] {
     try {
-      m_store.read([&](store::Reader& reader) {
-        const auto events = reader.events(after, subscriber->run_id, k_page_events);
-        std::string frames;
-        for (const store::Event& event : events) {
-          frames += frame(event);
-        }
-        m_server.post([this, subscriber, frames,
-                       reached = events.size() < k_page_events ? reader.last_seq() : events.back().seq] {
-          subscriber->sent_up_to = reached;
-          send(subscriber, frames);
-        });
+      Page page = m_store.read([&](store::Reader& reader) { return read_page(reader, after, subscriber->run_id); });
+      m_server.post([this, subscriber, page = std::move(page)]() mutable {
+        subscriber->sent_up_to = page.reached;
+        send(subscriber, std::move(page.frames));
       });
     } catch (const std::exception& error) {
       log::error(error.what());

@@ -10,7 +10,8 @@
 namespace agentd::http {
 
 /// Sends the event log to SSE clients. A client is only a position in the log: one that keeps up is fed from the
-/// recent events in memory, one that lags reads the store a page at a time, and one that stalls costs a page.
+/// recent events in memory, one that lags reads the store a page at a time, and one that stalls costs a page:
+/// 64 KiB and one more event.
 class EventFeed {
 public:
   EventFeed(Server& server, store::Store& store, engine::Drafts& drafts);
@@ -33,7 +34,12 @@ private:
     std::size_t reasoning_sent = 0;
   };
 
-  void publish(std::vector<store::Event> events);
+  struct Frame {
+    std::string run_id;
+    std::string text;
+  };
+
+  void publish(const std::vector<store::Event>& events);
   void publish(const engine::DraftPiece& piece);
   void feed_draft(const std::shared_ptr<Subscriber>& subscriber);
   void feed(const std::shared_ptr<Subscriber>& subscriber);
@@ -45,7 +51,8 @@ private:
   engine::Drafts& m_source;
   std::map<std::string, engine::DraftPiece> m_drafts; ///< By run, all that has been written so far.
   std::set<std::shared_ptr<Subscriber>> m_subscribers;
-  std::deque<store::Event> m_recent; ///< With no gaps, up to `m_last_seq`.
+  std::deque<Frame> m_recent; ///< With no gaps, up to `m_last_seq`.
+  std::size_t m_recent_bytes = 0;
   std::int64_t m_last_seq;
   platform::ThreadPool m_readers{2};
 };

@@ -43,7 +43,8 @@ void forget_caller(platform::Environment& environment) {
 }
 
 Strings all_credentials() {
-  Strings names;
+  // With these an agent could push, or settle the comments and checks that judge its work.
+  Strings names = {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"};
   for (const Client& client : known_clients()) {
     append_new(names, client.api_keys);
     append_new(names, client.login_tokens);

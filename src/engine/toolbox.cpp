@@ -3,6 +3,7 @@
 #include "agentd/attachments/variable.hpp"
 #include "agentd/config/builtin_settings.hpp"
 #include "agentd/config/field.hpp"
+#include "agentd/core/change_review.hpp"
 #include "agentd/core/report_rules.hpp"
 #include "agentd/engine/approvals.hpp"
 #include "agentd/engine/guard.hpp"
@@ -23,14 +24,23 @@ constexpr std::size_t k_longest_skill_description = 1024;
 
 using Skills = std::vector<skills::Skill>;
 
+/// Such a change may be checked out, and must not supply the skill by which it is judged. A project's skill may be a
+/// link into any folder called "skills".
+bool reviews_change_to_skills(const RunSite& site) {
+  return core::is_change_review(site.run) &&
+         std::ranges::any_of(site.shadow.diff(site.run.base_tree, site.run.tree), [](const core::Change& change) {
+           return change.path == ".agents" || contains(split(change.path, '/'), "skills");
+         });
+}
+
 Skills skills_for(const OngoingAttempt& attempt, const config::AgentProfile& profile) {
   const RunSite& site = attempt.site;
   const fs::path user_config = site.run.place.user_config;
+  const fs::path checkout = reviews_change_to_skills(site) ? fs::path() : site.repository.checkout;
   // An eval case has only the skills that it brings.
-  Skills found = skills::find_skills(
-      site.run.eval.empty()
-          ? skills::Shelves{site.environment.home(), user_config, site.repository.checkout, profile.name}
-          : skills::Shelves{user_config.parent_path(), user_config, {}, profile.name});
+  Skills found = skills::find_skills(site.run.eval.empty()
+                                         ? skills::Shelves{site.environment.home(), user_config, checkout, profile.name}
+                                         : skills::Shelves{user_config.parent_path(), user_config, {}, profile.name});
   std::erase_if(found, [&](const skills::Skill& skill) {
     const auto is_it = [&](const std::string& name) { return lower(name) == lower(skill.name); };
     return std::ranges::any_of(profile.builtin->disabled_skills, is_it) ||

@@ -3,6 +3,7 @@
 #include "agentd/core/glob.hpp"
 #include "agentd/engine/run_site.hpp"
 #include "agentd/github/client.hpp"
+#include "agentd/trace/masker.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
 #include "agentd/util/version.hpp"
@@ -163,9 +164,19 @@ Json invocation_of(const std::vector<core::Task>& tasks) {
 } // namespace
 
 Json sarif_log(engine::Engine& engine, const std::string& run_id) {
-  const auto [run, tasks, findings] = engine.store().read([&](store::Reader& reader) {
+  auto [run, tasks, findings] = engine.store().read([&](store::Reader& reader) {
     return std::tuple(reader.run(run_id), reader.task_states(run_id), reader.findings(run_id));
   });
+  // The log is made to be uploaded. Escaping a secret would disguise it, so it is hidden first.
+  const auto masker = trace::Masker::for_run(engine, run, {});
+  for (Finding& finding : findings) {
+    for (std::string* text : {&finding.title, &finding.evidence, &finding.recommendation}) {
+      masker.mask_text(*text);
+    }
+  }
+  for (core::Task& task : tasks) {
+    masker.mask_text(task.reason);
+  }
   const Json log = {{"tool", {{"driver", {{"name", "agentd"}, {"semanticVersion", version()}, {"rules", rules()}}}}},
                     {"invocations", Json::array({invocation_of(tasks)})},
                     {"results", findings.empty() ? Json::array() : results_of(engine::RunSite(engine, run), findings)},

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace agentd::github {
 namespace {
@@ -84,13 +85,10 @@ std::vector<Check> checks_on(const Client& client, const std::string& commit) {
   };
   // A job that needs another has no check run yet, and a workflow that waits for approval has none at all. Workflows
   // are read first, so that one that ends meanwhile is not taken for complete.
-  for (const Json& run : if_offered([&] { return client.list("actions/runs?head_sha=" + commit, "workflow_runs"); })) {
-    const std::string conclusion = text_member(run, "conclusion");
-    if (conclusion.empty() || conclusion == "action_required" || conclusion == "startup_failure") {
-      add({"workflow " + text_member(run, "name"), verdict_of(conclusion)});
-    }
-  }
+  const Json workflows = if_offered([&] { return client.list("actions/runs?head_sha=" + commit, "workflow_runs"); });
+  std::set<std::string> suites_with_jobs;
   for (const Json& run : client.list(fmt::format("commits/{}/check-runs", commit), "check_runs")) {
+    suites_with_jobs.insert(member(member(run, "check_suite"), "id").dump());
     const Json& output = member(run, "output");
     add({.name = text_member(run, "name"),
          .verdict = verdict_of(text_member(run, "conclusion")),
@@ -98,6 +96,15 @@ std::vector<Check> checks_on(const Client& client, const std::string& commit) {
          .id = run.at("id").get<std::int64_t>(),
          .has_log = text_member(member(run, "app"), "slug") == "github-actions",
          .has_annotations = member(output, "annotations_count") > 0});
+  }
+  for (const Json& workflow : workflows) {
+    const std::string name = "workflow " + text_member(workflow, "name");
+    const std::string conclusion = text_member(workflow, "conclusion");
+    if (conclusion.empty() || conclusion == "action_required" || conclusion == "startup_failure") {
+      add({name, verdict_of(conclusion)});
+    } else if (conclusion == "failure" && !suites_with_jobs.contains(member(workflow, "check_suite_id").dump())) {
+      add({name, Verdict::stalled}); // An invalid workflow file fails with no job to show for it.
+    }
   }
   for (const Json& status : client.list(fmt::format("commits/{}/status", commit), "statuses")) {
     add({text_member(status, "context"), verdict_of(text_member(status, "state")), text_member(status, "description")});

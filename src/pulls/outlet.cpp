@@ -8,6 +8,8 @@
 
 #include <re2/re2.h>
 
+#include <cctype>
+
 namespace agentd::pulls {
 namespace {
 
@@ -25,6 +27,36 @@ core::Run run_with_branch(engine::Engine& engine, const std::string& run_id) {
     throw conflict("nothing_to_push", fmt::format("{} has no branch of its own, so there is nothing to push", run.id));
   }
   return run;
+}
+
+/// The length of the escape, the code span or the unmatched backticks that `text` starts with, or else 1.
+std::size_t literal_length(std::string_view text) {
+  const auto ticks_at = [&](std::size_t at) { return std::min(text.find_first_not_of('`', at), text.size()) - at; };
+  const std::size_t fence = ticks_at(0);
+  if (fence == 0) {
+    return text.starts_with("\\`") || text.starts_with("\\\\") ? 2 : 1;
+  }
+  for (std::size_t at = text.find_first_of("`\n", fence); at != std::string_view::npos && text[at] == '`';
+       at = text.find_first_of("`\n", at + ticks_at(at))) {
+    if (ticks_at(at) == fence) {
+      return at + fence;
+    }
+  }
+  return fence;
+}
+
+/// An agent's words must not notify people, so a zero-width space follows the @. Code notifies nobody, and is left fit
+/// to copy.
+std::string without_mentions(std::string_view markdown) {
+  std::string text;
+  while (!markdown.empty()) {
+    const std::string_view piece = markdown.substr(0, literal_length(markdown));
+    const bool is_mention =
+        piece == "@" && (text.empty() || std::isalnum(static_cast<unsigned char>(text.back())) == 0);
+    text.append(piece).append(is_mention ? "&#8203;" : "");
+    markdown.remove_prefix(piece.size());
+  }
+  return text;
 }
 
 } // namespace
@@ -64,17 +96,24 @@ std::map<std::string, Strings> Outlet::changed_files() const {
   });
 }
 
+std::map<std::string, std::string> Outlet::sole_authors() const {
+  std::map<std::string, std::string> files;
+  for (const auto& [path, authors] : changed_files()) {
+    if (authors.size() != 1) {
+      throw conflict("cannot_split", fmt::format("{} cannot have a pull request for each Worker: {} was changed by {}",
+                                                 run().id, path, authors.empty() ? "an earlier run" : join(authors)));
+    }
+    files[path] = authors.front();
+  }
+  return files;
+}
+
 std::string Outlet::commit_for(const Pull& pull) const {
   std::string tree = run().tree;
   if (!pull.task.empty()) {
     Strings others;
-    for (const auto& [path, authors] : changed_files()) {
-      if (authors.size() != 1) {
-        throw conflict("cannot_split",
-                       fmt::format("{} cannot have a pull request for each Worker: {} was changed by {}", run().id,
-                                   path, authors.empty() ? "an earlier run" : join(authors)));
-      }
-      if (authors.front() != pull.task) {
+    for (const auto& [path, author] : sole_authors()) {
+      if (author != pull.task) {
         others.push_back(path);
       }
     }
@@ -180,8 +219,7 @@ std::string Outlet::description(const Pull& pull) const {
     }
   }
   RE2::GlobalReplace(&text, attempt_folder, ".");
-  static const RE2 mention(R"(([\s(])(@\w[\w/-]*))"); // An agent's words must not notify people.
-  RE2::GlobalReplace(&text, mention, "\\1`\\2`");
+  text = without_mentions(text);
   if (!pull.task.empty()) {
     text = fmt::format("This has only the files of the Worker `{}`. The gates below are for the whole run, not for "
                        "this part alone.\n\n{}",

@@ -26,7 +26,8 @@ void require_deliverable(const Outlet& outlet, bool may_be_unverified) {
 }
 
 void require_branch_name(const Outlet& outlet, const std::string& name) {
-  if (name.starts_with('-') || !outlet.git().attempt({"check-ref-format", "refs/heads/" + name}).succeeded()) {
+  if (name.starts_with('-') || name.starts_with("refs/") || name == "HEAD" ||
+      !outlet.git().attempt({"check-ref-format", "refs/heads/" + name}).succeeded()) {
     throw bad_input("invalid_argument", fmt::format(R"("{}" cannot be the name of a branch)", head(name, 100)));
   }
 }
@@ -85,13 +86,22 @@ Destination find_destination(const Outlet& outlet, const PublishOptions& options
 
 /// Gives each Worker that has changed a file, and has no pull request yet, its own.
 void add_workers(const Outlet& outlet, const Destination& to, std::vector<Pull>& pulls) {
-  for (const auto& entry : outlet.changed_files()) {
-    const std::string task = entry.second.empty() ? "earlier" : entry.second.front();
+  for (const auto& entry : outlet.sole_authors()) {
+    const std::string& task = entry.second;
     if (std::ranges::find(pulls, task, &Pull::task) == pulls.end()) {
       pulls.push_back({.task = task, .to = to});
       pulls.back().to.branch += "-" + task;
       require_branch_name(outlet, pulls.back().to.branch);
     }
+  }
+}
+
+/// The findings of closed pull requests go to those that replace them. Nothing else could put them to the test, and
+/// they would hold back every later push.
+void hand_on_findings(const std::vector<Pull>& replaced, std::vector<Pull>& pulls) {
+  for (const Pull& earlier : replaced) {
+    const auto same = std::ranges::find(pulls, earlier.task, &Pull::task);
+    (same == pulls.end() ? pulls.front() : *same).findings.insert(earlier.findings.begin(), earlier.findings.end());
   }
 }
 
@@ -172,8 +182,9 @@ void publish(engine::Engine& engine, const std::string& run_id, const PublishOpt
     throw conflict("nothing_to_push", fmt::format("{} changed nothing, so there is nothing to push", run.id));
   }
   const Destination to = starts_afresh ? find_destination(outlet, options) : common_destination(pulls.front());
+  std::vector<Pull> replaced;
   if (starts_afresh) {
-    pulls = options.per_worker ? std::vector<Pull>() : std::vector<Pull>{{.to = to}};
+    replaced = std::exchange(pulls, options.per_worker ? std::vector<Pull>() : std::vector<Pull>{{.to = to}});
   }
   if (pulls.empty() || !pulls.front().task.empty()) {
     add_workers(outlet, to, pulls);
@@ -182,7 +193,13 @@ void publish(engine::Engine& engine, const std::string& run_id, const PublishOpt
     for (const Pull& pull : pulls) {
       outlet.require_unmoved(pull); // For all, before the first is pushed.
     }
-    engine.store().write([&](store::Transaction& transaction) { store::forget_pull_requests(transaction, run.id); });
+    hand_on_findings(replaced, pulls);
+    engine.store().write([&](store::Transaction& transaction) {
+      store::forget_pull_requests(transaction, run.id);
+      for (const Pull& pull : pulls) {
+        save(transaction, run.id, pull);
+      }
+    });
   }
 
   for (Pull& pull : pulls) {

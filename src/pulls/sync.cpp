@@ -43,7 +43,6 @@ Step look_at(const Outlet& outlet, const Pull& stored, const std::vector<core::F
     } else if (step.present.head_commit != pull.commit) {
       outlet.require_unmoved(pull);
       step.feedback.reason = "waiting for GitHub to show " + pull.commit.substr(0, 10);
-
     } else {
       step.feedback = gather_feedback(outlet, pull, known);
     }
@@ -55,6 +54,21 @@ Step look_at(const Outlet& outlet, const Pull& stored, const std::vector<core::F
     step.present.body.clear(); // It is no longer agentd's to describe.
   }
   return step;
+}
+
+/// A retry can give files to a Worker that had none, and so has no pull request. The others are not the whole run then.
+void note_unpublished_workers(const Outlet& outlet, const std::vector<Pull>& stored, Step& step) {
+  if (step.pull.task.empty() || step.feedback.state != State::green || !outlet.is_deliverable()) {
+    return;
+  }
+  for (const auto& entry : outlet.sole_authors()) {
+    if (std::ranges::count(stored, entry.second, &Pull::task) == 0) {
+      step.feedback.state = State::waiting;
+      step.feedback.reason = fmt::format("the checks pass, but {} now has changes too; `agentd pr {}` opens its pull "
+                                         "request",
+                                         entry.second, outlet.run().id);
+    }
+  }
 }
 
 std::string headlines(const std::vector<core::Finding>& findings) {
@@ -110,8 +124,9 @@ void defer_to_run(Step& step, const core::Run& run, bool was_deliverable, bool i
     pull.reason = pull.state == State::reworking ? pull.reason : run.id + " is running";
     pull.state = State::reworking;
   } else if (!is_deliverable || (run.status == core::RunStatus::failed && awaits_review)) {
+    const std::string raised = pull.state == State::reworking && run.has_ended() ? pull.reason + ", but " : "";
     pull.state = run.has_ended() ? State::failed : State::waiting;
-    pull.reason = fmt::format("{} is {}: {}", run.id, name_of(run.status), run.reason);
+    pull.reason = fmt::format("{}{} is {}: {}", raised, run.id, name_of(run.status), run.reason);
   } else if (!was_deliverable) {
     pull.state = State::checking;
     pull.reason = run.id + " can deliver again";
@@ -134,6 +149,7 @@ void sync(engine::Engine& engine, const std::string& run_id, std::optional<int> 
   steps.reserve(stored.size());
   for (const Pull& pull : stored) {
     steps.push_back(look_at(outlet, pull, known));
+    note_unpublished_workers(outlet, stored, steps.back());
   }
 
   // Findings are stored with the note that they are handled, so a crash neither repeats nor loses one.

@@ -9,7 +9,7 @@ import { get } from './support/supervision.mjs';
 
 test('a red check sends its Worker back, and the pushed rework turns it green', needsGh, async (t) => {
   const { project, github, counting, complete, watch, findings, promptOf, valueAt } = await withGitHub(t);
-  const telling = reporting({ summary: `Used ${token} in ${project.root}/api, as @somebody said` });
+  const telling = reporting({ summary: `Used ${token} in ${project.root}/api, as @somebody and "@another" said of \`npm i @types/node\`` });
   const first = complete([counting('api', telling), counting('web')]);
   const stamped = (line) => `2026-01-01T00:00:00.0000000Z ${line}\r\n`;
   const log = stamped('early noise').repeat(40_000) + stamped(`\x1b[31mapi/value.txt: expected 2\x1b[0m with ${token}\x1b]0;title\x07`) +
@@ -36,7 +36,7 @@ test('a red check sends its Worker back, and the pushed rework turns it green', 
 
   const [{ title, body }] = github.pulls;
   assert.equal(title, 'Export reports');
-  assert.match(body, /final_delivery: \*\*passed\*\*[^]*Used \[hidden\] in \.\/api, as `@somebody` said[^]*F1 .*\*\*resolved\*\*/);
+  assert.match(body, /final_delivery: \*\*passed\*\*[^]*Used \[hidden\] in \.\/api, as @&#8203;somebody and "@&#8203;another" said of `npm i @types\/node`\n[^]*F1 .*\*\*resolved\*\*/);
   assert.ok(!body.includes(project.base));
 
   const { components } = await get(project, '/openapi.json');
@@ -71,6 +71,21 @@ test('only open comments from people with write access start rework, and each on
   assert.deepEqual((await findings()).map(({ status, reason }) => [status, reason]), [['resolved', 'its thread was resolved']]);
   assert.deepEqual(byTask(exits(0, project.agentd(['status', '--json'])), 'attempts'), { api: 1, web: 2 });
   assert.equal(github.pulls.length, 1);
+});
+
+test("GitHub's tokens reach a Worker or a check only through pass_env, and a Worker cannot have agentd push", needsGh, async (t) => {
+  const { project, github, signals, counting, complete } = await withGitHub(t);
+  Object.assign(project.env, { GITHUB_TOKEN: token, GH_ENTERPRISE_TOKEN: token, GITHUB_ENTERPRISE_TOKEN: token });
+  const noting = (name) => `env | grep -E '^(GH|GITHUB)_.*TOKEN' | cut -d= -f1 > ${signals.path(name)}`;
+  complete([counting('api', noting('worker'))], { verify: noting('check') });
+  assert.deepEqual([signals.read('worker'), signals.read('check')], ['', '']);
+
+  project.configure({ pass_env: ['GITHUB_TOKEN'] });
+  const asking = `node -e "fetch(process.env.AGENTD_URL + '/api/v1/runs/r1/pull-requests', { method: 'POST',
+    headers: { authorization: 'Bearer ' + process.env.AGENTD_TASK_TOKEN } }).then((reply) => console.log(reply.status))"`;
+  complete([counting('api', `${noting('worker')}; ${asking} > ${signals.path('status')}`)], { verify: noting('check') });
+  assert.deepEqual(['worker', 'check', 'status'].map((name) => signals.read(name)), ['GITHUB_TOKEN', 'GITHUB_TOKEN', '403']);
+  assert.equal(github.tip('agentd/r1'), undefined);
 });
 
 test('a remote branch that has moved stops the watch, and keeps what was pushed to it', needsGh, async (t) => {

@@ -3,8 +3,10 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { killDaemon } from '../e2e/support/crashes.mjs';
 import { failing, needsGh, passing, withGitHub } from '../e2e/support/pull-requests.mjs';
 import { byTask, exits, reporting, worker } from '../e2e/support/runs.mjs';
+import { daemonPid } from '../e2e/support/supervision.mjs';
 
 const branches = (github, owner) => github.git(['branch', '--format=%(refname:short)'], owner).split('\n');
 
@@ -16,7 +18,8 @@ test('nothing is pushed for a run that may not deliver, or for bad options', nee
   await refused(1, 'nothing_to_push');
   complete(undefined, { verify: [] });
   await refused(1, 'not_verified');
-  for (const flags of [['--branch', 'main'], ['--branch', '+a:b'], ['--repo', 'shop'], ['--interval', '1s'], ['--watch', '--max-rounds', '-1'], ['--watch', '--timeout', 'soon']]) {
+  for (const flags of [['--branch', 'main'], ['--branch', '+a:b'], ['--branch', 'HEAD'], ['--branch', 'refs/heads/a'],
+    ['--repo', 'shop'], ['--interval', '1s'], ['--watch', '--max-rounds', '-1'], ['--watch', '--timeout', 'soon']]) {
     await refused(2, 'invalid_argument', '--unverified', ...flags);
   }
   await refused(2, 'no_target', '--unverified', '--base', 'release');
@@ -102,6 +105,61 @@ test('with a pull request for each Worker, a failure goes to the Worker of its b
   assert.equal(project.git('ls-remote', 'origin', '*r2*'), '');
 });
 
+test('a Worker whose first file comes during the watch is not left out of its green', needsGh, async (t) => {
+  const { project, agentd, counting, complete, watch } = await withGitHub(t);
+  complete([counting('api'), worker('docs', '[ $AGENTD_ATTEMPT = 1 ] || { mkdir docs; echo 2 > docs/value.txt; }')]);
+  exits(0, await watch('--per-worker'));
+  exits(0, await agentd('retry', 'docs'));
+  const { body } = await project.api('POST', '/runs/r1/pull-requests/sync');
+  assert.equal(body.state, 'waiting');
+  assert.match(body.items[0].reason, /docs now has changes too/);
+  assert.deepEqual(exits(0, await watch()).items.map(({ branch }) => branch), ['agentd/r1-api', 'agentd/r1-docs']);
+});
+
+test('a daemon that is killed as it pushes or opens repeats and loses nothing', needsGh, async (t) => {
+  const { project, github, signals, agentd, complete, watch, findings, valueAt } = await withGitHub(t);
+  complete();
+  github.checks = (sha) => [valueAt(sha) === 2 ? passing : failing('broken')];
+  async function killedAfterPush(name, command) {
+    const hook = path.join(github.folder(), 'hooks/post-receive');
+    fs.writeFileSync(hook, `#!/bin/sh\n${signals.sending(name)}\n${signals.awaiting(`${name}-over`)}\n`, { mode: 0o755 });
+    const ending = command();
+    await signals.received(name);
+    await killDaemon(project);
+    fs.rmSync(hook);
+    signals.send(`${name}-over`);
+    exits(1, await ending);
+  }
+  await killedAfterPush('first', () => agentd('pr', '--per-worker'));
+  const first = github.tip('agentd/r1-api');
+
+  github.outage = (request) => void (request === 'POST /repos/acme/shop/pulls' && process.kill(daemonPid(project), 'SIGKILL'));
+  exits(1, await agentd('pr'));
+  github.outage = () => undefined;
+  await killedAfterPush('rework', watch);
+  const second = github.tip('agentd/r1-api');
+
+  const { items: [pull] } = exits(0, await watch());
+  project.connect();
+  assert.deepEqual([github.pulls.length, pull.commit, pull.rounds, (await findings()).length], [1, second, 1, 1]);
+  assert.equal(github.git(['rev-list', 'main..agentd/r1-api']), `${second}\n${first}`);
+});
+
+test('a pull request that replaces a closed one takes over its findings', needsGh, async (t) => {
+  const { project, github, agentd, complete, watch, findings, valueAt } = await withGitHub(t);
+  complete(undefined, { max_rounds: 1 });
+  exits(0, await agentd('pr'));
+  github.say(github.pulls[0].comments, 'maintainer', 'Count on');
+  github.checks = (sha) => [valueAt(sha) === 3 ? passing : failing('broken')];
+  exits(1, await watch());
+  github.pulls[0].state = 'closed';
+
+  assert.match(exits(3, await watch('--branch', 'again')).items[0].reason, /F1 stays open/);
+  assert.deepEqual([valueAt('again'), (await findings()).map(({ status }) => status)], [3, ['open', 'resolved', 'resolved']]);
+  project.agentd(['resolve', 'F1']);
+  exits(0, await watch());
+});
+
 test('rounds are counted across watches, and each gets the newest log', needsGh, async (t) => {
   const { github, complete, watch, findings, promptOf, valueAt } = await withGitHub(t);
   complete(undefined, { max_rounds: 1 });
@@ -136,6 +194,8 @@ test('rework that changes nothing, or fails the gates, is not pushed', needsGh, 
   const straying = complete([counting('api', '[ $AGENTD_ATTEMPT = 1 ] || echo > ci.yml')]);
   assert.match(exits(1, await agentd('pr', 'r2', '--watch')).items[0].reason, /r2 is failed: .*ci.yml/);
   assert.deepEqual([github.tip('agentd/r1'), github.tip('agentd/r2')], [idle.tip, straying.tip]);
+  complete(undefined, { max_attempts: 1 });
+  assert.match(exits(1, await agentd('pr', 'r3', '--watch')).items[0].reason, /"tests" fails .*, but r3 is failed/);
 });
 
 test('a failure that no Worker owns waits for the owner to name one', needsGh, async (t) => {
@@ -170,7 +230,7 @@ test('a comment waits while its author\'s access is unknown, and an outage loses
   assert.deepEqual((await findings()).map(({ status }) => status), ['resolved', 'resolved']);
 });
 
-test('no check, an unfinished workflow or a cancelled check is not green', needsGh, async (t) => {
+test('no check, an unfinished or invalid workflow, or a cancelled check is not green', needsGh, async (t) => {
   const { project, github, agentd, complete, watch } = await withGitHub(t);
   complete();
   exits(0, await agentd('pr'));
@@ -185,7 +245,10 @@ test('no check, an unfinished workflow or a cancelled check is not green', needs
   github.checks = () => [passing];
   github.workflows = () => [{ name: 'CI', conclusion: null }];
   assert.equal(await settled(), 'checking');
-  github.workflows = () => [];
+  github.workflows = () => [{ name: '.github/workflows/ci.yml', conclusion: 'failure', check_suite_id: 2 }];
+  assert.equal(await settled(), 'waiting');
+  github.workflows = () => [{ name: 'Its job has been rerun', conclusion: 'failure', check_suite_id: 1 }];
+  assert.equal(await settled(), 'green');
   let looks = 0;
   github.statuses = () => {
     if (++looks === 3) github.pulls[0].state = 'merged';

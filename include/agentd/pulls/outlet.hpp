@@ -25,6 +25,9 @@ public:
   /// The files that the run changed, each with the Workers that changed it, the latest first.
   std::map<std::string, Strings> changed_files() const;
 
+  /// The same files, each with its one Worker. Throws `cannot_split` if one has several, or none.
+  std::map<std::string, std::string> sole_authors() const;
+
   /// Throws `remote_moved` or `branch_taken` unless the remote branch is where agentd left it.
   void require_unmoved(const Pull& pull) const;
 

@@ -100,7 +100,7 @@ class GitHub {
 
   #checkRuns(sha) {
     return this.checks(sha).map((check) => ({
-      id: this.#jobs.push(check), name: check.name, head_sha: sha, app: { slug: 'github-actions' },
+      id: this.#jobs.push(check), name: check.name, head_sha: sha, app: { slug: 'github-actions' }, check_suite: { id: 1 },
       status: check.conclusion ? 'completed' : 'in_progress', conclusion: check.conclusion ?? null,
       output: { title: null, summary: null, annotations_count: check.annotations?.length ?? 0 },
     }));

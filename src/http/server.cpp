@@ -1,5 +1,6 @@
 #include "agentd/http/server.hpp"
 
+#include "agentd/platform/descriptor_limit.hpp"
 #include "agentd/util/log.hpp"
 
 #include <boost/asio/dispatch.hpp>
@@ -12,6 +13,7 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 
+#include <algorithm>
 #include <limits>
 #include <set>
 
@@ -30,6 +32,29 @@ constexpr std::chrono::seconds k_linger{2};
 constexpr Millis k_accept_retry_pause{100};
 constexpr std::uint32_t k_max_header_bytes = 32768;
 constexpr std::size_t k_large_read_bytes = 65536;
+constexpr std::size_t k_most_arriving_bytes = 512U << 20U;
+constexpr std::size_t k_wanted_descriptors = 16384;
+
+// How long a client may keep the server waiting before its connection can be closed to make room for another.
+constexpr Millis k_grace{100};
+constexpr Millis k_grace_for_transfer{1000};
+constexpr Clock::time_point k_never = Clock::time_point::max();
+
+/// Places for requests that may keep their connection for as long as they like.
+struct Quota {
+  const char* what;
+  std::size_t most;
+  std::size_t taken = 0;
+
+  bool is_full() const { return taken >= most; }
+
+  Error refusal() const {
+    return {ErrorKind::unavailable, "daemon_busy",
+            fmt::format("the daemon serves at most {} {} at once; try again when one has ended", most, what)};
+  }
+};
+
+class Connection;
 
 std::string header_block(int status, const Headers& headers) {
   std::string text = fmt::format("HTTP/1.1 {} {}\r\n", status,
@@ -50,12 +75,23 @@ struct Server::State {
   asio::signal_set signals{loop, SIGINT, SIGTERM, SIGHUP};
   Handler handler;
   BodyLimit body_limit;
-  std::set<std::shared_ptr<Exchange>> connections;
+  std::set<std::shared_ptr<Connection>> connections;
+
+  // Most descriptors are kept for the store, git and attempts. A watched request may run git, which takes several.
+  const std::size_t descriptors = platform::allow_descriptors(k_wanted_descriptors);
+  const std::size_t most_connections = descriptors * 3 / 8;
+  Quota streams{"event streams", descriptors / 8};
+  Quota watched{"requests that wait or use git", descriptors / 16};
+
+  std::size_t arriving_bytes = 0; ///< Of all bodies that are not yet whole.
   int exchanges_under_way = 0;
   Clock::time_point last_exchange = Clock::now();
   bool stopping = false;
 
+  bool is_crowded() const { return connections.size() > most_connections; }
   void accept();
+  void make_room();
+  void accept_at(Clock::time_point time);
   void stop();
 };
 
@@ -71,6 +107,7 @@ public:
     m_parser->body_limit(std::numeric_limits<std::uint64_t>::max()); // Until the head says what the body is for.
     m_parser->header_limit(k_max_header_bytes);
     close_after(k_transfer_timeout);
+    m_expendable_from = Clock::now() + k_grace;
     beast::http::async_read_header(m_socket, m_buffer, *m_parser,
                                    [self = shared_from_this()](ErrorCode error, std::size_t) {
                                      error || self->m_parser->is_done() ? self->on_request(error) : self->on_head();
@@ -84,24 +121,24 @@ public:
   }
 
   std::stop_token watch_client() override {
-    if (m_client_gone.stop_possible()) {
-      return m_client_gone.get_token();
-    }
-    m_client_gone = std::stop_source();
-    m_socket.async_wait(tcp::socket::wait_read, [self = shared_from_this(), gone = m_client_gone](ErrorCode error) {
-      if (!error && self->m_socket.available(error) == 0) {
-        gone.request_stop();
-        if (self->m_on_closed) {
-          self->close();
-        }
+    if (m_quota == nullptr) {
+      if (m_server.watched.is_full()) {
+        throw m_server.watched.refusal();
       }
-    });
+      watch_within(m_server.watched);
+    }
     return m_client_gone.get_token();
   }
 
   void begin_stream(std::function<void()> on_closed) override {
+    if (m_quota == nullptr) {
+      if (m_server.streams.is_full()) {
+        on_closed();
+        throw m_server.streams.refusal();
+      }
+      watch_within(m_server.streams);
+    }
     m_on_closed = std::move(on_closed);
-    watch_client();
     send(header_block(200,
                       {{"content-type", "text/event-stream"}, {"x-accel-buffering", "no"}, {"connection", "close"}}) +
              ": open\n\n",
@@ -128,7 +165,79 @@ public:
     }
   }
 
+  /// From when it may be closed to make room: never while the server owes it an answer.
+  Clock::time_point expendable_from() const { return m_expendable_from; }
+
+  /// Closes it, unless a request has just come. A client that is too late learns that nothing was carried out.
+  void give_way() {
+    ErrorCode ignored;
+    if (!m_under_way && m_keep_alive) {
+      if (!m_parser->got_some() && m_socket.available(ignored) > 0) {
+        m_expendable_from = Clock::now() + k_grace;
+        return;
+      }
+      Response refusal = problem_response(503, "daemon_busy", "the daemon has too many connections; try again");
+      m_keep_alive = m_head_only = false;
+      m_socket.non_blocking(true, ignored);
+      m_socket.write_some(asio::buffer(serialize(std::move(refusal))), ignored);
+    }
+    close();
+  }
+
+  void close() {
+    const auto self = shared_from_this();
+    ErrorCode ignored;
+    m_socket.close(ignored);
+    m_timer.cancel();
+    m_on_queued_sent = nullptr;
+    m_client_gone.request_stop();
+    set_under_way(false);
+    leave_quota();
+    count_arriving(0);
+    if (const auto on_closed = std::exchange(m_on_closed, nullptr)) {
+      on_closed();
+    }
+    if (m_server.is_crowded()) {
+      m_server.accept_pause.cancel();
+    }
+    m_server.connections.erase(self);
+  }
+
 private:
+  void watch_within(Quota& quota) {
+    m_quota = &quota;
+    ++quota.taken;
+    m_client_gone = std::stop_source();
+    m_socket.async_wait(tcp::socket::wait_read, [self = shared_from_this(), gone = m_client_gone](ErrorCode error) {
+      if (!error && self->m_socket.available(error) == 0) {
+        gone.request_stop();
+        if (self->m_on_closed) {
+          self->close();
+        }
+      }
+    });
+  }
+
+  void leave_quota() {
+    if (Quota* const quota = std::exchange(m_quota, nullptr)) {
+      --quota->taken;
+    }
+  }
+
+  void count_arriving(std::size_t bytes) {
+    m_server.arriving_bytes -= std::exchange(m_arriving_bytes, bytes);
+    m_server.arriving_bytes += bytes;
+  }
+
+  /// Answers a request whose body has not been read, after which the connection cannot be used again.
+  void refuse(const Error& refusal) {
+    count_arriving(0);
+    m_parser.reset();
+    set_under_way(true);
+    m_keep_alive = m_head_only = false;
+    respond(problem_response(refusal));
+  }
+
   void flush() {
     if (!m_socket.is_open()) {
       m_on_queued_sent = nullptr;
@@ -154,17 +263,16 @@ private:
   void on_head() {
     const auto length = m_parser->content_length();
     m_body_limit = k_max_body_bytes;
-    if (m_server.body_limit && (!length || *length > m_body_limit)) {
+    if (m_server.body_limit && (!length || *length > k_large_read_bytes)) {
       try {
         m_body_limit = m_server.body_limit(head());
       } catch (const Error& refusal) {
-        set_under_way(true);
-        m_keep_alive = m_head_only = false;
-        respond(problem_response(refusal));
+        refuse(refusal);
         return;
       }
     }
     m_parser->body_limit(m_body_limit);
+    m_parser->eager(true);
     if (length.value_or(0) > m_body_limit) {
       on_request(beast::http::error::body_limit);
     } else if (beast::iequals(m_parser->get()["expect"], "100-continue")) {
@@ -178,11 +286,32 @@ private:
     if (m_parser->content_length().value_or(k_large_read_bytes) >= k_large_read_bytes) {
       m_buffer.reserve(k_large_read_bytes); // Beast reads no more at once than the buffer has room for.
     }
-    beast::http::async_read(m_socket, m_buffer, *m_parser,
-                            [self = shared_from_this()](ErrorCode error, std::size_t) { self->on_request(error); });
+    beast::http::async_read_some(m_socket, m_buffer, *m_parser,
+                                 [self = shared_from_this()](ErrorCode error, std::size_t) {
+                                   error || self->m_parser->is_done() ? self->on_request(error) : self->on_body_part();
+                                 });
+  }
+
+  void on_body_part() {
+    if (!m_socket.is_open()) {
+      return;
+    }
+    const std::size_t before = m_arriving_bytes;
+    count_arriving(m_parser->get().body().size());
+    if (m_arriving_bytes / k_large_read_bytes > before / k_large_read_bytes) { // It is no slow sender.
+      m_expendable_from = Clock::now() + k_grace_for_transfer;
+    }
+    if (m_server.arriving_bytes > k_most_arriving_bytes) {
+      refuse({ErrorKind::unavailable, "daemon_busy",
+              fmt::format("the daemon receives at most {} MiB of bodies at once; try again later",
+                          k_most_arriving_bytes >> 20U)});
+    } else {
+      read_body();
+    }
   }
 
   void on_request(ErrorCode error) {
+    count_arriving(0);
     const bool malformed = error.category() == make_error_code(beast::http::error::bad_method).category() &&
                            error != beast::http::error::end_of_stream && error != beast::http::error::partial_message;
     if (!m_socket.is_open() || (error && !malformed)) {
@@ -190,6 +319,7 @@ private:
       return;
     }
     m_timer.cancel();
+    m_expendable_from = k_never;
     set_under_way(true);
     Request request = head();
     auto message = m_parser->release();
@@ -207,15 +337,21 @@ private:
     }
   }
 
+  std::string serialize(Response response) const {
+    response.headers["content-length"] = std::to_string(response.body.size());
+    response.headers["connection"] = m_keep_alive ? "keep-alive" : "close";
+    return header_block(response.status, response.headers) + (m_head_only ? "" : response.body);
+  }
+
   void write_response(Response response) {
     ErrorCode ignored;
     m_socket.cancel(ignored); // Stops watching the client.
     m_client_gone = std::stop_source(std::nostopstate);
-    m_keep_alive = m_keep_alive && !m_server.stopping;
-    response.headers["content-length"] = std::to_string(response.body.size());
-    response.headers["connection"] = m_keep_alive ? "keep-alive" : "close";
+    leave_quota();
+    m_expendable_from = Clock::now() + k_grace_for_transfer;
+    m_keep_alive = m_keep_alive && !m_server.stopping && !m_server.is_crowded();
     close_after(m_server.stopping ? k_linger : k_transfer_timeout);
-    write(header_block(response.status, response.headers) + (m_head_only ? "" : response.body), [this] {
+    write(serialize(std::move(response)), [this] {
       set_under_way(false);
       if (m_server.stopping) {
         close();
@@ -225,6 +361,8 @@ private:
         ErrorCode unconnected;
         m_socket.shutdown(tcp::socket::shutdown_send, unconnected);
         close_after(k_linger);
+        m_expendable_from = Clock::now() + k_grace;
+        m_buffer.clear();
         discard_input();
       }
     });
@@ -277,27 +415,16 @@ private:
     }
   }
 
-  void close() {
-    const auto self = shared_from_this();
-    ErrorCode ignored;
-    m_socket.close(ignored);
-    m_timer.cancel();
-    m_on_queued_sent = nullptr;
-    m_client_gone.request_stop();
-    set_under_way(false);
-    if (const auto on_closed = std::exchange(m_on_closed, nullptr)) {
-      on_closed();
-    }
-    m_server.connections.erase(self);
-  }
-
   Server::State& m_server;
   tcp::socket m_socket;
   asio::steady_timer m_timer;
-  beast::flat_buffer m_buffer;
+  beast::flat_buffer m_buffer{2 * k_large_read_bytes}; ///< Beast itself sets no limit to a chunk's size line.
   std::optional<beast::http::request_parser<beast::http::string_body>> m_parser;
   std::optional<asio::executor_work_guard<asio::io_context::executor_type>> m_keeps_loop_alive;
   std::size_t m_body_limit = k_max_body_bytes;
+  std::size_t m_arriving_bytes = 0;
+  Clock::time_point m_expendable_from = k_never;
+  Quota* m_quota = nullptr; ///< Set while the client is watched.
   std::string m_outgoing;
   std::string m_queued;
   std::function<void()> m_on_queued_sent;
@@ -305,7 +432,7 @@ private:
   std::stop_source m_client_gone{std::nostopstate};
   bool m_under_way = false;
   bool m_writing = false;
-  bool m_keep_alive = false;
+  bool m_keep_alive = true;
   bool m_head_only = false;
 };
 
@@ -318,15 +445,37 @@ void Server::State::accept() {
     }
     if (error) {
       // Out of descriptors, most likely: trying again at once would spin.
-      accept_pause.expires_after(k_accept_retry_pause);
-      accept_pause.async_wait([this](ErrorCode /*cancelled*/) { accept(); });
+      accept_at(Clock::now() + k_accept_retry_pause);
       return;
     }
     socket.set_option(tcp::no_delay(true), error);
     const auto connection = std::make_shared<Connection>(*this, std::move(socket));
     connections.insert(connection);
     connection->read_request();
-    accept();
+    make_room();
+  });
+}
+
+/// Accepts the next connection once there is room for it. Until then it waits in the kernel's queue.
+void Server::State::make_room() {
+  while (is_crowded()) {
+    const auto slowest = *std::ranges::min_element(connections, {}, &Connection::expendable_from);
+    if (const auto now = Clock::now(); slowest->expendable_from() > now) {
+      accept_at(std::min(slowest->expendable_from(), now + k_accept_retry_pause));
+      return;
+    }
+    slowest->give_way();
+  }
+  accept();
+}
+
+/// Or sooner, if a connection closes in a crowd.
+void Server::State::accept_at(Clock::time_point time) {
+  accept_pause.expires_at(time);
+  accept_pause.async_wait([this](ErrorCode /*cancelled*/) {
+    if (!stopping) {
+      make_room();
+    }
   });
 }
 
@@ -338,7 +487,7 @@ void Server::State::stop() {
   signals.clear(); // A second signal ends the daemon at once.
   timer.cancel();
   for (const auto& connection : std::set(connections)) {
-    static_cast<Connection&>(*connection).wind_down();
+    connection->wind_down();
   }
 }
 

@@ -16,10 +16,11 @@ public:
 
   virtual void respond(Response response) = 0;
 
-  /// Requested when the client hangs up or the server stops.
+  /// Requested when the client hangs up or the server stops. Throws `daemon_busy` if too many are watched.
   virtual std::stop_token watch_client() = 0;
 
   /// Answers with a stream of server-sent events. A comment is sent whenever it has been quiet for a while.
+  /// If there are too many streams, it calls `on_closed` and throws `daemon_busy`.
   virtual void begin_stream(std::function<void()> on_closed) = 0;
 
   /// `on_sent` runs on the loop, unless the stream closes first or a later send joins this one while it waits.
@@ -44,7 +45,7 @@ public:
   std::optional<int> listen(int port);
 
   /// Serves until `stop`, SIGINT, SIGTERM or SIGHUP, and then until the requests under way are answered.
-  /// `body_limit` is asked only about a body that might exceed k_max_body_bytes.
+  /// `body_limit` is asked only about a body that might exceed 64 KiB.
   void run(Handler handler, BodyLimit body_limit = nullptr);
 
   // These three may be called from any thread.

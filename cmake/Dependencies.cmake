@@ -3,6 +3,7 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED COMPONENTS url)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Threads REQUIRED)
+find_library(BOOST_JSON_LIBRARY NAMES libboost_json.a boost_json REQUIRED)
 find_library(SQLITE_LIBRARY NAMES libsqlite3.a sqlite3 REQUIRED)
 find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED)
 find_library(YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
@@ -37,7 +38,7 @@ target_include_directories(agentd_dependencies SYSTEM INTERFACE
 target_compile_definitions(agentd_dependencies INTERFACE SPDLOG_FMT_EXTERNAL JSON_DISABLE_ENUM_SERIALIZATION=1)
 target_link_libraries(agentd_dependencies INTERFACE
   Boost::url nlohmann_json::nlohmann_json Threads::Threads
-  ${SQLITE_LIBRARY} ${SODIUM_LIBRARY} ${YAML_LIBRARY} ${RE2_LIBRARY}
+  ${BOOST_JSON_LIBRARY} ${SQLITE_LIBRARY} ${SODIUM_LIBRARY} ${YAML_LIBRARY} ${RE2_LIBRARY}
   ${GUMBO_LIBRARY} ${MINIZIP_LIBRARY} ${ZLIB_LIBRARY} ${EXPAT_LIBRARY} ${CSV_LIBRARY}
   ${CMARK_EXTENSIONS_LIBRARY} ${CMARK_LIBRARY}
   ${STB_LIBRARY} ${EXIF_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_LIBRARY}

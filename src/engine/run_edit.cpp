@@ -80,9 +80,13 @@ std::set<core::Position> RunEdit::save_tasks() {
   for (const core::Position position : changed) {
     const core::Task& task = state.tasks[position];
     const bool ready = state.tasks.is_ready(position) && !core::lacks_scope(run, task);
-    Json data = {{"status", task.status}, {"phase", task.phase},
-                 {"reason", task.reason}, {"attempts", task.attempts},
-                 {"ready", ready},        {"agent", task.is_command ? core::k_command : task.agent}};
+    Json data = Json::object();
+    data["status"] = task.status;
+    data["phase"] = task.phase;
+    data["reason"] = task.reason;
+    data["attempts"] = task.attempts;
+    data["ready"] = ready;
+    data["agent"] = task.is_command ? core::k_command : task.agent;
     if (auto card = m_new_cards.extract(task.id)) {
       data["role"] = task.role;
       data["title"] = card.mapped().title;

@@ -64,6 +64,7 @@ struct Client::State {
       asio::write(socket, asio::buffer(bytes));
       Parser parser;
       parser.body_limit(std::numeric_limits<std::uint32_t>::max());
+      buffer.reserve(k_read_size); // Beast reads no more at once than the buffer has room for.
       beast::http::read_header(socket, buffer, parser);
       finish(parser);
     } catch (const boost::system::system_error& error) {
@@ -74,14 +75,12 @@ struct Client::State {
 
   Response read_rest(Parser& parser) {
     if (!parser.is_done()) {
-      buffer.reserve(k_read_size); // Beast reads no more at once than the buffer has room for.
       beast::http::read(socket, buffer, parser);
     }
     return {static_cast<int>(parser.get().result_int()), {}, std::move(parser.get().body())};
   }
 
   void read_lines(const std::function<bool(std::string_view)>& on_line) {
-
     for (;;) {
       const std::string_view unread(static_cast<const char*>(buffer.data().data()), buffer.size());
       if (const auto end = unread.find('\n'); end == std::string_view::npos) {

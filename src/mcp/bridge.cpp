@@ -55,6 +55,7 @@ public:
   }
 
   void run() {
+    std::setvbuf(stdout, nullptr, _IONBF, 0); // A buffer would hand over a long reply in pieces.
     bool too_long = false;
     while (const auto line = read_line(too_long)) {
       try {
@@ -64,7 +65,7 @@ public:
         if (!trim(*line).empty()) {
           receive_all(
               parse_text(*line), [this](const Json& value, const Replier& reply) { receive(value, reply); },
-              [this](const Json& reply) { write(reply); });
+              [this](std::string reply) { write(std::move(reply)); });
         }
       } catch (const RpcError& error) {
         write(error_reply({}, error));
@@ -89,7 +90,7 @@ private:
     } else if (auto result = answer_locally(message, m_audience)) {
       reply(result_reply(message, std::move(*result)));
     } else if (is_subscription(message)) {
-      write(subscription_acknowledgement(message)); // It stays open, with nothing to tell.
+      write(dump_json(subscription_acknowledgement(message))); // It stays open, with nothing to tell.
       reply({});
     } else {
       start(message, to_invocation(message), reply);
@@ -101,15 +102,14 @@ private:
   void start(const Message& message, const Invocation& invocation, const Replier& reply) {
     const std::stop_source cancelled;
     const std::lock_guard lock(m_mutex);
-    const auto call = [this, message, invocation, reply, cancelled,
-                       entry = m_under_way.emplace(message.id, cancelled)] {
+    auto call = [this, message, invocation, reply, cancelled, entry = m_under_way.emplace(message.id, cancelled)] {
       const std::stop_callback at_close(m_closing.get_token(), [&] { cancelled.request_stop(); });
-      const Json answer = cancelled.stop_requested() ? Json() : perform(message, invocation, cancelled.get_token());
-      reply(cancelled.stop_requested() ? Json() : answer);
+      std::string answer = cancelled.stop_requested() ? "" : perform(message, invocation, cancelled.get_token());
+      reply(cancelled.stop_requested() ? "" : std::move(answer));
       const std::lock_guard finishing(m_mutex);
       m_under_way.erase(entry);
     };
-    m_lane.run([this, call, &operation = *invocation.operation] {
+    m_lane.run([this, call = std::move(call), &operation = *invocation.operation] {
       if (!operation.waits) {
         call();
         return;
@@ -128,7 +128,7 @@ private:
     }
   }
 
-  Json perform(const Message& message, const Invocation& invocation, const std::stop_token& stop) {
+  std::string perform(const Message& message, const Invocation& invocation, const std::stop_token& stop) {
     const api::Operation& operation = *invocation.operation;
     try {
       operation.authorize(m_audience.principal, m_audience.role);
@@ -157,47 +157,52 @@ private:
     }
   }
 
-  Json forward(const Message& message, const Invocation& invocation, const std::stop_token& stop) {
-    http::Request request{"POST", "/mcp", {}, dump_json(as_plain_request(message))};
+  /// The daemon's reply is passed on unread.
+  std::string forward(const Message& message, const Invocation& invocation, const std::stop_token& stop) {
+    http::Request request{"POST", "/mcp", repeated_headers(message), request_text(message)};
     int progress = 0; // Counted here, as it must go on rising when the call is repeated to a new daemon.
-    Json reply;
-    daemon::SendOptions options{
-        .repeatable = invocation.operation->can_repeat(), .stop = stop, .on_line = [&](std::string_view line) {
-          if (const auto data = http::event_data(line);
-              data && !(reply = Json::parse(*data)).contains("id") && !stop.stop_requested()) {
-            reply["params"]["progress"] = ++progress;
-            write(reply);
-          }
-          return !reply.contains("id");
-        }};
+    std::string streamed_reply;
+    const auto on_line = [&](std::string_view line) {
+      const auto data = http::event_data(line);
+      if (Json told = data ? Json::parse(*data) : Json(); told.contains("id")) {
+        streamed_reply = *data;
+      } else if (data && !stop.stop_requested()) {
+        told["params"]["progress"] = ++progress;
+        write(dump_json(told));
+      }
+      return streamed_reply.empty();
+    };
+    daemon::SendOptions options{.repeatable = invocation.operation->can_repeat(), .stop = stop, .on_line = on_line};
     daemon::Link* link = m_task_link ? &*m_task_link : nullptr;
     if (link == nullptr) {
       const std::string workspace = text_member(invocation.arguments, "workspace");
       DaemonFinder::Found& found = m_finder.find(from_name<core::Workspace>(workspace) ? "" : workspace);
       link = &found.link;
       options.environment = daemon::WithEnvironment::yes;
-      request.headers = {{http::k_holder_header, m_finder.holder()},
-                         {http::k_checkout_header, http::escape(found.repository.checkout.string())}};
+      request.headers[http::k_holder_header] = m_finder.holder();
+      request.headers[http::k_checkout_header] = http::escape(found.repository.checkout.string());
       if (invocation.operation->takes_lease) {
         link->address();
         m_finder.keep_leases(found);
       }
     }
     const http::Response response = link->send(std::move(request), options);
-    if (!response.body.empty() && !(reply = Json::parse(response.body)).contains("jsonrpc")) {
+    if (response.body.empty()) {
+      return streamed_reply;
+    }
+    if (response.status != 200 && !Json::parse(response.body).contains("jsonrpc")) {
       throw http::error_from(response);
     }
-    return reply.contains("result") ? result_reply(message, std::move(reply["result"])) : reply;
+    return std::string(trim(response.body));
   }
 
-  void write(const Json& message) {
-    if (message.is_null()) {
+  void write(std::string line) {
+    if (line.empty()) {
       return;
     }
-    const std::string line = dump_json(message) + "\n";
+    line += '\n';
     const std::lock_guard lock(m_output_mutex);
     std::fwrite(line.data(), 1, line.size(), stdout);
-    std::fflush(stdout);
   }
 
   Audience m_audience;

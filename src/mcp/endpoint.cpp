@@ -20,16 +20,8 @@ std::string decoded_header(const http::Request& request, const std::string& name
   }
 }
 
-/// A stateless request repeats parts of its body in headers, for proxies.
 void check_headers(const http::Request& request, const Message& message) {
-  std::map<std::string, std::string> expected = {{"mcp-method", message.method}};
-  if (!stated_version(message).empty()) {
-    expected["mcp-protocol-version"] = stated_version(message);
-  }
-  if (message.method == "tools/call" || message.method == "prompts/get" || message.method == "resources/read") {
-    expected["mcp-name"] = text_member(message.params, message.method == "resources/read" ? "uri" : "name");
-  }
-  for (const auto& [name, value] : expected) {
+  for (const auto& [name, value] : repeated_headers(message)) {
     if (decoded_header(request, name) != value) {
       throw RpcError(RpcCode::header_mismatch, fmt::format("the header {} is missing or differs from the body", name),
                      400);
@@ -37,8 +29,12 @@ void check_headers(const http::Request& request, const Message& message) {
   }
 }
 
-std::string frame(const Json& message) {
-  return "data: " + dump_json(message) + "\n\n";
+std::string frame(const std::string& message) {
+  return "data: " + message + "\n\n";
+}
+
+http::Response reply_response(int status, std::string reply) {
+  return {status, {{"content-type", "application/json"}}, std::move(reply) + "\n"};
 }
 
 /// One POST, which is answered with one JSON body or, if there is progress to tell, with a stream.
@@ -59,7 +55,7 @@ public:
             throw;
           }
         },
-        [self = shared_from_this()](const Json& reply) { self->answer(reply); });
+        [self = shared_from_this()](std::string reply) { self->answer(std::move(reply)); });
   }
 
 private:
@@ -68,9 +64,7 @@ private:
       reply({});
       return;
     }
-    if (message.stateless) {
-      check_headers(request, message);
-    }
+    check_headers(request, message);
     const Audience audience{m_caller.principal, m_caller.role,
                             http::parse_target(request.target).query.contains("attachments")};
     if (auto result = answer_locally(message, audience)) {
@@ -79,7 +73,7 @@ private:
       call(message, alone, reply);
     } else if (alone) {
       m_exchange->begin_stream([] {});
-      m_exchange->send(frame(subscription_acknowledgement(message)), [] {});
+      m_exchange->send(frame(dump_json(subscription_acknowledgement(message))), [] {});
     } else {
       throw RpcError(RpcCode::invalid_request, "a subscription cannot be part of a batch");
     }
@@ -95,20 +89,19 @@ private:
       m_streaming = true;
       m_exchange->begin_stream([] {});
       call.on_progress = [exchange = m_exchange, message, told = 0](const std::string& what) mutable {
-        exchange->send(frame(progress_notification(message, ++told, what)), [] {});
+        exchange->send(frame(dump_json(progress_notification(message, ++told, what))), [] {});
       };
     }
-    m_dispatcher.dispatch(*operation, std::move(call),
-                          [reply, message](const Json& result, const std::exception_ptr& error) {
-                            reply(error ? reply_with(message, to_error(error)) : reply_with(message, result));
-                          });
+    m_dispatcher.dispatch(*operation, std::move(call), [reply, message](Json result, const std::exception_ptr& error) {
+      reply(error ? reply_with(message, to_error(error)) : reply_with(message, std::move(result)));
+    });
   }
 
-  void answer(const Json& reply) const {
+  void answer(std::string reply) const {
     if (m_streaming) {
       m_exchange->send(frame(reply), [exchange = m_exchange] { exchange->end_stream(); });
     } else {
-      m_exchange->respond(reply.is_null() ? http::Response{202} : http::json_response(m_status, reply));
+      m_exchange->respond(reply.empty() ? http::Response{202} : reply_response(m_status, std::move(reply)));
     }
   }
 
@@ -135,7 +128,7 @@ void serve_http(api::Dispatcher& dispatcher, const http::Request& request, api::
   try {
     std::make_shared<Post>(dispatcher, std::move(caller), exchange)->serve(request);
   } catch (const RpcError& error) {
-    exchange->respond(http::json_response(error.http_status, error_reply({}, error)));
+    exchange->respond(reply_response(error.http_status, error_reply({}, error)));
   }
 }
 

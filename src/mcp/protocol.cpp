@@ -53,9 +53,10 @@ Json only_page(const Message& message, Json result) {
 }
 
 /// Clients show the model only one of the two forms, so each has everything.
-Json tool_result(const Json& reply) {
-  Json result = {{"structuredContent", reply}, {"isError", member(reply, "ok") == false}};
+Json tool_result(Json reply) {
+  Json result = {{"isError", member(reply, "ok") == false}};
   result["content"].push_back({{"type", "text"}, {"text", dump_json(reply)}});
+  result["structuredContent"] = std::move(reply);
   return result;
 }
 
@@ -161,10 +162,23 @@ Json progress_notification(const Message& message, int progress, const std::stri
           {"params", {{"progressToken", progress_token(message)}, {"progress", progress}, {"message", what}}}};
 }
 
-Json as_plain_request(const Message& message) {
-  Json params = message.params;
-  params["_meta"] = {{"progressToken", progress_token(message)}};
-  return {{"jsonrpc", "2.0"}, {"id", message.id}, {"method", message.method}, {"params", std::move(params)}};
+std::string request_text(const Message& message) {
+  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"method":{},"params":{}}})", dump_json(message.id),
+                     dump_json(message.method), dump_json(message.params));
+}
+
+std::map<std::string, std::string> repeated_headers(const Message& message) {
+  if (!message.stateless) {
+    return {};
+  }
+  std::map<std::string, std::string> headers = {{"mcp-method", message.method}};
+  if (!stated_version(message).empty()) {
+    headers["mcp-protocol-version"] = stated_version(message);
+  }
+  if (message.method == "tools/call" || message.method == "prompts/get" || message.method == "resources/read") {
+    headers["mcp-name"] = text_member(message.params, message.method == "resources/read" ? "uri" : "name");
+  }
+  return headers;
 }
 
 void receive_all(const Json& value, const std::function<void(const Json&, const Replier&)>& receive,
@@ -186,19 +200,19 @@ void receive_all(const Json& value, const std::function<void(const Json&, const 
   }
   struct Batch {
     std::mutex mutex;
-    Json replies;
+    Strings replies;
     std::size_t unanswered = 0;
   };
   const auto batch = std::make_shared<Batch>();
   batch->unanswered = value.size();
   for (const Json& one : value) {
-    receive_one(one, [batch, reply](const Json& answer) {
+    receive_one(one, [batch, reply](std::string answer) {
       const std::lock_guard lock(batch->mutex);
-      if (!answer.is_null()) {
-        batch->replies.push_back(answer);
+      if (!answer.empty()) {
+        batch->replies.push_back(std::move(answer));
       }
       if (--batch->unanswered == 0) {
-        reply(batch->replies);
+        reply(batch->replies.empty() ? "" : "[" + join(batch->replies, ",") + "]");
       }
     });
   }
@@ -219,11 +233,13 @@ Invocation to_invocation(const Message& message) {
   if (!arguments.is_null() && !arguments.is_object()) {
     throw RpcError(RpcCode::invalid_params, "arguments must be an object");
   }
-  Strings names;
   for (const api::Operation& operation : api::operations()) {
-    if (operation.is_tool() && operation.name == name) {
+    if (operation.name == name && operation.is_tool()) {
       return {&operation, arguments.is_null() ? Json::object() : arguments};
     }
+  }
+  Strings names;
+  for (const api::Operation& operation : api::operations()) {
     if (operation.is_tool()) {
       names.push_back(operation.name);
     }
@@ -231,24 +247,24 @@ Invocation to_invocation(const Message& message) {
   throw RpcError(RpcCode::invalid_params, unknown_name("tool", name, names));
 }
 
-Json reply_with(const Message& message, const Json& operation_reply) {
+std::string reply_with(const Message& message, Json operation_reply) {
   if (message.method == "resources/read") {
     Json result;
     result["contents"].push_back(
         {{"uri", message.params["uri"]}, {"mimeType", "application/json"}, {"text", dump_json(operation_reply)}});
     return result_reply(message, std::move(result));
   }
-  return result_reply(message, tool_result(operation_reply));
+  return result_reply(message, tool_result(std::move(operation_reply)));
 }
 
-Json reply_with(const Message& message, const Error& error) {
+std::string reply_with(const Message& message, const Error& error) {
   if (message.method == "resources/read") {
     return error_reply({{"id", message.id}}, RpcError(RpcCode::internal, error.what()));
   }
   return reply_with(message, Json{{"ok", false}, {"code", error.code()}, {"error", error.what()}});
 }
 
-Json result_reply(const Message& message, Json result) {
+std::string result_reply(const Message& message, Json result) {
   if (message.stateless) {
     result["resultType"] = "complete";
     if (message.method.ends_with("/list") || message.method == "server/discover" ||
@@ -257,10 +273,10 @@ Json result_reply(const Message& message, Json result) {
     }
     result["_meta"][meta_key("serverInfo")] = server_info();
   }
-  return {{"jsonrpc", "2.0"}, {"id", message.id}, {"result", std::move(result)}};
+  return dump_json({{"jsonrpc", "2.0"}, {"id", message.id}, {"result", std::move(result)}});
 }
 
-Json error_reply(const Json& request, const RpcError& error) {
+std::string error_reply(const Json& request, const RpcError& error) {
   const Json& id = member(request, "id");
   Json reply = {{"jsonrpc", "2.0"}};
   if (is_valid_id(id)) {
@@ -270,7 +286,7 @@ Json error_reply(const Json& request, const RpcError& error) {
   if (!error.data.is_null()) {
     reply["error"]["data"] = error.data;
   }
-  return reply;
+  return dump_json(reply);
 }
 
 } // namespace agentd::mcp

@@ -10,11 +10,6 @@ namespace agentd::store {
 namespace {
 
 template <typename Record>
-Record decode(std::string_view text) {
-  return Json::parse(text).get<Record>();
-}
-
-template <typename Record>
 std::optional<Record> decode_one(Rows rows) {
   return rows.next() ? std::optional(decode<Record>(rows.text(0))) : std::nullopt;
 }
@@ -101,6 +96,7 @@ std::vector<TaskRecord> Reader::tasks(const std::string& run_id, const TaskFilte
   const std::string role = filter.role ? name_of(*filter.role) : "";
   Rows rows = m_database.query(task_query(filter), {run_number(run_id), filter.from, status, role, filter.limit});
   std::vector<TaskRecord> records;
+  records.reserve(std::max<std::int64_t>(filter.limit, 0));
   while (rows.next()) {
     records.push_back(decode_task(rows));
   }

@@ -1,6 +1,6 @@
 #include "agentd/store/transaction.hpp"
 
-#include "agentd/core/json.hpp"
+#include "agentd/core/stored_text.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/store/database.hpp"
 #include "agentd/util/json.hpp"
@@ -10,20 +10,18 @@ namespace {
 
 constexpr long k_reply_life_seconds = 24L * 60 * 60;
 
-/// Leaves out empty texts and lists, which are the defaults of a card and a task. They make up most of both.
-std::string dump_sparse(Json record) {
-  for (auto field = record.begin(); field != record.end();) {
-    const bool empty = field->is_string() ? field->get_ref<const std::string&>().empty() : field->empty();
-    field = empty ? record.erase(field) : std::next(field);
-  }
-  return dump_json(record);
-}
-
 } // namespace
 
 void Transaction::save_run(const core::Run& run) {
-  database().execute("INSERT INTO runs VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET status = ?2, record = ?3",
-                     {run_number(run.id), name_of(run.status), dump_json(run), name_of(run.kind)});
+  const std::int64_t number = run_number(run.id);
+  const std::string status = name_of(run.status);
+  // Setting a column writes its index, even if the value is the same.
+  if (database().integer("SELECT status = ? FROM runs WHERE number = ?", {status, number}) != 0) {
+    database().execute("UPDATE runs SET record = ? WHERE number = ?", {core::to_text(run), number});
+  } else {
+    database().execute("INSERT INTO runs VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET status = ?2, record = ?3",
+                       {number, status, core::to_text(run), name_of(run.kind)});
+  }
 }
 
 void Transaction::delete_run(const std::string& run_id) {
@@ -43,12 +41,12 @@ void Transaction::save_card(const std::string& run_id, const TaskRecord& record)
   const core::Task& task = record.task;
   database().execute("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                      {run_number(run_id), record.position, task.id, name_of(task.role), name_of(task.status),
-                      record.ready ? 1 : 0, dump_sparse(task), dump_sparse(record.card)});
+                      record.ready ? 1 : 0, core::to_text(task), core::to_text(record.card)});
 }
 
 void Transaction::save_task(const std::string& run_id, core::Position position, const core::Task& task, bool ready) {
   database().execute("UPDATE tasks SET status = ?, ready = ?, record = ? WHERE run = ? AND position = ?",
-                     {name_of(task.status), ready ? 1 : 0, dump_sparse(task), run_number(run_id), position});
+                     {name_of(task.status), ready ? 1 : 0, core::to_text(task), run_number(run_id), position});
 }
 
 void Transaction::save_attempt(const std::string& run_id, const core::Attempt& attempt) {
@@ -99,7 +97,7 @@ void Transaction::save_approval(const core::Approval& approval) {
 void Transaction::add_message(const std::string& run_id, core::Position position, core::Message& message) {
   message.id = database().integer("SELECT max(id) FROM messages") + 1;
   database().execute("INSERT INTO messages VALUES (?, ?, ?, ?)",
-                     {message.id, run_number(run_id), position, dump_sparse(message)});
+                     {message.id, run_number(run_id), position, core::to_text(message)});
 }
 
 void Transaction::add_note(core::Note& note) {
@@ -118,7 +116,10 @@ void Transaction::save_reply(const std::string& key, const StoredReply& reply) {
 }
 
 void Transaction::emit(const std::string& type, const std::string& run_id, const std::string& task_id, Json data) {
-  Json record = {{"seq", ++m_last_seq}, {"type", type}, {"time", platform::timestamp()}};
+  Json record = Json::object();
+  record["seq"] = ++m_last_seq;
+  record["type"] = type;
+  record["time"] = platform::timestamp();
   record["run"] = run_id.empty() ? Json() : Json(run_id);
   record["task"] = task_id.empty() ? Json() : Json(task_id);
   record["data"] = std::move(data);

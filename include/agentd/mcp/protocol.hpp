@@ -59,11 +59,14 @@ Json subscription_acknowledgement(const Message& message);
 const Json& progress_token(const Message& message);
 Json progress_notification(const Message& message, int progress, const std::string& what);
 
-/// The same request in the style that needs no headers, for passing on.
-Json as_plain_request(const Message& message);
+/// The request as it is passed on.
+std::string request_text(const Message& message);
 
-/// Gets the reply to a message exactly once, on any thread: null if there is none.
-using Replier = std::function<void(const Json&)>;
+/// The parts of its body that a stateless request repeats in HTTP headers, for proxies.
+std::map<std::string, std::string> repeated_headers(const Message& message);
+
+/// Gets the reply to a message exactly once, on any thread: one line of JSON without its end, or "" if there is none.
+using Replier = std::function<void(std::string)>;
 
 /// Hands `receive` a message, or each message of a batch, whose replies then go back together. An RpcError that
 /// `receive` throws becomes that message's reply.
@@ -80,12 +83,12 @@ struct Invocation {
 Invocation to_invocation(const Message& message);
 
 /// The whole reply to such a request, from the operation's reply or its error.
-Json reply_with(const Message& message, const Json& operation_reply);
-Json reply_with(const Message& message, const Error& error);
+std::string reply_with(const Message& message, Json operation_reply);
+std::string reply_with(const Message& message, const Error& error);
 
-Json result_reply(const Message& message, Json result);
+std::string result_reply(const Message& message, Json result);
 
 /// `request` is whatever was received; its id is used if it has a valid one.
-Json error_reply(const Json& request, const RpcError& error);
+std::string error_reply(const Json& request, const RpcError& error);
 
 } // namespace agentd::mcp

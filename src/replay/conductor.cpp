@@ -2,6 +2,7 @@
 
 #include "agentd/core/claims.hpp"
 #include "agentd/core/json.hpp"
+#include "agentd/core/rework.hpp"
 #include "agentd/engine/acts.hpp"
 #include "agentd/engine/approvals.hpp"
 #include "agentd/engine/chat.hpp"
@@ -12,6 +13,7 @@
 #include "agentd/trace/comparison.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace agentd::replay {
 namespace {
@@ -40,6 +42,10 @@ std::string ending_of(const core::Attempt& attempt) {
   return name_of(attempt.status) + (attempt.reason.empty() ? "" : ": " + attempt.reason);
 }
 
+bool is_pull_request_finding(const Cue& cue) {
+  return cue.kind == CueKind::finding && core::is_from_pull_request(cue.data.get<core::Finding>());
+}
+
 class Conductor {
 public:
   Conductor(engine::Engine& engine, const core::Run& run, const Script& script, engine::Playback& playback)
@@ -49,7 +55,13 @@ public:
   std::optional<core::Divergence> conduct() {
     for (auto cue = m_script.cues.begin(); cue != m_script.cues.end() && is_going(); ++cue) {
       try {
-        give(*cue);
+        if (is_pull_request_finding(*cue)) {
+          const auto end = std::find_if_not(cue, m_script.cues.end(), is_pull_request_finding);
+          repeat_round({cue, end});
+          cue = std::prev(end);
+        } else {
+          give(*cue);
+        }
       } catch (const std::exception& error) {
         diverge(*cue, "event", fmt::format("what was done next cannot be done again: {}", error.what()));
       }
@@ -305,6 +317,16 @@ private:
       original.id.clear();
       engine::record_finding(edit, original, original.tree);
     }
+  }
+
+  /// A look at a pull request records its findings in one change. One by one, the first would start rework alone.
+  void repeat_round(std::span<const Cue> findings) {
+    settle();
+    change([&](RunEdit& edit) {
+      for (const Cue& cue : findings) {
+        repeat_finding(edit, cue);
+      }
+    });
   }
 
   void repeat_act(RunEdit& edit, const engine::Act& act) {

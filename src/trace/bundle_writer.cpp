@@ -3,6 +3,7 @@
 #include "agentd/engine/run_site.hpp"
 #include "agentd/git/tree_files.hpp"
 #include "agentd/platform/clock.hpp"
+#include "agentd/platform/listing.hpp"
 #include "agentd/platform/walk.hpp"
 #include "agentd/platform/zip.hpp"
 #include "agentd/store/state_text.hpp"
@@ -37,14 +38,16 @@ public:
     m_engine.store().read([&](store::Reader& reader) {
       m_site.run = reader.run(m_site.run.id);
       // Files and objects only grow, so from here on they hold all that this view of the store names.
-      auto files = std::async(std::launch::async, [&, objects = store::objects_of_attempts(reader, m_site.run.id)] {
+      auto files = std::async(std::launch::async, [&] {
         copy_attempts();
         copy_run_folder();
         copy_snapshots();
-        pack_objects(objects);
       });
+      auto objects = std::async(std::launch::async, &Writer::pack_objects, this,
+                                store::objects_of_attempts(reader, m_site.run.id));
       write_records(reader);
       files.get();
+      objects.get();
     });
     const core::Run& run = m_site.run;
     m_manifest.update({{"format", k_bundle_format},
@@ -101,8 +104,11 @@ private:
         sink("\n");
       }));
     });
-    add_file("trace.json", Content::bytes, [&](const Sink& sink) { write_json(*trace, trace->in_order, sink); });
+    auto spans = std::async(std::launch::async, [&] {
+      add_file("trace.json", Content::bytes, [&](const Sink& sink) { write_json(*trace, trace->in_order, sink); });
+    });
     add_file("state.final.json", Content::json, [&](const Sink& sink) { store::write_state(reader, id, sink); });
+    spans.get();
     const std::lock_guard noting(m_noting);
     m_manifest["last_seq"] = trace->last_seq;
   }
@@ -186,19 +192,12 @@ private:
 
   /// Their prompts, steps and the like. Logs are bulk, and results are in the state.
   void for_each_attempt_file(const std::function<void(const std::string& path, Content)>& visit) const {
-    const std::size_t prefix = m_site.folder().native().size() + 1;
-    std::error_code absent;
-    for (const auto& task : fs::directory_iterator(m_site.folder() / "attempts", absent)) {
-      for (const auto& attempt : fs::directory_iterator(task, absent)) {
-        for (const auto& file : fs::directory_iterator(attempt, absent)) {
-          const std::string path = file.path().native().substr(prefix);
-          const bool is_result = path.ends_with("/result.json") || path.ends_with("/result.md");
-          if (is_attempt_file(path) && !is_result && !file.is_symlink() && file.is_regular_file()) {
-            visit(path, path.ends_with(".md") ? Content::text : Content::json);
-          }
-        }
+    platform::for_each_file_at_depth(m_site.folder() / "attempts", 2, [&](const std::string& name) {
+      const bool is_left_out = name.ends_with(".log") || name.ends_with("/result.json") || name.ends_with("/result.md");
+      if (const std::string path = "attempts/" + name; !is_left_out && is_attempt_file(path)) {
+        visit(path, path.ends_with(".md") ? Content::text : Content::json);
       }
-    }
+    });
   }
 
   void copy_attempts() {
@@ -206,9 +205,10 @@ private:
       for_each_attempt_file([&](const std::string& path, Content content) { copy(path, content); });
       return;
     }
+    const std::string folder = m_site.folder() / "";
     add_file(k_attempts_file, Content::json, [&](const Sink& sink) {
       for_each_attempt_file([&](const std::string& path, Content /*unused*/) {
-        const std::string text = platform::read_range(m_site.folder() / path, 0, k_largest_attempt_file);
+        const std::string text = platform::read_range(folder + path, 0, k_largest_attempt_file);
         sink(fmt::format("{{\"path\":{},\"text\":{}}}\n", dump_json(path), dump_json(text)));
       });
     });
@@ -295,7 +295,7 @@ private:
   fs::path m_folder;
   const BundleOptions& m_options;
   Masker m_masker;
-  std::mutex m_noting; ///< Two threads add to the manifest.
+  std::mutex m_noting; ///< Several threads add to the manifest.
   Json m_manifest = {{"files", Json::object()},
                      {"trees", Json::object()},
                      {"masked", Json::array()},

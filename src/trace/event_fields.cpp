@@ -1,95 +1,61 @@
 #include "agentd/trace/event_fields.hpp"
 
-#include "agentd/util/json.hpp"
+#include "agentd/util/json_fwd.hpp"
+
+#include <boost/json/src.hpp> // The library itself, which nothing else uses.
 
 namespace agentd::trace {
+namespace {
 
-/// Keeps what is not inside an array.
-class EventFields::Parser final : public Json::json_sax_t {
-public:
-  explicit Parser(EventFields& event) : m_event(event) {}
-
-  bool null() override { return true; }
-  bool boolean(bool value) override { return keep("", value ? 1 : 0); }
-  bool number_integer(std::int64_t value) override { return keep("", static_cast<double>(value)); }
-  bool number_unsigned(std::uint64_t value) override { return keep("", static_cast<double>(value)); }
-  bool number_float(double value, const std::string& /*unused*/) override { return keep("", value); }
-  bool string(std::string& value) override { return keep(value, 0); }
-  bool binary(binary_t& /*unused*/) override { return true; }
-
-  bool start_object(std::size_t /*unused*/) override {
-    m_path += m_path.empty() ? "" : ".";
-    m_starts.push_back(m_path.size());
-    return true;
-  }
-  bool key(std::string& name) override {
-    m_path.resize(m_starts.back());
-    m_path += name;
-    return true;
-  }
-  bool end_object() override {
-    m_starts.pop_back();
-    return true;
-  }
-  bool start_array(std::size_t /*unused*/) override {
-    ++m_arrays;
-    return true;
-  }
-  bool end_array() override {
-    --m_arrays;
-    return true;
-  }
-  bool parse_error(std::size_t /*unused*/, const std::string& /*unused*/, const Json::exception& /*unused*/) override {
-    return false;
-  }
-
-private:
-  bool keep(std::string_view text, double number) {
-    if (m_arrays == 0) {
-      m_event.m_fields.resize(std::max(m_event.m_fields.size(), m_event.m_count + 1));
-      Field& field = m_event.m_fields[m_event.m_count++];
-      field.path = m_path;
-      field.text = text;
-      field.number = number;
-    }
-    return true;
-  }
-
-  EventFields& m_event;
-  std::string m_path;
-  std::vector<std::size_t> m_starts;
-  int m_arrays = 0;
-};
-
-void EventFields::read(std::string_view json) {
-  m_count = 0;
-  Parser parser(*this);
-  Json::sax_parse(json.data(), json.data() + json.size(), &parser);
+boost::json::parse_options event_options() {
+  boost::json::parse_options options;
+  options.max_depth = std::size_t{2} * k_max_nesting; // An event may wrap what a request held.
+  return options;
 }
 
-const EventFields::Field* EventFields::find(std::string_view path) const {
-  for (std::size_t at = 0; at < m_count; ++at) {
-    if (m_fields[at].path == path) {
-      return &m_fields[at];
-    }
+} // namespace
+
+EventFields::EventFields() : m_parser({}, event_options()) {}
+
+void EventFields::read(std::string_view json) {
+  m_event.reset();
+  m_memory.release();
+  m_parser.reset(&m_memory);
+  boost::json::error_code damaged;
+  if (m_parser.write(json.data(), json.size(), damaged); !damaged) {
+    m_event.emplace(m_parser.release());
   }
-  return nullptr;
+  m_parser.reset(); // What it has half read lies in the memory that the next event reuses.
+}
+
+const boost::json::value* EventFields::find(std::string_view path) const {
+  const boost::json::value* value = m_event ? &*m_event : nullptr;
+  while (value != nullptr && !path.empty()) {
+    const std::string_view key = path.substr(0, path.find('.'));
+    value = value->is_object() ? value->get_object().if_contains(key) : nullptr;
+    path.remove_prefix(std::min(key.size() + 1, path.size()));
+  }
+  return value;
 }
 
 std::string_view EventFields::text(std::string_view path) const {
-  const Field* field = find(path);
-  return field != nullptr ? field->text : std::string_view();
+  const boost::json::value* value = find(path);
+  return value != nullptr && value->is_string() ? std::string_view(value->get_string()) : std::string_view();
 }
 
 std::int64_t EventFields::integer(std::string_view path) const {
-  const Field* field = find(path);
-  return field != nullptr ? static_cast<std::int64_t>(field->number) : 0;
+  const boost::json::value* value = find(path);
+  if (value != nullptr && value->is_bool()) {
+    return value->get_bool() ? 1 : 0;
+  }
+  return value != nullptr && value->is_number() ? static_cast<std::int64_t>(value->to_number<double>()) : 0;
 }
 
 core::Usage EventFields::usage() const {
-  const Field* cost = find("data.usage.cost_usd");
+  const boost::json::value* cost = find("data.usage.cost_usd");
   return {integer("data.usage.input_tokens"), integer("data.usage.cached_input_tokens"),
-          integer("data.usage.output_tokens"), cost != nullptr ? std::optional(cost->number) : std::nullopt};
+          integer("data.usage.output_tokens"),
+          cost != nullptr && cost->is_number() ? std::optional(cost->to_number<double>()) : std::nullopt};
 }
 
 } // namespace agentd::trace

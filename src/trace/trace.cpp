@@ -236,7 +236,7 @@ private:
   }
 
   TaskSpans& task_named(std::string_view id) {
-    auto found = m_tasks.find(id);
+    auto found = m_tasks.find(std::string(id));
     if (found == m_tasks.end()) {
       Span& span = add(SpanKind::task, m_root, id, SpanStatus::open);
       span.task = span.name;
@@ -536,7 +536,7 @@ private:
   TaskSpans* m_task = nullptr;
   int m_part = 0;
 
-  std::map<std::string, TaskSpans, std::less<>> m_tasks;
+  std::unordered_map<std::string, TaskSpans> m_tasks;
   std::map<std::string, Span*> m_approvals;
   std::map<std::string, bool> m_gate_passed;
   Span* m_checks = nullptr; ///< The run's, while they are under way.
@@ -548,7 +548,7 @@ private:
 } // namespace
 
 std::string Span::id() const {
-  return part == 0 ? std::to_string(seq) : fmt::format("{}.{}", seq, part);
+  return part == 0 ? std::to_string(seq) : std::to_string(seq) + "." + std::to_string(part);
 }
 
 bool is_tool_call(const Span& span) {

@@ -2,14 +2,20 @@
 
 #include "agentd/core/budget.hpp"
 
+#include <boost/json/monotonic_resource.hpp>
+#include <boost/json/parser.hpp>
+
+#include <array>
+#include <optional>
 #include <string_view>
-#include <vector>
 
 namespace agentd::trace {
 
-/// The plain values of one stored event, read without building a tree, which would take twice as long.
+/// The plain values of one stored event. They are read with Boost.JSON: `Json` would take most of an export's time.
 class EventFields {
 public:
+  EventFields();
+
   void read(std::string_view json);
 
   /// The path is such as "time", "data.status" or "data.usage.cost_usd". What is absent or null is "" or 0.
@@ -18,17 +24,12 @@ public:
   core::Usage usage() const;
 
 private:
-  struct Field {
-    std::string path;
-    std::string text;
-    double number = 0;
-  };
-  class Parser;
+  const boost::json::value* find(std::string_view path) const;
 
-  const Field* find(std::string_view path) const;
-
-  std::vector<Field> m_fields; ///< Kept from one event to the next, for their buffers.
-  std::size_t m_count = 0;
+  std::array<unsigned char, 8192> m_room{}; ///< Most events need no more.
+  boost::json::monotonic_resource m_memory{m_room.data(), m_room.size()};
+  boost::json::parser m_parser;
+  std::optional<boost::json::value> m_event;
 };
 
 } // namespace agentd::trace

@@ -2,6 +2,7 @@
 
 #include "agentd/config/key_file.hpp"
 #include "agentd/platform/paths.hpp"
+#include "agentd/platform/sanitizer.hpp"
 #include "agentd/sandbox/user_files.hpp"
 
 #include <algorithm>
@@ -131,6 +132,7 @@ void keep_programs(Layout& layout, const Cell& cell, const platform::Environment
   layout.keep(cell.repository ? cell.repository->root : cell.workspace);
   layout.keep(environment.home());
   layout.reveal(platform::executable_path());
+  layout.allow_writes(platform::sanitizer_log());
   for (const std::string& folder : split(environment.search_path(), ':')) {
     layout.keep(folder);
     if (!folder.starts_with((cell.workspace / "").string()) && folder != cell.workspace) {

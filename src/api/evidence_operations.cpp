@@ -58,7 +58,7 @@ Json get_checks_log(Call& call, store::Reader& reader) {
                   run.verification.status == core::GateStatus::running);
 }
 
-Json get_audit(Call& call) {
+Json last_audit(Call& call) {
   Json audit = delivery::make_audit(call.engine, call.text("run"));
   audit["accepted"] = Json::array();
   for (const core::Acceptance& acceptance : call.engine.read_run(call.text("run")).acceptances) {
@@ -67,13 +67,18 @@ Json get_audit(Call& call) {
   return audit;
 }
 
+Json get_audit(Call& call) {
+  engine::observe_checkout(call.engine, call.text("run"));
+  return last_audit(call);
+}
+
 Json get_report(Call& call) {
   return delivery::make_report(call.engine, call.text("run"));
 }
 
 Json audit_now(Call& call) {
   engine::audit_checkout(call.engine, call.text("run"));
-  return get_audit(call);
+  return last_audit(call);
 }
 
 Json accept_paths(Call& call) {

@@ -28,7 +28,6 @@ struct Evidence {
 };
 
 Evidence gather(engine::Engine& engine, const std::string& run_id) {
-  engine::observe_checkout(engine, run_id);
   return engine.store().read([&](store::Reader& reader) {
     Evidence evidence{.run = reader.run(run_id),
                       .findings = reader.findings(run_id),
@@ -203,6 +202,7 @@ Json make_audit(engine::Engine& engine, const std::string& run_id) {
 }
 
 Json make_report(engine::Engine& engine, const std::string& run_id) {
+  engine::observe_checkout(engine, run_id);
   const Evidence evidence = gather(engine, run_id);
   const core::Run& run = evidence.run;
   const Json audit = audit_of(evidence);

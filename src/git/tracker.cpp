@@ -1,6 +1,15 @@
 #include "agentd/git/tracker.hpp"
 
 namespace agentd::git {
+namespace {
+
+/// For fewer, the folder in which git gathers a batch costs more than the flushes that it saves.
+constexpr std::size_t k_fewest_files_in_batch = 4;
+
+/// The coarsest step of a file system's clock.
+constexpr std::chrono::nanoseconds k_settling_time = std::chrono::seconds(2);
+
+} // namespace
 
 Tracker::Tracker(const Shadow& shadow, fs::path folder, fs::path control)
     : m_folder(std::move(folder)), m_control(std::move(control)), m_shadow_folder(shadow.folder()),
@@ -23,6 +32,18 @@ void Tracker::load(const std::string& tree) const {
 void Tracker::load_entries(const std::string& entries) const {
   fs::remove(index_file());
   m_git.run({"update-index", "-z", "--index-info"}, entries);
+  // With their times in the index, unchanged files are not read again by every scan.
+  const std::int64_t settled = platform::change_time(index_file()) - k_settling_time.count();
+  m_git.run({"update-index", "-q", "--ignore-submodules", "--ignore-missing", "--refresh"});
+  // Git compares whole seconds, so a file that has just changed could change again unseen. Its times are forgotten.
+  Strings unsettled = split(entries, '\0');
+  std::erase_if(unsettled, [&](const std::string& entry) {
+    const std::int64_t changed = platform::change_time(m_folder / entry.substr(entry.find('\t') + 1));
+    return changed != 0 && changed < settled;
+  });
+  if (!unsettled.empty()) {
+    m_git.run({"update-index", "-z", "--index-info"}, nul_separated(unsettled));
+  }
 }
 
 void Tracker::check_out(const std::string& commit, const std::stop_token& stop) const {
@@ -64,7 +85,7 @@ std::string Tracker::record(const Strings& present, const Strings& deleted) cons
     m_git.run({"update-index", "--force-remove", "-z", "--stdin"}, nul_separated(deleted));
   }
   if (!present.empty()) {
-    m_git.with_setting("core.fsyncMethod", "batch")
+    m_git.with_setting("core.fsyncMethod", present.size() < k_fewest_files_in_batch ? "fsync" : "batch")
         .run({"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}, nul_separated(present));
   }
   return m_git.value({"write-tree"});

@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import test from 'node:test';
 import { coordinate } from './support/coordination.mjs';
+import { until } from './support/project.mjs';
 import { exits, Signals } from './support/runs.mjs';
 
 const unowned = 'Changed file is not owned by any Worker';
@@ -78,6 +79,26 @@ test('commits, renames, index flags, new excludes and links hide nothing', async
     'api/link: Symlink leaves the repository',
     ...['assumed', 'committed', 'excluded', 'old', 'skipped'].map((name) => `${name}.txt: ${unowned}`),
   ]);
+});
+
+test('an audit reads only the files whose times cannot vouch for them', async (t) => {
+  const { project, main } = coordinate(t, { '.gitattributes': '*.dat filter=noted\n', 'early.dat': 'one', 'fresh.dat': 'one', 'old.dat': 'one' });
+  const log = `${project.base}/read.log`;
+  // As the run opens, fresh.dat is made to look old. Git would overlook a further change in that second.
+  project.git('config', 'filter.noted.clean', `test -e ${log} || touch -d @1000 fresh.dat; echo %f >> ${log}; cat`);
+  fs.utimesSync(project.path('old.dat'), 1000, 1000);
+  await until(() => Date.now() - fs.statSync(project.path('old.dat')).ctimeMs > 2100, 'the files to settle');
+  await finishApi(project, main);
+
+  fs.writeFileSync(log, '');
+  assert.deepEqual(await main.violations(), []);
+  assert.deepEqual([...new Set(project.read(log).trim().split('\n'))], ['fresh.dat']);
+
+  for (const name of ['fresh.dat', 'old.dat']) {
+    project.write({ [name]: 'two' });
+    fs.utimesSync(project.path(name), 1000, 1000);
+  }
+  assert.deepEqual(await main.violations(), [`fresh.dat: ${unowned}`, `old.dat: ${unowned}`]);
 });
 
 test('two Workers conflict over a file unless one depends on the other', async (t) => {

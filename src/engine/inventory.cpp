@@ -55,6 +55,7 @@ std::optional<Inventory> Inventory::load(const fs::path& file) {
   inventory.commit = stored.at("commit");
   inventory.git_settings = stored.at("git_settings");
   inventory.recipe = stored.at("recipe");
+  inventory.may_have_submodules = stored.value("may_have_submodules", true);
   inventory.reads = {stored.at("opened"), stored.at("listed"), stored.at("all_reads_seen")};
   for (std::string_view fields = stored.at("entries").get_ref<const std::string&>(); !fields.empty();) {
     Entry& entry = inventory.m_entries.try_emplace(inventory.m_entries.end(), take_field(fields))->second;
@@ -67,8 +68,13 @@ void Inventory::save(const fs::path& file) const {
   if (!m_complete) {
     return;
   }
-  Json stored = {{"commit", commit},      {"git_settings", git_settings}, {"recipe", recipe},
-                 {"opened", reads.files}, {"listed", reads.folders},      {"all_reads_seen", reads.complete},
+  Json stored = {{"commit", commit},
+                 {"git_settings", git_settings},
+                 {"recipe", recipe},
+                 {"opened", reads.files},
+                 {"listed", reads.folders},
+                 {"all_reads_seen", reads.complete},
+                 {"may_have_submodules", may_have_submodules},
                  {"entries", ""}};
   // One text, since a JSON value for each of some hundred thousand files would take many times the memory.
   auto entries = std::back_inserter(stored["entries"].get_ref<std::string&>());

@@ -29,6 +29,18 @@ std::string drop_branch(const RunSite& site, const std::string& present) {
   return "";
 }
 
+/// The branch's commit, if that is `tip` or behind it and nobody has the branch checked out. It is asked after every
+/// attempt, so it takes one call.
+std::optional<std::string> undisturbed_commit(const git::Git& git, const std::string& branch, const std::string& tip) {
+  const Strings fields = split(
+      git.with_setting("core.useReplaceRefs", "false")
+          .with_variable("GIT_GRAFT_FILE", "/dev/null/none")
+          .value_if_any({"for-each-ref", "--format=%(objectname) %(refname)%(worktreepath)", "--merged=" + tip, branch})
+          .value_or(""),
+      ' ');
+  return fields.size() == 2 && fields[1] == branch ? std::optional(fields[0]) : std::nullopt;
+}
+
 /// Returns what the owner should know, if anything.
 std::string move_branch(const RunSite& site) {
   const core::Run& run = site.run;
@@ -38,7 +50,8 @@ std::string move_branch(const RunSite& site) {
     return "";
   }
   const std::string branch = "refs/heads/" + run.branch();
-  const std::string present = git::resolve_commit(git, branch).value_or("");
+  const std::optional<std::string> undisturbed = undisturbed_commit(git, branch, run.tip);
+  const std::string present = undisturbed ? *undisturbed : git::resolve_commit(git, branch).value_or("");
   if (run.branch_dropped && !run.changed_files()) {
     return drop_branch(site, present);
   }
@@ -47,12 +60,12 @@ std::string move_branch(const RunSite& site) {
   }
   std::map<std::string, std::string> refs = {{ref_prefix(run.id) + "/tip", run.tip}};
   std::string warning;
-  if (const auto checkout = git::checkout_of_branch(git, run.branch())) {
+  if (const auto checkout = undisturbed ? std::nullopt : git::checkout_of_branch(git, run.branch())) {
     warning = fmt::format("{} is checked out in {}, so it was left behind; the run's result is {}/tip", run.branch(),
                           checkout->string(), ref_prefix(run.id));
   } else {
     refs[branch] = run.tip;
-    if (!present.empty() && !site.shadow.is_ancestor(present, run.tip)) {
+    if (!undisturbed && !present.empty() && !site.shadow.is_ancestor(present, run.tip)) {
       const std::string aside = fmt::format("{}/displaced/{}", ref_prefix(run.id), present.substr(0, 12));
       refs[aside] = present;
       warning =

@@ -29,12 +29,15 @@ bool is_dependency(const std::string& path) {
 }
 
 /// A change time that no later change can share. The file system's clock moves in ticks of some milliseconds.
-std::int64_t seal_time(const fs::path& scratch_file) {
-  platform::write_file(scratch_file, "-");
-  const std::int64_t sealed = platform::change_time(scratch_file);
-  while (platform::change_time(scratch_file) == sealed) {
+std::int64_t seal_time(const fs::path& scratch_folder) {
+  const auto touch = [&] {
+    fs::last_write_time(scratch_folder, fs::file_time_type::clock::now());
+    return platform::change_time(scratch_folder);
+  };
+  fs::create_directories(scratch_folder);
+  const std::int64_t sealed = touch();
+  while (touch() == sealed) {
     std::this_thread::sleep_for(Millis(1));
-    platform::write_file(scratch_file, "-");
   }
   return sealed;
 }
@@ -46,7 +49,7 @@ Worktree::Worktree(const RunSite& site, std::unique_ptr<WorktreeHome> home, cons
       m_tracker(site.shadow, tree_in(m_home->path()), m_control) {}
 
 void Worktree::note_baseline(bool has_setup) {
-  m_baseline.noted_at = seal_time(m_home->notes() / "prepared");
+  m_baseline.noted_at = seal_time(m_home->notes());
   // A file that was committed past its filter or line-ending rule looks edited as soon as it is checked out.
   if (!has_setup && !fs::exists(folder() / ".gitattributes")) {
     return;
@@ -143,7 +146,7 @@ Strings Worktree::left_out(const git::Scan& scan, const std::string& start_tree)
       paths.push_back(path);
     }
   }
-  for (const std::string& path : m_site.shadow.submodules(start_tree)) {
+  for (const std::string& path : m_may_have_submodules ? m_site.shadow.submodules(start_tree) : Strings()) {
     std::error_code absent;
     if (!fs::is_empty(folder() / path, absent) && !absent && !fs::exists(folder() / path / ".git", absent)) {
       paths.push_back(path + "/");

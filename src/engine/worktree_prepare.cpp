@@ -91,6 +91,7 @@ std::optional<Inventory> Worktree::recycle(const std::string& commit, const std:
                           [](const core::Change& change) { return change.path.ends_with(".gitattributes"); })) {
     return std::nullopt;
   }
+  inventory->may_have_submodules |= std::ranges::count(changes, core::EntryType::repository, &core::Change::type) > 0;
   const std::string commands = join(m_site.run.settings.setup, "\n");
   // No watch sees a look for a file that is not there, and the run's verdict must not rest on a guess.
   const auto bears_on_setup = [&](const core::Change& change) {
@@ -120,6 +121,7 @@ Inventory Worktree::check_out(const std::string& commit, const std::string& reci
     fs::create_directories(m_home->path());
     m_tracker.check_out(commit, stop);
     inventory.emplace().git_settings = m_site.shadow.settings_digest();
+    inventory->may_have_submodules = !m_site.shadow.submodules(commit).empty();
   }
   fs::permissions(m_home->path(), fs::perms::owner_all); // It may get copies of secrets.
   inventory->commit = commit;
@@ -159,6 +161,7 @@ std::vector<core::Check> Worktree::prepare(const std::string& commit, OutputLog&
   const std::string recipe = recipe_of(m_site, copies);
   const bool has_setup = !m_site.run.settings.setup.empty() || !m_site.run.settings.copy.empty();
   Inventory inventory = check_out(commit, recipe, stop);
+  m_may_have_submodules = inventory.may_have_submodules;
   std::vector<core::Check> checks;
   if (has_setup && inventory.recipe.empty()) {
     checks = set_up(inventory, copies, log, stop);
@@ -172,7 +175,8 @@ std::vector<core::Check> Worktree::prepare(const std::string& commit, OutputLog&
   if (m_home->is_reusable()) {
     // The next checkout would undo edits to tracked files, and submodules live in the private git directory.
     inventory.recipe = m_baseline.edited.empty() && !fs::exists(private_git() / "modules") ? recipe : "";
-    fs::copy(m_tracker.index_file(), m_home->notes() / "index", fs::copy_options::overwrite_existing);
+    fs::remove(m_home->notes() / "index"); // ext4 sends a file that is overwritten to the disk at once.
+    fs::copy(m_tracker.index_file(), m_home->notes() / "index");
     inventory.save(m_home->inventory_file());
   }
   return checks;

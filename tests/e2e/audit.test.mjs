@@ -185,6 +185,13 @@ test('an agent that reaches into the repository', async (t) => {
     project.git('switch', '--quiet', 'main');
     const run = exits(0, runOne(`${inRepository} update-ref refs/heads/agentd/$AGENTD_RUN planted`));
     assert.deepEqual(changedBy(project, run), ['api/a']);
+    assert.match(run.warnings.join(), /something else moved agentd\/r1/);
+  });
+
+  await t.test('cannot have the run branch move under a checkout', () => {
+    const run = exits(0, runOne(`${inRepository} worktree add ${project.base}/linked agentd/$AGENTD_RUN`));
+    assert.equal(project.git('rev-parse', run.branch), run.base);
+    assert.match(run.warnings.join(), /is checked out in .*linked, so it was left behind/);
   });
 
   await t.test('cannot land a commit by moving the run branch afterwards', () => {

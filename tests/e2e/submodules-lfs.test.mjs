@@ -8,9 +8,8 @@ import { inTurn } from './support/worktrees.mjs';
 
 const pointer = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:/;
 
-function withSubmodule(t) {
+function withSubmodule(t, project = new Project(t)) {
   const library = new Project(t, { files: { 'lib.txt': 'library\n' } });
-  const project = new Project(t);
   const origin = new Signals(project).path('library'); // The sandbox hides the temp folder, but not this.
   project.git('clone', '--quiet', library.root, origin);
   project.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '--quiet', origin, 'vendor/lib');
@@ -36,6 +35,16 @@ test("a submodule's pointer stays, and what was written in its folder does not",
   exits(0, project.agentd(['land', '--unverified']));
   assert.equal(project.read('vendor/lib/lib.txt'), 'library\n');
   assert.equal(project.git('status', '--porcelain'), '');
+});
+
+test('a reused worktree notices a submodule that was added since its last use', async (t) => {
+  const project = new Project(t);
+  const before = exits(0, project.run({ task: 'Before', tasks: [worker('a')] }));
+  withSubmodule(t, project);
+  const run = exits(0, project.run({ task: 'After', tasks: [worker('a', 'mkdir a; echo x > a/x; echo x > vendor/lib/stray')] }));
+  const [attempt] = await attemptsOf(project, run, 'a');
+  assert.equal(attempt.worktree, (await attemptsOf(project, before, 'a'))[0].worktree);
+  assert.equal(attempt.audit.warnings[0].path, 'vendor/lib/');
 });
 
 test('a submodule that setup checks out works in a reused worktree too', (t) => {

@@ -37,7 +37,8 @@ public:
   std::string commit;
   std::string git_settings; ///< A digest of those by which files were checked out.
   std::string recipe;       ///< A digest of how `setup` was run; "" if what it made cannot be kept.
-  platform::Reads reads;    ///< By `setup`.
+  bool may_have_submodules = true;
+  platform::Reads reads; ///< By `setup`.
 
 private:
   struct Entry {

@@ -80,6 +80,7 @@ private:
   core::Scope m_scope;
   git::Tracker m_tracker;
   Baseline m_baseline;
+  bool m_may_have_submodules = true;
   platform::ReservedPort m_port;
 };
 

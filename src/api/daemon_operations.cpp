@@ -1,5 +1,6 @@
 #include "agentd/api/call.hpp"
 #include "agentd/api/schema.hpp"
+#include "agentd/engine/outage.hpp"
 #include "agentd/platform/system.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/version.hpp"
@@ -10,9 +11,11 @@ namespace {
 constexpr std::size_t k_largest_environment = 2U << 20U;
 
 Json get_status(Call& call, store::Reader& reader) {
+  const std::string problem = engine::store_outage();
   return {{"name", "agentd"},
           {"version", version()},
-          {"status", "ok"},
+          {"status", problem.empty() ? "ok" : "held_up"},
+          {"problem", problem},
           {"pid", platform::process_id()},
           {"url", call.engine.url()},
           {"repository", call.engine.repository().root.string()},

@@ -1,5 +1,6 @@
 #include "agentd/cli/conversation.hpp"
 #include "agentd/cli/output.hpp"
+#include "agentd/cli/progress.hpp"
 #include "agentd/cli/research_report.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
@@ -13,6 +14,9 @@ namespace {
 
 ExitCode show_status(Invocation& invocation) {
   const Json run = fetch_run(invocation.link(), run_to_show(invocation, invocation.value("RUN")));
+  if (const std::string hold_up = describe_hold_up(invocation.link().get("/status")); !hold_up.empty()) {
+    tell(hold_up);
+  }
   invocation.print(run, describe_run(invocation, run));
   return ExitCode::success;
 }

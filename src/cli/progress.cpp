@@ -65,6 +65,7 @@ class Display {
 public:
   virtual ~Display() = default;
   virtual void show(const Json& event) = 0;
+  virtual void say(const std::string& line) = 0;
 };
 
 class Lines : public Display {
@@ -84,6 +85,8 @@ public:
       tell(printable_line(line));
     }
   }
+
+  void say(const std::string& line) override { tell(line); }
 };
 
 /// A table that is redrawn in place, below the lines that stay.
@@ -124,6 +127,11 @@ public:
     if (const std::string line = describe_event(event); !line.empty()) {
       m_staying += printable_line(line) + "\n";
     }
+  }
+
+  void say(const std::string& line) override {
+    const std::lock_guard lock(m_mutex);
+    m_staying += line + "\n";
   }
 
 private:
@@ -201,9 +209,14 @@ private:
 
 } // namespace
 
-void follow_run(daemon::Link& link, const std::string& run_id, std::optional<std::int64_t> after) {
+std::string describe_hold_up(const Json& status) {
+  const std::string problem = text_member(status, "problem");
+  return problem.empty() ? "" : "note: work is held up, and goes on by itself afterwards: " + printable_line(problem);
+}
 
-  const std::int64_t now = link.get("/status")["last_seq"];
+void follow_run(daemon::Link& link, const std::string& run_id, std::optional<std::int64_t> after) {
+  const Json status = link.get("/status");
+  const std::int64_t now = status["last_seq"];
   if (!after && link.get(run_path(run_id))["status"] != "running") {
     return;
   }
@@ -211,9 +224,19 @@ void follow_run(daemon::Link& link, const std::string& run_id, std::optional<std
   if (is_terminal(stderr) && platform::Environment::current().get("TERM") != "dumb") {
     display = std::make_unique<LiveTable>(link.get_all(run_path(run_id) + "/tasks"));
   }
+  std::string hold_up;
+  const auto watch_health = [&](const Json& latest) {
+    if (const std::string line = describe_hold_up(latest); std::exchange(hold_up, line) != line && !line.empty()) {
+      display->say(line);
+    }
+  };
+  watch_health(status);
   try {
     link.stream(fmt::format("/events?run={}&after={}", http::escape(run_id), after.value_or(now)),
                 [&](std::string_view line) {
+                  if (line.starts_with(": heartbeat")) {
+                    watch_health(link.get("/status")); // A store that fails cannot say so in an event.
+                  }
                   const auto data = http::event_data(line);
                   if (!data) {
                     return true;

@@ -6,12 +6,15 @@
 #include "agentd/http/router.hpp"
 #include "agentd/mcp/endpoint.hpp"
 #include "agentd/platform/clock.hpp"
+#include "agentd/platform/folder_lock.hpp"
 #include "agentd/platform/removal_watch.hpp"
 #include "agentd/platform/system.hpp"
 #include "agentd/replay/replay.hpp"
 #include "agentd/schedules/timetable.hpp"
 #include "agentd/util/log.hpp"
 #include "agentd/util/version.hpp"
+
+#include <cstdlib>
 
 namespace agentd::daemon {
 namespace {
@@ -51,6 +54,8 @@ bool serve(const git::Repository& repository, const Options& options,
   if (!lock) {
     return false;
   }
+  // A daemon whose lock file was removed may not have left yet.
+  const platform::FolderLock sole_writer(repository.state_folder());
   folder.withdraw();
   store::Store store(folder.store_file());
   log::open(folder.log_file());
@@ -72,8 +77,6 @@ bool serve(const git::Repository& repository, const Options& options,
         }
         mcp::serve_http(dispatcher, request, std::move(caller), exchange);
       });
-  // After `git clean -x`, nothing stored here would last, and the next command starts another daemon.
-  const platform::RemovalWatch store_file(folder.store_file(), [&] { server.stop(); });
   evals::end_interrupted(engine);
   engine.recover();
   replay::restart_replays(engine);
@@ -85,6 +88,12 @@ bool serve(const git::Repository& repository, const Options& options,
     leave_when_idle(server, idle_for, *options.idle_timeout, *options.idle_timeout);
   }
   folder.announce(address);
+  // After `git clean -x`, nothing stored here would last, and the next command starts another daemon. This one ends as
+  // in a crash: an orderly stop would write into the folder while that is being removed.
+  std::optional<platform::RemovalWatch> own_files(std::in_place, folder.essentials(), [] {
+    log::info("leaving: its state folder, or a file in it, was removed");
+    std::_Exit(EXIT_SUCCESS);
+  });
   log::info(fmt::format("agentd {} serves {} at {}", version(), repository.root.string(), address.url()));
   on_ready(address);
 
@@ -95,9 +104,8 @@ bool serve(const git::Repository& repository, const Options& options,
         }
       },
       [&](const http::Request& head) { return router.body_limit(head); });
-  if (!store_file.removed()) {
-    folder.withdraw();
-  }
+  own_files.reset();
+  folder.withdraw();
   timetable.stop();
   dispatcher.drain();
   engine.shut_down();

@@ -27,6 +27,10 @@ void StateFolder::create() const {
   }
 }
 
+std::vector<fs::path> StateFolder::essentials() const {
+  return {m_path.parent_path(), m_path, store_file(), m_path / "daemon.lock", m_path / "daemon.json", m_path / "token"};
+}
+
 std::optional<platform::Descriptor> StateFolder::try_lock() const {
   return platform::try_lock(m_path / "daemon.lock");
 }

@@ -3,6 +3,7 @@
 #include "agentd/core/change_review.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/delivery/inherited.hpp"
+#include "agentd/delivery/landing_journal.hpp"
 #include "agentd/delivery/user_checkout.hpp"
 #include "agentd/engine/checkout_snapshot.hpp"
 #include "agentd/engine/checks.hpp"
@@ -58,9 +59,10 @@ public:
   Lander(const engine::RunSite& site, const LandOptions& options, Strings inherited, std::stop_token stop)
       : m_site(site), m_run(site.run), m_shadow(site.shadow), m_options(options), m_inherited(std::move(inherited)),
         m_stop(std::move(stop)), m_reader(git::Git::quiet(site.repository.checkout, site.environment)),
-        m_scratch(site.run.place.worktrees) {}
+        m_scratch(site.run.place.worktrees), m_journal(site) {}
 
   LandResult land() {
+    m_journal.take_back(m_stop);
     if (m_run.landing && still_stands(*m_run.landing)) {
       return {*m_run.landing};
     }
@@ -128,6 +130,24 @@ private:
     m_result.verified_again = true;
   }
 
+  /// Runs the step that writes to the user's checkout or branch. If that fails, it is taken back.
+  void write(const fs::path& checkout, const std::string& from_tree, const std::function<void()>& step) const {
+    const bool stages = !m_run.from_working_tree && !m_options.no_commit;
+    m_journal.begin({checkout, from_tree, m_tree, stages, m_scratch.path()});
+    try {
+      step();
+    } catch (const Error& error) {
+      try {
+        m_journal.take_back(m_stop);
+      } catch (const std::exception&) {
+        throw Error(error.kind(), error.code(),
+                    fmt::format("{}\nSome of the run's files may be in {} already; landing again puts that right",
+                                error.what(), checkout.string()));
+      }
+      throw;
+    }
+  }
+
   void land_on_files() {
     const fs::path& checkout = m_site.repository.checkout;
     const git::Tracker tracker(m_shadow, checkout, m_scratch.path() / "tracker");
@@ -141,7 +161,7 @@ private:
     require_no_clash(checkout, changes, {});
     verify_if_new(m_shadow.commit(m_tree, {m_run.tip}, "The checkout with " + m_run.id));
     require_no_clash(checkout, changes, core::paths_of(m_shadow.diff(present, snapshot()))); // Checks take a while.
-    tracker.write_paths(m_tree, m_result.files);
+    write(checkout, present, [&] { tracker.write_paths(m_tree, m_result.files); });
   }
 
   void require_room(const Target& target, const std::vector<core::Change>& changes) const {
@@ -198,7 +218,10 @@ private:
     if (m_result.verified_again) {
       require_room(target, changes);
     }
+    write(target.checkout.value_or(""), target_tree, [&] { write_to(target, target_tree, merged); });
+  }
 
+  void write_to(const Target& target, const std::string& target_tree, const std::string& merged) {
     const git::Git user = git::Git::as_user(m_site.repository.checkout, m_site.environment);
     if (m_options.no_commit && target.checkout) {
       const git::Tracker tracker(m_shadow, *target.checkout, m_scratch.path() / "tracker");
@@ -231,6 +254,7 @@ private:
   const std::stop_token m_stop;
   const git::Git m_reader;
   const platform::TemporaryFolder m_scratch;
+  const LandingJournal m_journal;
   std::string m_tree;
   LandResult m_result;
 };
@@ -248,6 +272,20 @@ std::string summarize(const core::Run& run, const LandResult& result) {
                      result.verified_again ? ", verified again with the newer work" : "");
 }
 
+void record_landing(engine::Engine& engine, const core::Run& run, const LandResult& result) {
+  try {
+    engine.change_run(run.id, [&](engine::RunEdit& edit) {
+      edit.run.landing =
+          edit.run.tip == run.tip ? std::optional(result.landing) : std::nullopt; // Unless retried meanwhile.
+      edit.emit("run.landed", "", result.landing);
+    });
+  } catch (const Error& error) {
+    throw Error(
+        error.kind(), error.code(),
+        fmt::format("{} has landed, but that could not be recorded, so land it again later: {}", run.id, error.what()));
+  }
+}
+
 } // namespace
 
 LandResult land(engine::Engine& engine, const std::string& run_id, const LandOptions& given,
@@ -258,7 +296,14 @@ LandResult land(engine::Engine& engine, const std::string& run_id, const LandOpt
   const core::Run run = engine.read_run(run_id);
   require_deliverable(run, options);
 
-  const engine::RunSite site(engine.repository(), run, environment);
+  const engine::RunSite site(engine.repository(), run,
+                             LandingJournal::marked(environment, engine::run_folder(engine.repository(), run_id)));
+  if (!fs::exists(site.shadow.folder())) {
+    throw conflict("run_folder_missing",
+                   fmt::format("{} is gone, and the run cannot land without the git settings that it held. Restore a "
+                               "backup, or take the result unchecked with `git merge {}`",
+                               site.shadow.folder().string(), run.branch()));
+  }
   const Strings inherited = engine.store().read([&](store::Reader& reader) { return inherited_results(reader, run); });
   LandResult result = Lander(site, options, inherited, stop).land();
   if (result.verified_again) {
@@ -266,11 +311,11 @@ LandResult land(engine::Engine& engine, const std::string& run_id, const LandOpt
   }
   if (result.landing.landed_at.empty()) {
     result.landing.landed_at = platform::timestamp();
-    engine.record_outcome(run_id, [&](engine::RunEdit& edit) {
-      edit.run.landing =
-          edit.run.tip == run.tip ? std::optional(result.landing) : std::nullopt; // Unless retried meanwhile.
-      edit.emit("run.landed", "", result.landing);
-    });
+    record_landing(engine, run, result);
+  }
+  LandingJournal(site).end();
+  if (engine::branch_was_left_behind(run)) {
+    engine::update_branch(engine, run_id);
   }
   result.summary = summarize(run, result);
   return result;

@@ -5,6 +5,8 @@
 namespace agentd::delivery {
 namespace {
 
+constexpr const char* k_commit_worktree = "commit";
+
 void require_unmoved(const git::Git& git, const Target& target) {
   if (git::resolve_commit(git, "refs/heads/" + target.branch) != target.commit ||
       (target.checkout && git::current_branch(git.in_folder(*target.checkout)) != target.branch)) {
@@ -57,8 +59,7 @@ std::string commit_elsewhere(const git::Git& user, const Target& target, const s
   // A relative hooks folder, such as husky's, is often not tracked and would be missing from a new worktree.
   const std::string hooks = user.value({"rev-parse", "--path-format=absolute", "--git-path", "hooks"});
   const git::Git quiet = user.with_setting("core.hooksPath", "/dev/null");
-  const fs::path folder = scratch / "commit";
-  const Strings removal = {"worktree", "remove", "--force", folder};
+  const fs::path folder = scratch / k_commit_worktree;
   quiet.run({"worktree", "add", "--quiet", "--detach", folder, target.commit});
   std::string commit;
   try {
@@ -67,10 +68,10 @@ std::string commit_elsewhere(const git::Git& user, const Target& target, const s
     run_commit(git, message);
     commit = git.value({"rev-parse", "HEAD"});
   } catch (const Error&) {
-    quiet.attempt(removal);
+    remove_commit_worktree(quiet, scratch);
     throw;
   }
-  quiet.attempt(removal);
+  remove_commit_worktree(quiet, scratch);
   move_ref(user, target, commit);
   return commit;
 }
@@ -103,6 +104,11 @@ std::string commit_as_user(const git::Git& user, const Target& target, const std
   require_unmoved(user, target);
   return target.checkout ? commit_in_checkout(user.in_folder(*target.checkout), target, tree, message, scratch)
                          : commit_elsewhere(user, target, tree, message, scratch);
+}
+
+void remove_commit_worktree(const git::Git& git, const fs::path& scratch) {
+  // The second --force is for one that was still being made, which git keeps locked.
+  git.attempt({"worktree", "remove", "--force", "--force", scratch / k_commit_worktree});
 }
 
 } // namespace agentd::delivery

@@ -4,6 +4,7 @@
 #include "agentd/engine/attempt_replay.hpp"
 #include "agentd/engine/chat.hpp"
 #include "agentd/engine/decisions.hpp"
+#include "agentd/engine/outage.hpp"
 #include "agentd/util/json.hpp"
 
 #include <algorithm>
@@ -14,8 +15,23 @@ namespace {
 using core::Phase;
 
 std::unique_ptr<OngoingAttempt> load(Engine& engine, const AttemptKey& key, const std::stop_token& stop) {
-  return engine.store().read(
-      [&](store::Reader& reader) { return std::make_unique<OngoingAttempt>(engine, key, stop, reader); });
+  std::unique_ptr<OngoingAttempt> attempt;
+  outlast_store_failure(engine.jobs().closing(), [&] {
+    attempt = engine.store().read(
+        [&](store::Reader& reader) { return std::make_unique<OngoingAttempt>(engine, key, stop, reader); });
+  });
+  return attempt;
+}
+
+/// An audit would take a worktree that has been removed for the agent's deletion of every file.
+void require_worktree(OngoingAttempt& attempt) {
+  if (attempt.handed_over && attempt.worktree && !attempt.record.audit && !fs::exists(attempt.worktree->folder())) {
+    attempt.worktree.reset();
+    if (attempt.outcome.status == core::AttemptStatus::failed) {
+      attempt.outcome.status = core::AttemptStatus::completed; // So that the cause replaces its effect as the reason.
+    }
+    attempt.fail("worktree_missing", "its worktree is gone: " + attempt.record.worktree);
+  }
 }
 
 void run_card_checks(OngoingAttempt& attempt) {
@@ -62,6 +78,7 @@ void note_chosen_studio(OngoingAttempt& attempt) {
 
 /// All that follows the agent's work, whoever started the agent.
 void conclude(OngoingAttempt& attempt) {
+  attempt.guarded([&] { require_worktree(attempt); });
   if (!attempt.going()) {
     attempt.guarded([&] { attempt.leave_trail(); });
   }
@@ -103,6 +120,9 @@ void conclude(OngoingAttempt& attempt) {
 void give_up(OngoingAttempt& attempt, const std::string& code, const std::string& reason) {
   attempt.end(core::AttemptStatus::interrupted, code, reason);
   attempt.guarded([&] { reopen_worktree(attempt); });
+  if (attempt.handed_over && !attempt.worktree && !attempt.record.audit) {
+    attempt.outcome.reason += ", and its worktree is gone";
+  }
   conclude(attempt);
 }
 

@@ -7,6 +7,7 @@
 #include "agentd/engine/drafts.hpp"
 #include "agentd/engine/meter.hpp"
 #include "agentd/engine/notices.hpp"
+#include "agentd/engine/outage.hpp"
 #include "agentd/engine/run_endings.hpp"
 #include "agentd/engine/run_jobs.hpp"
 #include "agentd/util/json.hpp"
@@ -16,8 +17,6 @@
 
 namespace agentd::engine {
 namespace {
-
-constexpr std::chrono::seconds k_store_retry_pause{2};
 
 std::string attempt_job_name(const std::string& run_id, const std::string& task_id) {
   return run_id + "/" + task_id;
@@ -92,16 +91,7 @@ core::Run Engine::change_run(const std::string& run_id, const Edit& edit) {
 }
 
 void Engine::record_outcome(const std::string& run_id, const Edit& edit) {
-  for (;;) {
-    try {
-      change_run(run_id, edit);
-      return;
-    } catch (const Error& error) {
-      if (error.code() != "store_error" || !pause_for(k_store_retry_pause, m_jobs.closing())) {
-        throw;
-      }
-    }
-  }
+  outlast_store_failure(m_jobs.closing(), [&] { change_run(run_id, edit); });
 }
 
 core::Run Engine::read_run(const std::string& run_id) {

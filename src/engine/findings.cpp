@@ -104,7 +104,7 @@ void take_findings(RunEdit& edit, const core::Task& task, const core::Attempt& a
       continue;
     }
     // A program reports everything each time. From an agent, silence says nothing.
-    if (task.is_command && finding.task_id == task.id && finding.created_at < attempt.started_at &&
+    if (task.is_command && finding.task_id == task.id &&
         (finding.source == "result" || finding.tree != attempt.start_tree)) {
       set_finding_status(edit, finding.id, FindingStatus::resolved, task.id + " no longer reports it");
     } else if (contains(attempt.result->resolved_findings, finding.id) && finding.tree != attempt.start_tree &&

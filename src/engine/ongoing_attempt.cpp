@@ -21,6 +21,11 @@ using core::AttemptStatus;
 
 constexpr std::size_t k_kept_feedback = 12000;
 
+/// After the clock was set back, earlier decisions lie in the future.
+bool was_decided_during(const core::Approval& approval, const core::Attempt& attempt) {
+  return approval.decided_at >= attempt.started_at && approval.decided_at <= platform::timestamp();
+}
+
 /// An agent that gave up waiting for a decision may not have seen that it came.
 void resume_if_approved_meanwhile(RunEdit& edit, core::Position position, const core::Attempt& attempt) {
   if (!edit.state.tasks[position].launched || attempt.status != AttemptStatus::blocked) {
@@ -28,7 +33,7 @@ void resume_if_approved_meanwhile(RunEdit& edit, core::Position position, const 
   }
   for (const core::Approval& approval : edit.transaction.approvals(edit.run.id)) {
     if (!approval.is_for_owner() && approval.task_id == attempt.task_id &&
-        approval.status == core::ApprovalStatus::approved && approval.decided_at >= attempt.started_at) {
+        approval.status == core::ApprovalStatus::approved && was_decided_during(approval, attempt)) {
       core::restart_with_blocked(edit.state.tasks, position, approval.id + " was approved");
     }
   }
@@ -55,7 +60,7 @@ std::optional<core::Approval> blocker_of(RunEdit& edit, const core::Task& task, 
       std::ranges::any_of(edit.transaction.approvals(edit.run.id), [&](const core::Approval& approval) {
         return approval.task_id == task.id && !approval.is_for_owner() &&
                (approval.is_pending() ||
-                (approval.status == core::ApprovalStatus::denied && approval.decided_at >= attempt.started_at));
+                (approval.status == core::ApprovalStatus::denied && was_decided_during(approval, attempt)));
       });
   const bool conflicts = attempt.code == "merge_conflict";
   if (has_asked || (edit.run.in_checkout() && !task.launched) ||

@@ -3,6 +3,7 @@
 #include "agentd/core/change_review.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/engine/checkout_run.hpp"
+#include "agentd/engine/outage.hpp"
 #include "agentd/engine/research.hpp"
 #include "agentd/engine/worktree.hpp"
 #include "agentd/util/crypto.hpp"
@@ -10,6 +11,18 @@
 
 namespace agentd::engine {
 namespace {
+
+constexpr std::string_view k_branch_failure = "the run's branch could not be updated";
+
+bool tells_of_branch_failure(const std::string& warning) {
+  return warning.starts_with(k_branch_failure);
+}
+
+RunSite site_for_job(Engine& engine, const std::string& run_id) {
+  core::Run run;
+  outlast_store_failure(engine.jobs().closing(), [&] { run = engine.read_run(run_id); });
+  return {engine, run};
+}
 
 /// Leaves a branch that the user has checked out or moved, and then says so.
 std::string drop_branch(const RunSite& site, const std::string& present) {
@@ -90,7 +103,7 @@ bool files_changed_meanwhile(Engine& engine, const RunSite& site) {
 
 void run_verification(Engine& engine, const std::string& run_id, const std::string& commit,
                       const std::stop_token& stop) {
-  const RunSite site(engine, engine.read_run(run_id));
+  const RunSite site = site_for_job(engine, run_id);
   const fs::path records = verification_folder(site.repository, run_id, site.run.verification.number);
   auto checks = site.run.research ? std::vector{check_report(engine, site, commit, records)}
                                   : verify_commit(site, commit, records, stop);
@@ -116,7 +129,7 @@ void run_verification(Engine& engine, const std::string& run_id, const std::stri
 }
 
 void try_on_base(Engine& engine, const std::string& run_id, const std::string& command, const std::stop_token& stop) {
-  const RunSite site(engine, engine.read_run(run_id));
+  const RunSite site = site_for_job(engine, run_id);
   const auto checks = check_commit(site, site.run.base, {command}, site.folder() / "checks-base", stop);
   tidy_worktrees(engine, site.run);
   core::Check check = checks.back();
@@ -156,15 +169,21 @@ void update_branch(Engine& engine, const std::string& run_id) {
   try {
     warning = move_branch(RunSite(engine, engine.read_run(run_id)));
   } catch (const std::exception& error) {
-    warning = fmt::format("the run's branch could not be updated; `land` does not need it: {}", error.what());
+    warning = fmt::format("{}; the next attempt or `land` tries again, and neither needs it: {}", k_branch_failure,
+                          error.what());
   }
   engine.record_outcome(run_id, [&](RunEdit& edit) {
     edit.run.branch_updating = false;
     edit.run.branch_dropped = edit.run.branch_dropped && !edit.run.changed_files();
+    std::erase_if(edit.run.warnings, tells_of_branch_failure);
     if (!warning.empty()) {
       append_new(edit.run.warnings, {warning});
     }
   });
+}
+
+bool branch_was_left_behind(const core::Run& run) {
+  return std::ranges::any_of(run.warnings, tells_of_branch_failure);
 }
 
 std::string hooks_mark(const git::Repository& repository) {

@@ -157,6 +157,13 @@ Strings refs_of(const git::Git& git, const std::string& run_id) {
   return git::list_refs(git, {ref_prefix(run_id), "refs/heads/agentd/" + run_id});
 }
 
+void require_not_running(const core::Run& run) {
+  if (run.status == core::RunStatus::running || run.counts.at("running") > 0) {
+    throw conflict("run_running",
+                   fmt::format("{} is {}; cancel it first", run.id, run.queued_behind.empty() ? "running" : "queued"));
+  }
+}
+
 Strings delete_one(Engine& engine, const std::string& run_id, bool force) {
   const std::lock_guard not_landing(engine.locks().landing);
   const RunSite site(engine, engine.read_run(run_id));
@@ -172,22 +179,18 @@ Strings delete_one(Engine& engine, const std::string& run_id, bool force) {
                                                      site.run.branch(), checkout->string()));
   }
 
+  require_not_running(site.run);
+  if (!keep) {
+    remove_refs(git, std::exchange(refs, {})); // First, so that a lock in git's way leaves a run to delete again.
+  }
   engine.store().write([&](store::Transaction& transaction) {
-    if (const core::Run run = transaction.run(run_id);
-        run.status == core::RunStatus::running || run.counts.at("running") > 0) {
-      throw conflict("run_running", fmt::format("{} is {}; cancel it first", run_id,
-                                                run.queued_behind.empty() ? "running" : "queued"));
-    }
+    require_not_running(transaction.run(run_id));
     leave_queue(engine, transaction, site.run);
     engine.delete_run(transaction, run_id);
   });
   platform::remove_tree(site.folder());
   drop_worktrees(engine, site.run, force);
-  if (keep) {
-    return refs;
-  }
-  remove_refs(git, refs);
-  return {};
+  return refs;
 }
 
 } // namespace

@@ -1,14 +1,19 @@
 #include "agentd/git/git.hpp"
 
+#include "agentd/platform/disk.hpp"
+
 namespace agentd::git {
 namespace {
 
 constexpr std::chrono::minutes k_quiet_timeout{15};
 
-Error failure(const Strings& arguments, const platform::ProcessResult& result) {
+Error failure(const Strings& arguments, const platform::ProcessResult& result, const fs::path& folder,
+              const platform::Environment& environment) {
   const std::string message(trim(result.err.empty() ? result.out : result.err));
+  const std::string trouble =
+      platform::disk_trouble({folder, folder / ".git", environment.get("GIT_OBJECT_DIRECTORY")});
   return {ErrorKind::unavailable, "git_failed",
-          fmt::format("git {} {}: {}", arguments.front(), result.describe(), tail(message, 2000))};
+          fmt::format("git {} {}: {}{}", arguments.front(), result.describe(), tail(message, 2000), trouble)};
 }
 
 std::string without_newline(std::string text) {
@@ -94,7 +99,7 @@ platform::ProcessResult Git::attempt(const Strings& arguments, std::string input
 std::string Git::run(const Strings& arguments, std::string input) const {
   platform::ProcessResult result = attempt(arguments, std::move(input));
   if (!result.succeeded()) {
-    throw failure(arguments, result);
+    throw failure(arguments, result, m_folder, m_environment);
   }
   return std::move(result.out);
 }
@@ -125,7 +130,7 @@ std::pair<std::string, bool> Git::run_limited(const Strings& arguments, std::siz
   };
   const platform::ProcessResult result = platform::run_process(call);
   if (!result.succeeded() && !enough.stop_requested()) {
-    throw failure(arguments, result);
+    throw failure(arguments, result, m_folder, m_environment);
   }
   return {std::move(output), enough.stop_requested()};
 }

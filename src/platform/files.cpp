@@ -39,6 +39,15 @@ std::string read_up_to(const Descriptor& descriptor, std::size_t size, const fs:
   return content;
 }
 
+/// Leaves errno as it is.
+std::string name_of_descriptor(int number) {
+  const int failure = errno;
+  std::error_code unknown;
+  std::string name = fs::read_symlink(fmt::format("/proc/self/fd/{}", number), unknown);
+  errno = failure;
+  return name;
+}
+
 void make_writable(const fs::path& folder) {
   std::error_code ignored;
   fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add, ignored);
@@ -65,7 +74,7 @@ void Descriptor::write(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(::write(m_number, bytes.data(), bytes.size()));
     if (count < 0) {
-      throw system_failure("cannot write");
+      throw system_failure("cannot write " + name_of_descriptor(m_number));
     }
     bytes.remove_prefix(count);
   }
@@ -84,8 +93,10 @@ std::optional<std::string> read_file(const fs::path& file, std::size_t limit) {
   if (!descriptor.is_open()) {
     return std::nullopt;
   }
-  std::string content = read_up_to(descriptor, limit + 1, file);
-  if (content.size() > limit) {
+  struct stat status{};
+  const bool may_fit = fstat(descriptor.number(), &status) != 0 || std::cmp_less_equal(status.st_size, limit);
+  std::string content = may_fit ? read_up_to(descriptor, limit + 1, file) : ""; // A pipe or a device has no size.
+  if (!may_fit || content.size() > limit) {
     throw Error(ErrorKind::too_large, "too_large", fmt::format("{} is larger than {} bytes", file.string(), limit));
   }
   return content;

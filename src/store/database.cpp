@@ -3,15 +3,39 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <system_error>
+
 namespace agentd::store {
 namespace {
 
 constexpr int k_busy_timeout_ms = 5000;
 
+/// SQLite's own words say neither what the system refused nor what to do.
+std::string advice_for(sqlite3* connection) {
+  const int number = sqlite3_system_errno(connection);
+  switch (sqlite3_errcode(connection)) {
+  case SQLITE_FULL:
+    return "; free some space on that disk";
+  case SQLITE_BUSY:
+    return "; another program has it open for writing, so close that";
+  case SQLITE_CORRUPT:
+  case SQLITE_NOTADB:
+    return "; run `agentd stop`, then `agentd restore BACKUP --replace`, or move the file away to start afresh";
+  case SQLITE_READONLY:
+    return "; make its folder and files writable";
+  case SQLITE_IOERR:
+  case SQLITE_CANTOPEN:
+    return number == 0 ? "" : fmt::format(" ({})", std::generic_category().message(number));
+  default:
+    return "";
+  }
+}
+
 Error failure(sqlite3* connection) {
   const char* file = sqlite3_db_filename(connection, "main");
   return {ErrorKind::unavailable, "store_error",
-          fmt::format("the store {} failed: {}", file != nullptr ? file : "", sqlite3_errmsg(connection))};
+          fmt::format("the store {} failed: {}{}", file != nullptr ? file : "", sqlite3_errmsg(connection),
+                      advice_for(connection))};
 }
 
 } // namespace
@@ -42,9 +66,10 @@ Database::Database(const fs::path& file, Access access) {
   const int mode = access == Access::read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   if (const int status = sqlite3_open_v2(file.c_str(), &m_connection, mode | SQLITE_OPEN_NOMUTEX, nullptr);
       status != SQLITE_OK) {
+    const std::string advice = advice_for(m_connection);
     sqlite3_close(m_connection);
     throw Error(ErrorKind::unavailable, "store_error",
-                fmt::format("cannot open the store {}: {}", file.string(), sqlite3_errstr(status)));
+                fmt::format("cannot open the store {}: {}{}", file.string(), sqlite3_errstr(status), advice));
   }
   sqlite3_busy_timeout(m_connection, k_busy_timeout_ms);
 }

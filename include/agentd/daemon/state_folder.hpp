@@ -2,6 +2,8 @@
 
 #include "agentd/platform/files.hpp"
 
+#include <vector>
+
 namespace agentd::daemon {
 
 struct Address {
@@ -21,6 +23,9 @@ public:
 
   fs::path store_file() const { return m_path / "agentd.db"; }
   fs::path log_file() const { return m_path / "daemon.log"; }
+
+  /// What a daemon cannot serve or be found without.
+  std::vector<fs::path> essentials() const;
 
   std::optional<platform::Descriptor> try_lock() const;
   bool is_locked() const;

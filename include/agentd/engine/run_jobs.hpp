@@ -19,6 +19,9 @@ bool branch_awaits_change(const core::Run& run);
 /// Sets the run branch to the stored tip, and records that.
 void update_branch(Engine& engine, const std::string& run_id);
 
+/// Whether the last `update_branch` failed.
+bool branch_was_left_behind(const core::Run& run);
+
 /// A text that changes when the repository's hooks do.
 std::string hooks_mark(const git::Repository& repository);
 

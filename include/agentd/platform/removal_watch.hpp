@@ -2,21 +2,19 @@
 
 #include "agentd/platform/files.hpp"
 
-#include <atomic>
 #include <functional>
 #include <thread>
+#include <vector>
 
 namespace agentd::platform {
 
-/// Tells, once and on a thread of its own, when a file is no longer at its path. It uses no CPU meanwhile.
+/// Tells, once and on a thread of its own, when one of these files or folders is no longer at its path. It uses no CPU
+/// meanwhile.
 class RemovalWatch {
 public:
-  RemovalWatch(const fs::path& file, std::function<void()> on_removed);
-
-  bool removed() const { return m_removed; }
+  RemovalWatch(const std::vector<fs::path>& paths, std::function<void()> on_removed);
 
 private:
-  std::atomic<bool> m_removed = false;
   Descriptor m_events;
   std::jthread m_thread;
 };

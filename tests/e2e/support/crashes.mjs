@@ -12,7 +12,7 @@ export async function killDaemon(project) {
 }
 
 /** Numbers from 0 up to 1, by a linear congruential generator. */
-function randomNumbers(seed) {
+export function randomNumbers(seed) {
   let state = Math.imul(seed, 0x9e3779b1);
   return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 }

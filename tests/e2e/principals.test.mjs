@@ -1,4 +1,4 @@
-// What a launched agent and a main agent may not do.
+// What a launched agent and a main agent may not do with the operations that they may call. callers.test.mjs has which those are.
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { Agent, completion, coordinate } from './support/coordination.mjs';
@@ -27,29 +27,11 @@ async function callDaemon({ url, token }, name, args = {}) {
   return { status: response.status, text: await response.text() };
 }
 
-test("a task's token opens only its role's tools, and no route of the owner's", async (t) => {
-  const { project, main, api, review } = await launch(t);
+test("a launched agent's bridge lists only its role's tools", async (t) => {
+  const { api, review } = await launch(t);
   const common = ['check_path_allowed', 'get_task', 'record_finding', 'record_result', 'request_skill_use'];
   assert.deepEqual(await api.toolNames(), [...common, 'record_touched_paths', 'request_scope'].sort());
   assert.deepEqual(await review.toolNames(), [...common, 'resolve_finding'].sort());
-  for (const agent of [api, review]) {
-    const own = await agent.toolNames();
-    assert.match((await callDaemon(agent, 'get_task')).text, /"isError":false/);
-    for (const name of (await main.toolNames()).filter((name) => !own.includes(name))) {
-      assert.match((await callDaemon(agent, name)).text, /may not call/, name);
-    }
-  }
-  const promoted = { ...api, token: api.token.replace('Worker', 'Reviewer') };
-  assert.equal((await callDaemon(promoted, 'get_task')).status, 401);
-
-  const { paths } = (await project.api('GET', '/openapi.json')).body;
-  const routes = Object.entries(paths).flatMap(([route, methods]) => Object.keys(methods).map((method) => [method.toUpperCase(), route]));
-  assert.ok(routes.length > 30);
-  for (const [method, route] of routes) {
-    const filled = route.replace('/api/v1', '').replace('{run}', 'r1').replace(/\{\w+\}/g, 'api');
-    const { status } = await project.api(method, filled, undefined, { authorization: `Bearer ${api.token}` });
-    assert.equal(status, filled === '/hook' ? 200 : 403, `${method} ${route}`);
-  }
 });
 
 test("a task's token cannot widen its card, speak for another task or outlive its attempt", async (t) => {

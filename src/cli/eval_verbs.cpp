@@ -140,7 +140,8 @@ void add_baseline(const Invocation& invocation, Json& body) {
     return;
   }
   // Only the scores count, and a whole result may be too large to send.
-  evals::Evaluation baseline = evals::read_baseline(Json::parse(invocation.read_file(name), nullptr, false));
+  const std::string text = invocation.read_file(name);
+  evals::Evaluation baseline = evals::read_baseline(Json::accept(text) ? parse_json(text) : Json());
   for (evals::CaseResult& result : baseline.cases) {
     result.trials.clear();
   }

@@ -1,5 +1,6 @@
 #include "agentd/config/detect.hpp"
 
+#include "agentd/util/error.hpp"
 #include "agentd/util/json.hpp"
 
 #include <array>
@@ -44,11 +45,19 @@ bool mentions(const ProjectFiles& files, const std::string& name, std::string_vi
   return ("\n" + content_of(files, name)).find(text) != std::string::npos;
 }
 
+/// "" if the package has none, or cannot be read.
+std::string test_script(const std::string& package) {
+  try {
+    return text_member(member(parse_json(package), "scripts"), "test");
+  } catch (const Error&) {
+    return "";
+  }
+}
+
 } // namespace
 
 Strings detect_verify(const ProjectFiles& files) {
-  const Json package = Json::parse(content_of(files, "package.json"), nullptr, false);
-  const std::string script = text_member(member(package, "scripts"), "test");
+  const std::string script = test_script(content_of(files, "package.json"));
   if (!script.empty() && script.find("no test specified") == std::string::npos) {
     const Lockfile* lockfile = lockfile_for(files, "js");
     const std::string tool = lockfile != nullptr ? lockfile->tool : "npm";

@@ -10,6 +10,8 @@
 namespace agentd::config {
 namespace {
 
+constexpr std::size_t k_most_items = 100'000;
+
 std::string plain_key(std::string_view key) {
   return replace_all(lower(key), "-", "_");
 }
@@ -97,6 +99,9 @@ void Field::allow_only(const Strings& known) const {
 std::vector<Field> Field::items() const {
   if (!json().is_array()) {
     return has_value() ? std::vector{*this} : std::vector<Field>();
+  }
+  if (m_value->size() > k_most_items) {
+    fail("too_large", fmt::format("a list may hold at most {} items", k_most_items));
   }
   std::vector<Field> items;
   for (std::size_t index = 0; index < m_value->size(); ++index) {

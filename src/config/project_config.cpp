@@ -34,17 +34,25 @@ core::Module make_module(const Field& name, const std::string& text, Strings pat
 
 /// A list of names or of {name, paths}, or a map from name to paths.
 std::vector<core::Module> read_modules(const Field& field, ProjectConfig& config) {
+  constexpr std::size_t k_most_module_paths = 10'000;
   std::vector<core::Module> modules;
+  std::size_t path_count = 0;
+  const auto add = [&](core::Module module) {
+    if ((path_count += module.paths.size()) > k_most_module_paths) {
+      field.fail("too_large", fmt::format("the modules may have at most {} paths in all", k_most_module_paths));
+    }
+    modules.push_back(std::move(module));
+  };
   for (const Field& item : field.items()) {
     if (!item.is_map()) {
-      modules.push_back(make_module(item, item.text(), {}, config));
+      add(make_module(item, item.text(), {}, config));
     } else if (const Field name = item.either({"name", "module"}); name.exists() || item["paths"].exists()) {
       item.allow_only({"name", "module", "paths"});
-      modules.push_back(make_module(name, name.text(), read_paths(item["paths"]), config));
+      add(make_module(name, name.text(), read_paths(item["paths"]), config));
     } else {
       for (const std::string& key : item.keys()) {
         const Field paths = item[key].is_map() ? item[key]["paths"] : item[key];
-        modules.push_back(make_module(paths, key, read_paths(paths), config));
+        add(make_module(paths, key, read_paths(paths), config));
       }
     }
   }

@@ -12,6 +12,20 @@ const Strings& outline_keys() {
   return keys;
 }
 
+/// About how much its cards would take: each repeats the task, and each Reviewer's every path and Worker.
+std::size_t bytes_generated(const core::Outline& outline) {
+  constexpr std::size_t k_card_bytes = 500;
+  std::size_t for_each_reviewer = outline.review_skill.size();
+  for (const core::Module& module : outline.modules) {
+    for (const std::string& path : module.paths) {
+      for_each_reviewer += path.size() + 2 * sizeof(std::string);
+    }
+  }
+  const std::size_t cards = 2 * outline.modules.size() + outline.reviewers.size() + 1;
+  return cards * (k_card_bytes + outline.task.size() + outline.runtime.size()) +
+         outline.reviewers.size() * for_each_reviewer;
+}
+
 std::vector<core::Card> read_outline(const Field& root, const RunFile& file) {
   core::Outline outline{.task = file.title, .mode = file.config.settings.mode, .modules = file.config.modules};
   if (outline.modules.empty()) {
@@ -23,6 +37,11 @@ std::vector<core::Card> read_outline(const Field& root, const RunFile& file) {
   outline.runtime = root["runtime"].text(outline.runtime);
   const Strings skills = root["skills"]["reviewer"].texts();
   outline.review_skill = skills.empty() ? root["review_skill"].text(outline.review_skill) : skills.front();
+  if (bytes_generated(outline) > 2 * Document::k_max_bytes) {
+    root.fail("too_large", fmt::format("its cards would take more than {} bytes; shorten the task, or name fewer "
+                                       "modules or reviewers",
+                                       2 * Document::k_max_bytes));
+  }
   return core::generate_cards(outline);
 }
 

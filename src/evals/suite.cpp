@@ -44,11 +44,21 @@ std::string read_priority(const Field& field) {
   return priority;
 }
 
-std::shared_ptr<const Case> load_case(const CaseFile& file) {
+void require_small(std::size_t bytes, std::size_t most, std::string_view how) {
+  if (bytes > most) {
+    throw Error(ErrorKind::too_large, "too_large",
+                fmt::format("an evaluation's case files may take at most {} MiB{}", most >> 20U, how));
+  }
+}
+
+/// `expanded_bytes` counts this file and those before it.
+std::shared_ptr<const Case> load_case(const CaseFile& file, std::size_t& expanded_bytes) {
   if (file.text.find('\0') != std::string::npos) {
     throw bad_input("invalid_document", file.name + ":1: the text is not UTF-8; save the file as UTF-8");
   }
   const config::Document document = config::Document::parse(file.text, file.name);
+  expanded_bytes += dump_json(document.value()).size();
+  require_small(expanded_bytes, 2 * config::Document::k_max_bytes, " once their aliases are expanded");
   const Field root(document);
   if (!root.is_map()) {
     root.fail("invalid_document", R"(a file holds one case: a map with keys such as "id", "input" and "expected")");
@@ -129,8 +139,13 @@ std::string read_path(const Field& field) {
 }
 
 Files read_files(const Field& field) {
+  constexpr std::size_t k_most_files = 1000;
+  const std::vector<Field> listed = field.items();
+  if (listed.size() > k_most_files) {
+    field.fail("too_large", fmt::format("a case may list at most {} files", k_most_files));
+  }
   Files files;
-  for (const Field& file : field.items()) {
+  for (const Field& file : listed) {
     file.allow_only({"path", "content"});
     const std::string path = read_path(file["path"]);
     for (const auto& [other, content] : files) {
@@ -173,11 +188,13 @@ std::vector<CaseFile> files_at(const fs::path& path) {
   fs::is_directory(path) ? find_yaml(path, found) : found.push_back(path);
   std::ranges::sort(found);
   std::vector<CaseFile> files;
+  std::size_t bytes = 0;
   for (const fs::path& file : found) {
     const auto text = platform::read_file(file);
     if (!text) {
       throw bad_input("no_such_file", "there is no file " + file.string());
     }
+    require_small(bytes += text->size(), config::Document::k_max_bytes, "");
     files.push_back({fs::absolute(file).lexically_normal(), *text});
   }
   if (files.empty()) {
@@ -212,8 +229,9 @@ Suite load_suite(const std::vector<CaseFile>& files, const Strings& patterns) {
   Suite suite;
   std::map<std::string, std::string> file_by_id;
   Strings unmatched = patterns;
+  std::size_t expanded_bytes = 0;
   for (const CaseFile& file : files) {
-    std::shared_ptr<const Case> loaded = load_case(file);
+    std::shared_ptr<const Case> loaded = load_case(file, expanded_bytes);
     if (const auto [earlier, is_new] = file_by_id.emplace(lower(loaded->id), file.name); !is_new) {
       if (earlier->second == file.name && file.name.starts_with('/')) {
         continue; // It was named twice.

@@ -77,7 +77,10 @@ std::optional<std::string> ZipReader::next() {
 }
 
 void ZipReader::read(std::uint64_t limit, const BlockSink& sink) {
-  require_read(m_size <= limit && unzOpenCurrentFile(m_zip.get()) == UNZ_OK);
+  if (m_size > limit) {
+    throw bad_input("damaged_zip", "a file in it has more than " + std::to_string(limit) + " bytes once unzipped");
+  }
+  require_read(unzOpenCurrentFile(m_zip.get()) == UNZ_OK);
   std::array<char, 1U << 16U> block;
   for (std::uint64_t left = m_size; left > 0;) {
     const int count = unzReadCurrentFile(m_zip.get(), block.data(), block.size());

@@ -212,6 +212,7 @@ core::Run start_replay(engine::Engine& engine, const Order& order, const platfor
   const fs::path copy = scratch.path() / "bundle";
   Strings altered;
   if (order.run_id.empty()) {
+    require_readable_sizes(order.bundle);
     const trace::Bundle given = trace::open_bundle(order.bundle);
     bare.replay->of = head(text_member(given.manifest, "run"), 40);
     trace::copy_bundle(given, copy);

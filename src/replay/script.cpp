@@ -3,6 +3,7 @@
 #include "agentd/core/json.hpp"
 #include "agentd/engine/acts.hpp"
 #include "agentd/engine/boundary.hpp"
+#include "agentd/trace/bundle.hpp"
 
 #include <algorithm>
 #include <fstream>
@@ -380,6 +381,16 @@ Script read_script(const fs::path& bundle, const std::string& from) {
       throw unusable(head(error.what(), 300));
     }
     throw;
+  }
+}
+
+void require_readable_sizes(const fs::path& bundle) {
+  for (const fs::path& file : {bundle / "state.final.json", bundle / "events.jsonl", bundle / trace::k_attempts_file,
+                               bundle / "run" / engine::k_opening_file}) {
+    if (std::error_code absent; fs::file_size(file, absent) > k_largest_file && !absent) {
+      throw Error(ErrorKind::too_large, "too_large",
+                  fmt::format("{} is larger than {} bytes", file.string(), k_largest_file));
+    }
   }
 }
 

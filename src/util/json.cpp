@@ -8,11 +8,18 @@
 namespace agentd {
 namespace {
 
-// The parser's own callback could count levels, but makes long arrays quadratic.
-bool nests_too_deeply(std::string_view text) {
+constexpr std::size_t k_most_values = 2'000'000;
+constexpr std::size_t k_least_bytes_per_value =
+    8; ///< For a text that may be longer than a request, such as a bundle's.
+
+/// A parsed value takes far more memory than its text. The parser's own callback could count, but makes long arrays
+/// quadratic.
+void require_within_limits(std::string_view text) {
+  const std::size_t most_values = std::max(k_most_values, text.size() / k_least_bytes_per_value);
+  std::size_t values = 0;
   int depth = 0;
   bool in_string = false;
-  for (std::size_t at = 0; at < text.size() && depth <= k_max_nesting; ++at) {
+  for (std::size_t at = 0; at < text.size() && depth <= k_max_nesting && values <= most_values; ++at) {
     const char c = text[at];
     if (c == '"') {
       in_string = !in_string;
@@ -20,11 +27,19 @@ bool nests_too_deeply(std::string_view text) {
       at += c == '\\' ? 1 : 0;
     } else if (c == '[' || c == '{') {
       ++depth;
+      ++values;
     } else if (c == ']' || c == '}') {
       --depth;
+    } else if (c == ',') {
+      ++values;
     }
   }
-  return depth > k_max_nesting;
+  if (depth > k_max_nesting) {
+    throw bad_input("invalid_json", fmt::format("JSON is nested more than {} levels deep", k_max_nesting));
+  }
+  if (values > most_values) {
+    throw bad_input("invalid_json", fmt::format("JSON has more than {} values", most_values));
+  }
 }
 
 std::string library_dump(const Json& value, int indent = -1) {
@@ -82,9 +97,7 @@ void append_json(std::string& out, const Json& value) {
 }
 
 Json parse_json(std::string_view text) {
-  if (nests_too_deeply(text)) {
-    throw bad_input("invalid_json", fmt::format("JSON is nested more than {} levels deep", k_max_nesting));
-  }
+  require_within_limits(text);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

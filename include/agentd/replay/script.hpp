@@ -50,4 +50,7 @@ void require_dependencies(const std::vector<core::Card>& cards, const core::Task
 /// Throws `not_replayable`, with the reason.
 void require_replayable(const core::Run& run);
 
+/// Throws `too_large` if a file of the bundle that a replay reads into memory is over the limit.
+void require_readable_sizes(const fs::path& bundle);
+
 } // namespace agentd::replay

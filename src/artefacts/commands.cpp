@@ -175,7 +175,7 @@ Command Commands::await_server(const CommandKey& key, bool may_be_exposed, const
   const auto deadline = std::chrono::steady_clock::now() + k_listen_patience;
   Command command = find(key);
   while (command.is_running() && command.url.empty() && std::chrono::steady_clock::now() < deadline &&
-         engine::pause_for(k_listen_poll, caller)) {
+         platform::pause_for(k_listen_poll, caller)) {
     command = find(key);
   }
   if (command.url.empty()) {

@@ -37,10 +37,6 @@ Decoded decode(std::string bytes, const std::string& encoding) {
   return decoded;
 }
 
-bool continues_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-}
-
 } // namespace
 
 std::string marked_encoding(std::string_view bytes) {

@@ -10,15 +10,6 @@ Error unreadable(const std::string& what) {
   return bad_input("invalid_hook_call", "the hook's input " + what);
 }
 
-std::string first_text(const Json& object, std::initializer_list<const char*> keys) {
-  for (const char* key : keys) {
-    if (std::string text = text_member(object, key); !text.empty()) {
-      return text;
-    }
-  }
-  return "";
-}
-
 std::string required(std::string text, const std::string& what, const std::string& tool) {
   if (text.empty()) {
     throw unreadable(fmt::format("names no {} for {}", what, head(tool, 100)));

@@ -6,6 +6,7 @@
 #include "agentd/engine/jobs.hpp"
 #include "agentd/platform/system.hpp"
 #include "agentd/util/json.hpp"
+#include "agentd/platform/clock.hpp"
 
 namespace agentd::cli {
 namespace {
@@ -100,7 +101,7 @@ public:
       do {
         const std::lock_guard lock(m_mutex);
         redraw(rows());
-      } while (engine::pause_for(k_redraw_interval, stop));
+      } while (platform::pause_for(k_redraw_interval, stop));
     });
   }
 

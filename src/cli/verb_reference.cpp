@@ -159,9 +159,7 @@ std::string manual_page() {
   std::string heading;
   for (const VerbGroup& group : verb_table()) {
     if (std::exchange(heading, group.heading) != group.heading) {
-      std::string capitals = heading;
-      std::ranges::transform(heading, capitals.begin(), [](unsigned char letter) { return std::toupper(letter); });
-      commands += fmt::format(".SH COMMANDS: {}\n", roff(capitals));
+      commands += fmt::format(".SH COMMANDS: {}\n", roff(upper(heading)));
     }
     for (const Verb& verb : group.verbs) {
       commands += fmt::format(".SS {}\n{}.\n{}", roff(synopsis(verb)), roff(verb.help), option_entries(verb.options));

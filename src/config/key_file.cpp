@@ -23,11 +23,6 @@ struct Entry {
   bool is_understood() const { return !name.empty() || trim(written).empty() || trim(written).starts_with('#'); }
 };
 
-std::string upper(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
-  return text;
-}
-
 std::vector<Entry> read_entries(const fs::path& file) {
   static const RE2 assignment(R"re([ \t]*(?:(?i:export|set)[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*[=:][ \t]*?)re"
                               R"re((?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s"'#][^\n]*?)??))re"

@@ -39,10 +39,6 @@ Strings keywords_in(std::string_view text) {
   return keywords;
 }
 
-std::size_t count_characters(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
-}
-
 std::string single_spaced(std::string text) {
   static const RE2 space(R"([\s\p{Z}\p{Cc}]+)");
   RE2::GlobalReplace(&text, space, " ");

@@ -1,8 +1,8 @@
 #include "agentd/delivery/landing_journal.hpp"
 
 #include "agentd/delivery/user_checkout.hpp"
-#include "agentd/engine/jobs.hpp"
 #include "agentd/git/tracker.hpp"
+#include "agentd/platform/clock.hpp"
 #include "agentd/platform/orphans.hpp"
 #include "agentd/util/json.hpp"
 
@@ -73,7 +73,7 @@ void LandingJournal::wait_for_orphans(const std::stop_token& stop) const {
   const std::string mark = fmt::format("{}={}", k_landing_variable, m_site.folder().string());
   const auto deadline = std::chrono::steady_clock::now() + k_patience_with_orphans;
   for (Strings pids; !(pids = platform::processes_marked("git", mark)).empty();) {
-    if (std::chrono::steady_clock::now() > deadline || !engine::pause_for(k_orphan_poll, stop)) {
+    if (std::chrono::steady_clock::now() > deadline || !platform::pause_for(k_orphan_poll, stop)) {
       throw conflict("checkout_busy", fmt::format("nothing was changed: git is still at work on an earlier landing of "
                                                   "{} (process {}); land again once it has ended",
                                                   m_site.run.id, join_some(pids)));

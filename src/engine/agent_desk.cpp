@@ -205,7 +205,7 @@ void AgentDesk::set_alarm(RunEdit& edit, const std::string& time) {
   const auto ring = [this, id, time](const std::stop_token& stop) {
     // By the wall clock, which also runs while the machine sleeps.
     while (platform::timestamp() < time) {
-      if (!pause_for(500ms, stop)) {
+      if (!platform::pause_for(500ms, stop)) {
         return;
       }
     }

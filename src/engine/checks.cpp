@@ -2,6 +2,7 @@
 
 #include "agentd/engine/jobs.hpp"
 #include "agentd/util/crypto.hpp"
+#include "agentd/platform/clock.hpp"
 
 #include <algorithm>
 
@@ -80,7 +81,7 @@ std::vector<core::Check> run_checks_in_turn(const Strings& commands, const std::
     if (first) {
       log.heading("waiting for the check lock " + lock);
     }
-    if (!pause_for(k_lock_poll, how.stop)) {
+    if (!platform::pause_for(k_lock_poll, how.stop)) {
       return checks_not_run(commands, "it was stopped while it waited for the check lock " + lock);
     }
   }

@@ -102,7 +102,7 @@ std::string describe_result(store::Reader& reader, const core::Run& run, const c
 }
 
 std::string quotation(std::string_view text) {
-  return "> " + replace_all(printable(replace_all(trim(text), "\r\n", "\n")), "\n", "\n> ");
+  return quoted_lines(trim(text));
 }
 
 } // namespace agentd::engine

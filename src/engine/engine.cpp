@@ -12,6 +12,7 @@
 #include "agentd/engine/run_jobs.hpp"
 #include "agentd/util/json.hpp"
 #include "agentd/util/log.hpp"
+#include "agentd/platform/clock.hpp"
 
 #include <future>
 

@@ -37,11 +37,4 @@ std::chrono::milliseconds Jobs::idle_for() const {
   return std::chrono::duration_cast<std::chrono::milliseconds>(now - (m_running.empty() ? m_last_ended : now));
 }
 
-bool pause_for(std::chrono::milliseconds duration, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
-  return !stop.stop_requested();
-}
-
 } // namespace agentd::engine

@@ -73,9 +73,9 @@ void send_queued(Engine& engine) {
   // `agentd stop` often follows a run's end at once. What is cut short stays queued for the next daemon.
   std::stop_source cut_short;
   const std::jthread timer([&](const std::stop_token& done) {
-    while (!engine.is_shutting_down() && pause_for(Millis(100), done)) {
+    while (!engine.is_shutting_down() && platform::pause_for(Millis(100), done)) {
     }
-    pause_for(k_grace_at_shutdown, done);
+    platform::pause_for(k_grace_at_shutdown, done);
     cut_short.request_stop();
   });
   for (Json notices; !(notices = engine.store().read(queued)).empty();) {

@@ -1,6 +1,6 @@
 #include "agentd/engine/outage.hpp"
 
-#include "agentd/engine/jobs.hpp"
+#include "agentd/platform/clock.hpp"
 #include "agentd/util/error.hpp"
 
 #include <mutex>
@@ -42,7 +42,7 @@ void outlast_store_failure(const std::stop_token& stop, const std::function<void
         throw;
       }
       waiting_out = join_outage(error.what());
-      if (!pause_for(k_pause_in_outage, stop)) {
+      if (!platform::pause_for(k_pause_in_outage, stop)) {
         throw;
       }
     }

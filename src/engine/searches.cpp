@@ -10,6 +10,7 @@
 #include "agentd/tools/canned_search.hpp"
 #include "agentd/tools/search_sources.hpp"
 #include "agentd/util/crypto.hpp"
+#include "agentd/platform/clock.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -26,7 +27,7 @@ platform::Descriptor await_turn(Engine& engine, const AttemptKey& key, const std
     if (auto turn = platform::try_reserve(name)) {
       return std::move(*turn);
     }
-    if (!pause_for(k_turn_poll, stop)) {
+    if (!platform::pause_for(k_turn_poll, stop)) {
       throw conflict("stopped", "the search was given up");
     }
   }

@@ -8,6 +8,7 @@
 #include "agentd/mcp/daemon_finder.hpp"
 #include "agentd/mcp/protocol.hpp"
 #include "agentd/runtimes/runtime.hpp"
+#include "agentd/platform/clock.hpp"
 
 #include <cstdio>
 #include <future>
@@ -73,7 +74,7 @@ public:
     }
     m_lane.drain();
     const std::jthread last_call([this](const std::stop_token& stop) {
-      engine::pause_for(k_head_start, stop);
+      platform::pause_for(k_head_start, stop);
       m_closing.request_stop();
     });
     m_waiting_calls.drain();

@@ -2,6 +2,7 @@
 
 #include "agentd/engine/jobs.hpp"
 #include "agentd/util/crypto.hpp"
+#include "agentd/platform/clock.hpp"
 
 namespace agentd::mcp {
 namespace {
@@ -21,7 +22,7 @@ void hold_leases(const git::Repository& repository, const std::string& holder, c
     } catch (const Error&) {
       continue;
     }
-  } while (engine::pause_for(k_reconnect_pause, stop));
+  } while (platform::pause_for(k_reconnect_pause, stop));
 }
 
 } // namespace

@@ -22,7 +22,7 @@ std::string_view take_lines(std::string_view& text, std::size_t bytes) {
     const std::size_t line_end = taken.rfind('\n');
     const std::size_t end = line_end != std::string_view::npos ? line_end : taken.rfind(' ');
     taken = taken.substr(0, end != std::string_view::npos ? end + 1 : bytes);
-    while (taken.size() > 1 && (static_cast<unsigned char>(text[taken.size()]) & 0xC0U) == 0x80U) {
+    while (taken.size() > 1 && continues_character(text[taken.size()])) {
       taken.remove_suffix(1);
     }
   }

@@ -6,6 +6,7 @@
 #include "agentd/platform/retry.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/event_stream.hpp"
+#include "agentd/platform/clock.hpp"
 
 #include <condition_variable>
 #include <random>
@@ -287,17 +288,11 @@ Reply ask_one(Model model, const Request& request, const Listener& listener, con
       return reply;
     }
     listener.on_retry(reply);
-    pause_for(reply.retry_after.value_or(back_off(retries)), stop);
+    platform::pause_for(reply.retry_after.value_or(back_off(retries)), stop);
   }
 }
 
 } // namespace
-
-void pause_for(Millis time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-}
 
 Reply ask(const std::vector<Model>& models, const Request& request, const Listener& listener,
           const std::stop_token& stop) {

@@ -63,10 +63,7 @@ std::string normal_base_url(const Provider& provider) {
 }
 
 std::string own_key_variable(const std::string& name) {
-  std::string variable = "AGENTD_" + replace_all(name, "-", "_") + "_KEY";
-  std::ranges::transform(variable, variable.begin(),
-                         [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
-  return variable;
+  return upper("AGENTD_" + replace_all(name, "-", "_") + "_KEY");
 }
 
 void find_key(Provider& provider, const Usual& usual) {

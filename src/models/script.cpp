@@ -5,6 +5,7 @@
 #include "agentd/core/history.hpp"
 #include "agentd/models/dialect.hpp"
 #include "agentd/util/crypto.hpp"
+#include "agentd/platform/clock.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -219,7 +220,7 @@ Reply ScriptPlayer::answer(const Model& model, const Request& request, const Lis
   try {
     const auto player = player_with(model.provider->script);
     const auto [scripted, number] = player->next(model.role, request);
-    pause_for(reply.duration = scripted->delay, stop);
+    platform::pause_for(reply.duration = scripted->delay, stop);
     reply.trouble = stop.stop_requested() ? Trouble::stopped : scripted->failure;
     if (reply.trouble == Trouble::none) {
       reply.message = message_for(*scripted, number, request);

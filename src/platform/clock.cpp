@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <condition_variable>
+#include <mutex>
 #include <ctime>
 
 namespace agentd::platform {
@@ -18,6 +20,13 @@ std::string timestamp_before(long seconds) {
   gmtime_r(&now.tv_sec, &parts);
   return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", parts.tm_year + 1900, parts.tm_mon + 1,
                      parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec, now.tv_nsec / 1'000'000);
+}
+
+bool pause_for(std::chrono::milliseconds duration, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
+  return !stop.stop_requested();
 }
 
 } // namespace agentd::platform

@@ -5,6 +5,7 @@
 #include "agentd/schedules/firing.hpp"
 #include "agentd/store/schedules.hpp"
 #include "agentd/util/log.hpp"
+#include "agentd/platform/clock.hpp"
 
 #include <algorithm>
 
@@ -95,7 +96,7 @@ void Timetable::watch(const std::stop_token& stop) {
       log::error(fmt::format("schedules: {}", error.what()));
     }
     m_engine.store().wait_past(seen, std::chrono::steady_clock::now() + sleep - k_shortest_sleep, stop);
-  } while (engine::pause_for(k_shortest_sleep, stop));
+  } while (platform::pause_for(k_shortest_sleep, stop));
 }
 
 } // namespace agentd::schedules

@@ -64,10 +64,6 @@ config::Document parse_leniently(const std::string& yaml, Strings& warnings) {
   }
 }
 
-std::size_t characters_in(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
-}
-
 bool is_made_of(std::string_view name, std::string_view more) {
   return std::ranges::all_of(name, [&](char c) {
     return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || more.find(c) != std::string_view::npos;
@@ -105,7 +101,7 @@ void read_description(const std::string& written, Skill& skill) {
   if (skill.description.empty()) {
     throw invalid(R"(it needs a "description" that says what it does and when to use it)");
   }
-  if (characters_in(skill.description) > k_longest_description) {
+  if (count_characters(skill.description) > k_longest_description) {
     skill.warnings.push_back(fmt::format("its description has more than {} characters", k_longest_description));
     skill.description = head(skill.description, k_longest_description);
   }
@@ -114,7 +110,7 @@ void read_description(const std::string& written, Skill& skill) {
 /// agentd uses none of these.
 void check_other_fields(const config::Field& root, Strings& warnings) {
   try {
-    if (characters_in(root["compatibility"].text()) > k_longest_compatibility) {
+    if (count_characters(root["compatibility"].text()) > k_longest_compatibility) {
       warnings.push_back(fmt::format(R"(its "compatibility" has more than {} characters)", k_longest_compatibility));
     }
     for (const std::string& key : root["metadata"].keys()) {

@@ -15,15 +15,6 @@ namespace {
 using core::Hit;
 using Hits = std::vector<Hit>;
 
-std::string first_text(const Json& object, const Strings& keys) {
-  for (const std::string& key : keys) {
-    if (std::string text = text_member(object, key); !text.empty()) {
-      return text;
-    }
-  }
-  return "";
-}
-
 Hit hit_in_object(const Json& object) {
   Hit hit{.title = first_text(object, {"title", "name"}),
           .url = first_text(object, {"url", "link", "href", "html_url", "uri"}),

@@ -1,6 +1,5 @@
 #include "agentd/tools/web_search.hpp"
 
-#include "agentd/core/words.hpp"
 #include "agentd/models/dialect.hpp"
 #include "agentd/platform/retry.hpp"
 #include "agentd/tools/arguments.hpp"
@@ -258,7 +257,7 @@ std::string SearchClient::missing_variable() const {
 }
 
 void SearchClient::check(const std::string& query) const {
-  if (core::count_characters(query) > k_max_query_characters) {
+  if (count_characters(query) > k_max_query_characters) {
     throw SearchFailure("invalid_query", fmt::format("a query may have {} characters", k_max_query_characters));
   }
   if (m_service.name == "brave" && split(query, ' ').size() > k_max_brave_words) {
@@ -303,7 +302,7 @@ AgentTool web_search_tool(const config::WebSettings& settings, const platform::E
        {"count?", "integer", fmt::format("Results: {} by default, {} at most.", k_default_count, k_most_results)}},
       [settings, environment](const config::Field& arguments, const std::stop_token& stop) {
         const std::string query = arguments["query"].text();
-        const std::size_t characters = core::count_characters(query);
+        const std::size_t characters = count_characters(query);
         if (characters == 0 || characters > k_max_query_characters) {
           throw invalid_argument(fmt::format("query must have 1 to {} characters", k_max_query_characters));
         }

@@ -7,6 +7,7 @@
 #include "agentd/util/json.hpp"
 #include "agentd/util/secrets.hpp"
 #include "agentd/util/version.hpp"
+#include "agentd/platform/clock.hpp"
 
 #include <charconv>
 
@@ -139,7 +140,7 @@ Json send_with_retries(const platform::WebRequest& request) {
         throw;
       }
     }
-    engine::pause_for(asked.value_or(backoff), request.stop);
+    platform::pause_for(asked.value_or(backoff), request.stop);
   }
 }
 

@@ -130,4 +130,13 @@ Json whole_list(Json items) {
   return {{"items", std::move(items)}, {"next_cursor", nullptr}};
 }
 
+std::string first_text(const Json& object, std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    if (std::string text = text_member(object, key); !text.empty()) {
+      return text;
+    }
+  }
+  return "";
+}
+
 } // namespace agentd

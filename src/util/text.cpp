@@ -1,15 +1,12 @@
 #include "agentd/util/text.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <unordered_set>
 
 namespace agentd {
 namespace {
-
-bool continues_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-}
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -177,6 +174,23 @@ void append_new(Strings& items, const Strings& more) {
       items.push_back(item);
     }
   }
+}
+
+bool continues_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
+}
+
+std::size_t count_characters(std::string_view text) {
+  return std::ranges::count_if(text, std::not_fn(continues_character));
+}
+
+std::string upper(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+  return text;
+}
+
+std::string quoted_lines(std::string_view text) {
+  return "> " + replace_all(printable(replace_all(text, "\r\n", "\n")), "\n", "\n> ");
 }
 
 } // namespace agentd

@@ -3,6 +3,7 @@
 #include "agentd/tools/html_text.hpp"
 #include "agentd/tools/text_edit.hpp"
 #include "agentd/tools/web_address.hpp"
+#include "agentd/tools/patch.hpp"
 #include "catch.hpp"
 
 #include <random>

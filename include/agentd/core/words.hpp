@@ -11,8 +11,6 @@ Strings words_in(std::string_view text);
 /// The distinct words that are worth searching for, in the case in which they were written.
 Strings keywords_in(std::string_view text);
 
-std::size_t count_characters(std::string_view text);
-
 /// With one space for each run of white space, and none at the ends.
 std::string single_spaced(std::string text);
 

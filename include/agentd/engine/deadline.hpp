@@ -2,6 +2,7 @@
 
 #include "agentd/engine/jobs.hpp"
 #include "agentd/util/duration.hpp"
+#include "agentd/platform/clock.hpp"
 
 #include <atomic>
 #include <thread>
@@ -15,7 +16,7 @@ public:
     m_outer.emplace(std::move(outer), [this] { m_stop.request_stop(); });
     if (limit) {
       m_timer = std::jthread([this, limit = *limit](const std::stop_token& ended) {
-        if (pause_for(limit, ended) && !m_stop.stop_requested()) {
+        if (platform::pause_for(limit, ended) && !m_stop.stop_requested()) {
           m_has_passed = true;
           m_stop.request_stop();
         }

@@ -33,7 +33,4 @@ private:
   platform::ThreadPool m_threads{k_most_threads};
 };
 
-/// Sleeps; false if it was stopped first.
-bool pause_for(std::chrono::milliseconds duration, const std::stop_token& stop);
-
 } // namespace agentd::engine

@@ -67,8 +67,6 @@ Request acceptable_to(const Model& model, const Request& request);
 /// A tool's schema, as that of an object.
 Json schema_of(const ToolSpec& tool);
 
-void pause_for(Millis time, const std::stop_token& stop);
-
 /// Null for what is not JSON.
 Json json_or_null(std::string_view text);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <stop_token>
 #include <string>
 
 namespace agentd::platform {
@@ -9,5 +11,8 @@ std::string timestamp();
 
 /// The same for a number of seconds ago.
 std::string timestamp_before(long seconds);
+
+/// Sleeps; false if it was stopped first.
+bool pause_for(std::chrono::milliseconds duration, const std::stop_token& stop);
 
 } // namespace agentd::platform

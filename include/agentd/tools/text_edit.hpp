@@ -4,10 +4,13 @@
 
 #include "agentd/util/text.hpp"
 
-#include <optional>
-#include <stop_token>
-
 namespace agentd::tools {
+
+/// The byte order mark that a content starts with, or "".
+std::string_view mark_of(std::string_view content);
+
+/// The ending that most of its lines have.
+std::string_view usual_ending(std::string_view content);
 
 /// With LF for CRLF, and no byte order mark.
 std::string plain_text(std::string_view content);
@@ -26,29 +29,5 @@ struct Replaced {
 
 /// Replaces every occurrence of `from`, which is not empty.
 Replaced replace_text(std::string_view content, std::string_view from, std::string_view to);
-
-struct Hunk {
-  Strings anchors; ///< Lines that come before it, such as a function's first.
-  Strings lines;   ///< Each starts with ' ', '-' or '+'.
-  bool at_end = false;
-  std::optional<std::size_t> near_line; ///< From the header of a unified diff. Models miscount, so it is only a hint.
-};
-
-struct FilePatch {
-  enum class Action { add, update, remove };
-
-  Action action = Action::update;
-  std::string path;
-  std::string moved_to;
-  std::string content; ///< Of an added file.
-  std::vector<Hunk> hunks;
-};
-
-/// Reads Codex's patch format. Throws `tool_argument_invalid`, naming the line.
-std::vector<FilePatch> parse_patch(std::string_view input);
-
-/// Lines are looked for as they are, then less the spaces at their ends, then with ASCII for typographic punctuation.
-/// Throws `patch_mismatch`.
-std::string apply_hunks(std::string_view content, const FilePatch& patch, const std::stop_token& stop = {});
 
 } // namespace agentd::tools

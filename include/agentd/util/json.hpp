@@ -15,6 +15,9 @@ const Json& member(const Json& object, std::string_view key);
 /// The member `key` if it is a string, else "".
 std::string text_member(const Json& object, std::string_view key);
 
+/// The first of these members that is a string and not empty, else "".
+std::string first_text(const Json& object, std::initializer_list<std::string_view> keys);
+
 /// A list in the form of the REST API, with all its items on one page.
 Json whole_list(Json items);
 

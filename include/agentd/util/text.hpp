@@ -15,7 +15,12 @@ constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
+std::string upper(std::string text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+/// Whether a byte of UTF-8 is not the first of its character.
+bool continues_character(char byte);
+std::size_t count_characters(std::string_view text);
 
 /// The non-empty pieces between separators.
 Strings split(std::string_view text, char separator);
@@ -37,6 +42,9 @@ std::string printable(std::string_view text);
 
 /// The same on one line.
 std::string printable_line(std::string_view text);
+
+/// Marks every line with "> ", so that a text cannot end its own quotation.
+std::string quoted_lines(std::string_view text);
 
 /// One word for `sh`.
 std::string shell_quote(std::string_view word);

@@ -1,6 +1,7 @@
 #include "agentd/store/schema.hpp"
 
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include <array>
 
@@ -92,6 +93,8 @@ std::span<const char* const> migrations() {
 }
 
 std::unique_ptr<Database> open_and_migrate(const fs::path& file, std::span<const char* const> scripts) {
+  // Counting SQLite's memory would take a lock that all threads share, at every allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   if (fs::exists(file)) {
     // A connection that can write would move the log into the file when it closes.
     Database probe(file, Access::read_only);

@@ -21,7 +21,7 @@ from bench.table import HEAD, Row, machine
 
 def find_sections() -> dict[str, ModuleType]:
     found = {name: importlib.import_module(f"{sections.__name__}.{name}") for _, name, _ in pkgutil.iter_modules(sections.__path__)}
-    return dict(sorted(found.items(), key=lambda entry: entry[1].POSITION))
+    return dict(sorted(found.items(), key=lambda entry: int(entry[1].POSITION)))
 
 
 def parse_options(known: dict[str, ModuleType]) -> argparse.Namespace:
@@ -71,8 +71,8 @@ def main() -> int:
                 failed.append(name)
                 print(f"| Section `{name}` | | | | **failed** |", flush=True)
     results = [row.met for _, row in rows if row.met is not None]
-    summary = f"{sum(results)} of {len(results)} targets met, in {time.monotonic() - started:.0f} s, on {machine()}."
-    print(f"\n{summary}")
+    verdict = f" {sum(results)} of {len(results)} targets met." if results else ""
+    print(f"\nMeasured in {time.monotonic() - started:.0f} s on {machine()}.{verdict}")
     figures = [{"section": name, **dataclasses.asdict(row)} for name, row in rows]
     options.json.parent.mkdir(parents=True, exist_ok=True)
     options.json.write_text(json.dumps({"machine": machine(), "failed": failed, "rows": figures}, indent=2) + "\n")

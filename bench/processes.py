@@ -1,5 +1,6 @@
-"""What a process costs, from /proc."""
+"""What a process costs."""
 import re
+import time
 from pathlib import Path
 
 
@@ -9,5 +10,6 @@ def memory_mb(pid: int, measure: str = "VmRSS") -> float:
 
 
 def cpu_ms(pid: int) -> float:
-    """Of the threads that it has now."""
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e6
+    """Unlike the figures in /proc, it is exact and counts threads that have ended."""
+    clock = ~pid << 3 | 2  # What clock_getcpuclockid gives, which Python lacks.
+    return time.clock_gettime(clock) * 1000

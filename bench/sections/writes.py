@@ -32,7 +32,8 @@ def peer_rate(bench: Bench, tracker: Tracker) -> float:
         writers = [stack.enter_context(session(tracker)) for _ in range(PEER_WRITERS)]
         started = time.perf_counter()
         list(pool.map(lambda writer: [writer.create_ms() for _ in range(each)], writers))
-        return PEER_WRITERS * each / (time.perf_counter() - started)
+        seconds = time.perf_counter() - started
+    return PEER_WRITERS * each / seconds
 
 
 def measure(bench: Bench) -> Iterator[Row]:

@@ -5,7 +5,7 @@
 namespace agentd::http {
 
 ReplyCache::Lookup ReplyCache::find(const std::string& target) {
-  const std::int64_t version = m_commits.version();
+  const Version version = m_commits.version();
   const std::lock_guard lock(m_mutex);
   if (std::exchange(m_version, version) != version) {
     clear();
@@ -14,10 +14,10 @@ ReplyCache::Lookup ReplyCache::find(const std::string& target) {
   return {found == m_bodies.end() ? std::nullopt : std::optional(found->second), version};
 }
 
-void ReplyCache::keep(const std::string& target, std::int64_t version, const std::string& body) {
+void ReplyCache::keep(const std::string& target, Version version, const std::string& body) {
   const std::size_t size = target.size() + body.size();
   const std::lock_guard lock(m_mutex);
-  if (version != m_version || size > k_most_bytes) {
+  if (!version || version != m_version || size > k_most_bytes) {
     return;
   }
   if (m_bytes + size > k_most_bytes) {

@@ -40,6 +40,21 @@ constexpr Millis k_grace{100};
 constexpr Millis k_grace_for_transfer{1000};
 constexpr Clock::time_point k_never = Clock::time_point::max();
 
+std::string message_text(int status, const Headers& headers, std::string_view body) {
+  constexpr std::size_t k_usual_head_bytes = 256;
+  std::string text;
+  text.reserve(k_usual_head_bytes + body.size());
+  text.append("HTTP/1.1 ").append(std::to_string(status)).append(" ");
+  text.append(beast::http::obsolete_reason(beast::http::int_to_status(status))).append("\r\n");
+  for (const auto& [name, value] : headers) {
+    text.append(name).append(": ").append(value).append("\r\n");
+  }
+  text.append("cache-control: no-store\r\nx-content-type-options: nosniff\r\n\r\n").append(body);
+  return text;
+}
+
+} // namespace
+
 /// Places for requests that may keep their connection for as long as they like.
 struct Quota {
   const char* what;
@@ -55,17 +70,6 @@ struct Quota {
 };
 
 class Connection;
-
-std::string header_block(int status, const Headers& headers) {
-  std::string text = fmt::format("HTTP/1.1 {} {}\r\n", status,
-                                 std::string(beast::http::obsolete_reason(beast::http::int_to_status(status))));
-  for (const auto& [name, value] : headers) {
-    text.append(name).append(": ").append(value).append("\r\n");
-  }
-  return text + "cache-control: no-store\r\nx-content-type-options: nosniff\r\n\r\n";
-}
-
-} // namespace
 
 struct Server::State {
   asio::io_context loop{1};
@@ -94,8 +98,6 @@ struct Server::State {
   void accept_at(Clock::time_point time);
   void stop();
 };
-
-namespace {
 
 class Connection : public Exchange, public std::enable_shared_from_this<Connection> {
 public:
@@ -139,18 +141,18 @@ public:
       watch_within(m_server.streams);
     }
     m_on_closed = std::move(on_closed);
-    send(header_block(200,
-                      {{"content-type", "text/event-stream"}, {"x-accel-buffering", "no"}, {"connection", "close"}}) +
-             ": open\n\n",
+    send(message_text(200,
+                      {{"content-type", "text/event-stream"}, {"x-accel-buffering", "no"}, {"connection", "close"}},
+                      ": open\n\n"),
          [] {});
     beat();
   }
 
   void send(std::string frames, std::function<void()> on_sent) override {
     asio::dispatch(m_server.loop,
-                   [self = shared_from_this(), frames = std::move(frames), on_sent = std::move(on_sent)] {
-                     self->m_queued += frames;
-                     self->m_on_queued_sent = on_sent;
+                   [self = shared_from_this(), frames = std::move(frames), on_sent = std::move(on_sent)]() mutable {
+                     self->m_queued = self->m_queued.empty() ? std::move(frames) : self->m_queued + frames;
+                     self->m_on_queued_sent = std::move(on_sent);
                      self->flush();
                    });
   }
@@ -340,7 +342,7 @@ private:
   std::string serialize(Response response) const {
     response.headers["content-length"] = std::to_string(response.body.size());
     response.headers["connection"] = m_keep_alive ? "keep-alive" : "close";
-    return header_block(response.status, response.headers) + (m_head_only ? "" : response.body);
+    return message_text(response.status, response.headers, m_head_only ? std::string_view() : response.body);
   }
 
   void write_response(Response response) {
@@ -435,8 +437,6 @@ private:
   bool m_keep_alive = true;
   bool m_head_only = false;
 };
-
-} // namespace
 
 void Server::State::accept() {
   acceptor.async_accept([this](ErrorCode error, tcp::socket socket) {

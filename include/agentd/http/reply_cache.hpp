@@ -13,9 +13,12 @@ class ReplyCache {
 public:
   static constexpr std::size_t k_most_bytes = 4U << 20U;
 
+  /// Without one, nothing is found or kept.
+  using Version = std::optional<std::int64_t>;
+
   struct Lookup {
     std::optional<std::string> body;
-    std::int64_t version = 0;
+    Version version;
   };
 
   explicit ReplyCache(const fs::path& store_file) : m_commits(store_file) {}
@@ -24,7 +27,7 @@ public:
   Lookup find(const std::string& target);
 
   /// On any thread. `body` must have been read from the store after the `find` that gave `version`.
-  void keep(const std::string& target, std::int64_t version, const std::string& body);
+  void keep(const std::string& target, Version version, const std::string& body);
 
 private:
   void clear();
@@ -33,7 +36,7 @@ private:
   std::mutex m_mutex;
   std::unordered_map<std::string, std::string> m_bodies;
   std::size_t m_bytes = 0;
-  std::int64_t m_version = 0;
+  Version m_version;
 };
 
 } // namespace agentd::http

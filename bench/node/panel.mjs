@@ -1,9 +1,9 @@
-#!/usr/bin/env node
-// Measures the panel in Chromium, and prints the table in docs/panel.md. Usage: scripts/bench-panel.mjs [PATTERN]
+// Measures the panel in Chromium. An argument picks cases by a pattern.
 /* global document, MutationObserver, requestAnimationFrame, WheelEvent */
 import { execFileSync } from 'node:child_process';
 
-import { create, setUp, shows } from '../tests/e2e/support/browser.mjs';
+import { create, setUp, shows } from '../../tests/e2e/support/browser.mjs';
+import { row } from './row.mjs';
 
 const samples = 40;
 const frames = 120;
@@ -12,7 +12,7 @@ const diffLines = 10_000;
 const logBytes = 100e6;
 const manySpans = 50_000;
 
-const row = (name, value) => console.log(`| ${name} | ${value} |`);
+const timeRow = (work, { time, ...beside }) => row(work, time, 'ms', beside);
 
 /** Adds the processor time of the page's main thread for each of `count` steps, which depends less on other load. */
 async function withProcessorTime(page, count, measure) {
@@ -21,13 +21,13 @@ async function withProcessorTime(page, count, measure) {
   const used = async () => (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration').value;
   const before = await used();
   const result = await measure();
-  return `${result} | ${((((await used()) - before) * 1000) / count).toFixed(0)} ms`;
+  return { ...result, 'processor time': (((await used()) - before) * 1000) / count };
 }
 
 function spread(times) {
   const sorted = times.toSorted((left, right) => left - right);
-  const at = (share) => sorted[Math.ceil(share * sorted.length) - 1].toFixed(0);
-  return `${at(0.5)} ms; 95th percentile ${at(0.95)} ms`;
+  const at = (share) => sorted[Math.ceil(share * sorted.length) - 1];
+  return { time: at(0.5), p95: at(0.95) };
 }
 
 /** From following a link, in a page that is already open, until `selector` holds `text`. */
@@ -39,7 +39,7 @@ function timeToShow(page, address, selector, text) {
       if (performance.now() - start > 60_000) throw new Error(`"${what}" did not appear`);
       await new Promise(requestAnimationFrame);
     }
-    return `${(performance.now() - start).toFixed(0)} ms`;
+    return { time: performance.now() - start };
   };
   return withProcessorTime(page, 1, () => page.evaluate(follow, [address, selector, text]));
 }
@@ -101,22 +101,22 @@ const cases = {
       await document.fonts.ready;
       return ['navigation', 'resource'].flatMap((kind) => performance.getEntriesByType(kind)).reduce((sum, entry) => sum + entry.transferSize, 0);
     });
-    row('First load of a run, with its font and data', `${(bytes / 1000).toFixed(0)} kB |`);
+    row('First load of a run, with its font and data', bytes / 1000, 'kB');
   },
 
   async change({ project, open }) {
     const id = await create(project, attachedRun(50));
-    row('A change on screen, 50 tasks', await changeToScreen(await open(`#/runs/${id}`), project, id));
+    timeRow('A change on screen, 50 tasks', await changeToScreen(await open(`#/runs/${id}`), project, id));
   },
 
   async tasks({ project, open }) {
     const id = await create(project, attachedRun(manyTasks));
     const page = await open('#/inbox');
-    row('5,000 tasks: open the board', await timeToShow(page, `#/runs/${id}`, '.board', 'Task number 0'));
-    row('5,000 tasks: a change on screen', await changeToScreen(page, project, id));
-    row('5,000 tasks: a frame while scrolling the board', await frameTimes(page, '[data-column=pending] .virtual-list', 120));
-    row('5,000 tasks: open the graph', await timeToShow(page, `#/runs/${id}/graph`, '.graph', 'Task number'));
-    row('5,000 tasks: a frame while zooming the graph', await frameTimes(page, '.graph-frame'));
+    timeRow('5,000 tasks: open the board', await timeToShow(page, `#/runs/${id}`, '.board', 'Task number 0'));
+    timeRow('5,000 tasks: a change on screen', await changeToScreen(page, project, id));
+    timeRow('5,000 tasks: a frame while scrolling the board', await frameTimes(page, '[data-column=pending] .virtual-list', 120));
+    timeRow('5,000 tasks: open the graph', await timeToShow(page, `#/runs/${id}/graph`, '.graph', 'Task number'));
+    timeRow('5,000 tasks: a frame while zooming the graph', await frameTimes(page, '.graph-frame'));
   },
 
   async diff({ project, open }) {
@@ -127,11 +127,11 @@ const cases = {
     project.commit('Add the code');
     const { id } = project.run({ task: 'A long diff', tasks: [{ id: 'edit', command: "sed -i 's/sum(/sumExactly(/' src/*", allowed_paths: ['src'] }] }).json;
     const page = await open('#/inbox');
-    row('10,000-line diff: open it', await timeToShow(page, `#/runs/${id}/changes`, '.diff', 'total0'));
-    row('10,000-line diff: a frame while scrolling', await frameTimes(page, '.diff .virtual-list', 120));
+    timeRow('10,000-line diff: open it', await timeToShow(page, `#/runs/${id}/changes`, '.diff', 'total0'));
+    timeRow('10,000-line diff: a frame while scrolling', await frameTimes(page, '.diff .virtual-list', 120));
     await page.keyboard.press('s');
     await page.waitForSelector('.diff-pair');
-    row('10,000-line diff: the same, side by side', await frameTimes(page, '.diff .virtual-list', 120));
+    timeRow('10,000-line diff: the same, side by side', await frameTimes(page, '.diff .virtual-list', 120));
   },
 
   async trace({ project, open, serve }) {
@@ -142,22 +142,21 @@ const cases = {
     execFileSync('sqlite3', [project.path('.codex-multi-agent/agentd.db'), copy]);
     serve();
     const page = await open('#/inbox');
-    row('50,000 spans: open the trace', await timeToShow(page, `#/runs/${id}/trace`, '.waterfall', 'Query number'));
-    row('50,000 spans: a frame while scrolling', await frameTimes(page, '.waterfall .virtual-list', 120));
-    row('50,000 spans: filter them', await timeToShow(page, `#/runs/${id}/trace?kind=gate`, '.waterfall', 'final_delivery'));
+    timeRow('50,000 spans: open the trace', await timeToShow(page, `#/runs/${id}/trace`, '.waterfall', 'Query number'));
+    timeRow('50,000 spans: a frame while scrolling', await frameTimes(page, '.waterfall .virtual-list', 120));
+    timeRow('50,000 spans: filter them', await timeToShow(page, `#/runs/${id}/trace?kind=gate`, '.waterfall', 'final_delivery'));
   },
 
   async log({ project, open }) {
     const command = `yes 'PASS src/reports/export.test.ts: quotes a field that holds a comma (12 ms)' | head -c ${logBytes}; echo; echo The end | tr a-z A-Z`;
     const { id } = project.run({ task: 'A long log', tasks: [{ id: 'log', command, allowed_paths: ['none'] }] }).json;
     const page = await open('#/inbox');
-    row('100 MB log: open it at its end', await timeToShow(page, `#/runs/${id}/tasks/log`, '.log', 'THE END'));
+    timeRow('100 MB log: open it at its end', await timeToShow(page, `#/runs/${id}/tasks/log`, '.log', 'THE END'));
     await shows(page, '.log-pages', 'of 100 MB');
-    row('100 MB log: a frame while scrolling', await frameTimes(page, '.log', -120));
+    timeRow('100 MB log: a frame while scrolling', await frameTimes(page, '.log', -120));
   },
 };
 
-console.log('| Measure | Result | Processor time in the page |\n|---|---|---|');
 for (const [name, measure] of Object.entries(cases)) {
   if (!new RegExp(process.argv[2] ?? '').test(name)) continue;
   const cleanUps = [];

@@ -1,22 +1,20 @@
-#!/usr/bin/env node
-// Measures conversations that stream from a scripted provider, and prints the tables in docs/chat.md.
-// Usage: scripts/bench-chat.mjs [CONVERSATIONS]
+// Measures conversations that stream from a scripted provider. Its argument is how many run at once.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Project, until } from '../tests/e2e/support/project.mjs';
-import { startProvider } from '../tests/e2e/support/provider.mjs';
-import { daemonPid } from '../tests/e2e/support/supervision.mjs';
+import { Project, until } from '../../tests/e2e/support/project.mjs';
+import { startProvider } from '../../tests/e2e/support/provider.mjs';
+import { daemonPid } from '../../tests/e2e/support/supervision.mjs';
+import { row } from './row.mjs';
 
-const many = Number(process.argv[2] ?? 100);
+const many = Number(process.argv[2]);
 const tokens = 500;
 const tokenInterval = 20;
-const shares = [0.5, 0.95, 0.99];
+const shares = { median: 0.5, p99: 0.99 };
 
-const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
 const cleanUps = [];
 const scope = { after: (cleanUp) => cleanUps.push(cleanUp) };
 
@@ -84,7 +82,7 @@ async function throughAgentd(project) {
 async function percentiles(size, converse) {
   round = { size, started: 0, written: 0 };
   const ages = (await Promise.all(Array.from({ length: size }, converse))).flat().sort((left, right) => left - right);
-  return shares.map((share) => ages[Math.ceil(share * ages.length) - 1]);
+  return Object.fromEntries(Object.entries(shares).map(([name, share]) => [name, ages[Math.ceil(share * ages.length) - 1]]));
 }
 
 function peakMegabytes(project) {
@@ -103,21 +101,15 @@ try {
   // Extracting memories would ask the provider too.
   project.configure({ providers: { mock: provider.settings }, agents: { builtin: { remember_every: 0 } } });
   project.connect();
-  const costs = [];
-  row('Conversations', 'Time to a token (ms)', 'Median', '95th percentile', '99th percentile');
-  console.log('|---:|---|---:|---:|---:|');
   for (const size of [1, many]) {
     const without = await percentiles(size, () => direct(provider));
     const before = processorMilliseconds(project);
     const through = await percentiles(size, () => throughAgentd(project));
-    const added = through.map((time, at) => time - without[at]);
-    for (const [name, times] of [['Without agentd', without], ['Through agentd', through], ['Added', added]]) {
-      row(size, name, ...times.map((time) => time.toFixed(2)));
-    }
-    costs.push([size, peakMegabytes(project).toFixed(1), ((processorMilliseconds(project) - before) / size / tokens).toFixed(2)]);
+    const work = size === 1 ? 'One conversation' : `${size} conversations`;
+    for (const name of Object.keys(shares)) row(`${work}: a token's way, ${name}`, through[name], 'ms', { 'without agentd': without[name] });
+    row(`${work}: the daemon's processor time for a token`, (processorMilliseconds(project) - before) / size / tokens, 'ms');
+    row(`${work}: the daemon's peak memory`, peakMegabytes(project), 'MB');
   }
-  console.log('\n| Conversations | Daemon: peak resident (MB) | Daemon: processor time for each token (ms) |\n|---:|---:|---:|');
-  for (const cost of costs) row(...cost);
 } finally {
   for (const cleanUp of cleanUps.reverse()) cleanUp();
 }

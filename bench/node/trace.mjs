@@ -1,20 +1,18 @@
-#!/usr/bin/env node
-// Measures the export of a long trace, and prints the table in docs/traces.md. One task really runs; its events, records
-// and files are then copied until the run has enough events.
-// Usage: scripts/bench-trace.mjs [EVENTS]
+// Measures the export of a long trace. One task really runs; its events, records and files are then copied until the run
+// has as many events as the argument asks for.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { calling, chatProject } from '../tests/e2e/support/builtin.mjs';
-import { exits, worker } from '../tests/e2e/support/runs.mjs';
-import { card, daemonPid } from '../tests/e2e/support/supervision.mjs';
+import { calling, chatProject } from '../../tests/e2e/support/builtin.mjs';
+import { exits, worker } from '../../tests/e2e/support/runs.mjs';
+import { card, daemonPid } from '../../tests/e2e/support/supervision.mjs';
+import { row } from './row.mjs';
 
-const wanted = Number(process.argv[2] ?? 100_000);
+const wanted = Number(process.argv[2]);
 const repeats = 5;
 const rounds = 40;
 
-const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
 const cleanUps = [];
 const scope = { after: (cleanUp) => cleanUps.push(cleanUp) };
 
@@ -33,8 +31,8 @@ function script({ index }) {
 }
 
 const mixes = {
-  'Built-in agents': card('first', 'builtin', { verify: ['true'] }),
-  Commands: worker('first', undefined, { verify: ['true'] }),
+  'built-in agents': card('first', 'builtin', { verify: ['true'] }),
+  commands: worker('first', undefined, { verify: ['true'] }),
 };
 
 function multiply(project) {
@@ -71,8 +69,6 @@ function measure(project, folder, events) {
 }
 
 try {
-  row('Tasks done by', 'Tasks', 'Events', 'Bundle (MB)', 'Median time (s)', 'Daemon: processor time (s)', 'Daemon: peak resident (MB)');
-  console.log('|---|---:|---:|---:|---:|---:|---:|');
   for (const [name, task] of Object.entries(mixes)) {
     const { project, runWith } = await chatProject(scope, { script, agent: { max_steps: 2 * rounds }, files: { 'first/items.js': source } });
     for (const service of ['GITHUB', 'NPM', 'SLACK', 'SENTRY']) project.env[`${service}_TOKEN`] = `${service}-${crypto.randomUUID()}`;
@@ -82,7 +78,9 @@ try {
     const results = Array.from({ length: repeats }, () => measure(project, path.join(project.base, 'bundle'), events));
     const sorted = (field) => results.map((result) => result[field]).sort((left, right) => left - right);
     const median = (field) => sorted(field)[Math.floor(repeats / 2)];
-    row(name, tasks, events, (median('bytes') / 1e6).toFixed(0), median('seconds').toFixed(2), median('processor').toFixed(2), sorted('peak').at(-1).toFixed(1));
+    const size = `${events.toLocaleString('en')} events of ${tasks.toLocaleString('en')} ${name} (${(median('bytes') / 1e6).toFixed(0)} MB)`;
+    row(`Export ${size}`, median('seconds'), 's', { "the daemon's processor time": median('processor') });
+    row("The daemon's peak memory in that export", sorted('peak').at(-1), 'MB');
   }
 } finally {
   for (const cleanUp of cleanUps.reverse()) cleanUp();

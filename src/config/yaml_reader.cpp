@@ -273,7 +273,7 @@ private:
       return parent.after_wanted_key;
     }
     const std::string& step = m_path[m_open.size() - 1];
-    parent.after_wanted_key = parent.is_map ? text != nullptr && *text == step : std::to_string(index) == step;
+    parent.after_wanted_key = step == (!parent.is_map ? std::to_string(index) : text != nullptr ? *text : "");
     m_line = parent.after_wanted_key ? mark().line + 1 : m_line;
     return parent.after_wanted_key;
   }

@@ -49,7 +49,9 @@ public:
       for (const Position position : decisions.launch) {
         launch(position);
       }
-      m_verifying = m_verifying || decisions.verify;
+      if (decisions.verify) {
+        m_checks_end_at = m_now + start_checks();
+      }
       if (!decisions.try_on_base.empty()) {
         state.run.base_checks.push_back({decisions.try_on_base, base_status, "exited with 1"});
         state.run.trying_base = false;
@@ -62,12 +64,13 @@ public:
       again = decisions.update_branch || decisions.ask || !decisions.try_on_base.empty();
       state.run.branch_updating = false;
     }
+    on_scheduled();
   }
 
   void tick() {
     schedule();
     ++m_now;
-    if (std::exchange(m_verifying, false)) {
+    if (m_checks_end_at == m_now) {
       finish_checks();
     }
     for (const auto& [position, job] : std::map(m_jobs)) {
@@ -110,7 +113,10 @@ public:
   RunState state;
   CheckStatus base_status = CheckStatus::passed;
   std::map<std::string, Strings> feedback; ///< What each attempt of a task was told.
+  std::function<void()> on_scheduled = [] {};
   std::function<void(const Task&)> on_launch = [](const Task&) {};
+  std::function<void(const Task&, AttemptStatus)> on_finish = [](const Task&, AttemptStatus) {};
+  std::function<int()> start_checks = [] { return 1; }; ///< Returns the ticks that they take.
   std::function<bool()> checks_pass = [] { return true; };
 
 private:
@@ -138,7 +144,9 @@ private:
   }
 
   void finish(Position position, const Play& play) {
-    if (finish_attempt(state, position, play.outcome) != AttemptStatus::completed) {
+    const AttemptStatus status = finish_attempt(state, position, play.outcome);
+    on_finish(state.tasks[position], status);
+    if (status != AttemptStatus::completed) {
       return;
     }
     if (state.tasks[position].role == Role::worker) {
@@ -166,7 +174,7 @@ private:
   int m_now = 0;
   int m_merges = 0;
   int m_questions = 0;
-  bool m_verifying = false;
+  int m_checks_end_at = 0;
 };
 
 /// A review that leaves one P1 finding open.

@@ -64,6 +64,20 @@ run_suite() {
   run_node_tests "$1" "$(nproc)" tests/e2e/*.test.mjs
 }
 
+# run_sanitized_suite PRESET: a report fails it, also one from a process whose end no test looks at.
+run_sanitized_suite() {
+  local log=build/$1/sanitizer.log
+  build "$1"
+  run_node_tests "$1" 1 tests/sanitizers/planted-faults.test.mjs
+  : >"$log"
+  chmod a+w "$log" # Some tests run agentd as another user.
+  run_suite "$1"
+  if [[ -s $log ]]; then
+    echo "The sanitizers reported, in $log:" && head -n 200 "$log"
+    failed=$((failed + 1))
+  fi
+}
+
 report_total() {
   echo "$passed passed, $failed failed, $skipped skipped"
   ((failed == 0))

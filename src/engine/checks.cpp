@@ -1,8 +1,8 @@
 #include "agentd/engine/checks.hpp"
 
 #include "agentd/engine/jobs.hpp"
-#include "agentd/util/crypto.hpp"
 #include "agentd/platform/clock.hpp"
+#include "agentd/util/crypto.hpp"
 
 #include <algorithm>
 

@@ -10,9 +10,9 @@
 #include "agentd/engine/outage.hpp"
 #include "agentd/engine/run_endings.hpp"
 #include "agentd/engine/run_jobs.hpp"
+#include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
 #include "agentd/util/log.hpp"
-#include "agentd/platform/clock.hpp"
 
 #include <future>
 

@@ -5,12 +5,12 @@
 #include "agentd/engine/keys.hpp"
 #include "agentd/engine/research_plan.hpp"
 #include "agentd/engine/run_site.hpp"
+#include "agentd/platform/clock.hpp"
 #include "agentd/platform/reservation.hpp"
 #include "agentd/store/research.hpp"
 #include "agentd/tools/canned_search.hpp"
 #include "agentd/tools/search_sources.hpp"
 #include "agentd/util/crypto.hpp"
-#include "agentd/platform/clock.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -7,8 +7,8 @@
 #include "agentd/engine/task_tokens.hpp"
 #include "agentd/mcp/daemon_finder.hpp"
 #include "agentd/mcp/protocol.hpp"
-#include "agentd/runtimes/runtime.hpp"
 #include "agentd/platform/clock.hpp"
+#include "agentd/runtimes/runtime.hpp"
 
 #include <cstdio>
 #include <future>

@@ -1,8 +1,8 @@
 #include "agentd/mcp/daemon_finder.hpp"
 
 #include "agentd/engine/jobs.hpp"
-#include "agentd/util/crypto.hpp"
 #include "agentd/platform/clock.hpp"
+#include "agentd/util/crypto.hpp"
 
 namespace agentd::mcp {
 namespace {

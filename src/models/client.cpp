@@ -3,10 +3,10 @@
 #include "agentd/models/dialect.hpp"
 #include "agentd/models/outages.hpp"
 #include "agentd/models/script.hpp"
+#include "agentd/platform/clock.hpp"
 #include "agentd/platform/retry.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/event_stream.hpp"
-#include "agentd/platform/clock.hpp"
 
 #include <condition_variable>
 #include <random>

@@ -4,8 +4,8 @@
 #include "agentd/core/card.hpp"
 #include "agentd/core/history.hpp"
 #include "agentd/models/dialect.hpp"
-#include "agentd/util/crypto.hpp"
 #include "agentd/platform/clock.hpp"
+#include "agentd/util/crypto.hpp"
 
 #include <algorithm>
 #include <ranges>

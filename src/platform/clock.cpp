@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <condition_variable>
-#include <mutex>
 #include <ctime>
+#include <mutex>
 
 namespace agentd::platform {
 

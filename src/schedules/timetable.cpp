@@ -1,11 +1,11 @@
 #include "agentd/schedules/timetable.hpp"
 
 #include "agentd/core/timing.hpp"
+#include "agentd/platform/clock.hpp"
 #include "agentd/platform/time_zone.hpp"
 #include "agentd/schedules/firing.hpp"
 #include "agentd/store/schedules.hpp"
 #include "agentd/util/log.hpp"
-#include "agentd/platform/clock.hpp"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 #include "agentd/setup/install.hpp"
 
 #include "agentd/setup/clients.hpp"
+#include "agentd/setup/receipts.hpp"
 #include "agentd/setup/user_file.hpp"
 #include "agentd/util/crypto.hpp"
-#include "agentd/setup/receipts.hpp"
 
 #include <algorithm>
 #include <functional>

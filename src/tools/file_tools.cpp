@@ -1,6 +1,6 @@
 #include "agentd/tools/bench_files.hpp"
-#include "agentd/tools/text_edit.hpp"
 #include "agentd/tools/patch.hpp"
+#include "agentd/tools/text_edit.hpp"
 
 #include <climits>
 

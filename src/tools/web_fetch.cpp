@@ -92,9 +92,7 @@ std::string complaint(const Page& page, const std::stop_token& stop) {
 
 /// The text after so many characters.
 std::string_view after(std::string_view text, int characters) {
-  const auto starts_next = [&](char byte) {
-    return !continues_character(byte) && characters-- == 0;
-  };
+  const auto starts_next = [&](char byte) { return !continues_character(byte) && characters-- == 0; };
   return {std::find_if(text.begin(), text.end(), starts_next), text.end()};
 }
 

@@ -2,12 +2,12 @@
 
 #include "agentd/core/spending.hpp"
 #include "agentd/engine/jobs.hpp"
+#include "agentd/platform/clock.hpp"
 #include "agentd/platform/retry.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
 #include "agentd/util/secrets.hpp"
 #include "agentd/util/version.hpp"
-#include "agentd/platform/clock.hpp"
 
 #include <charconv>
 

@@ -1,9 +1,9 @@
 #include "agentd/platform/addresses.hpp"
 #include "agentd/platform/rooted_folder.hpp"
 #include "agentd/tools/html_text.hpp"
+#include "agentd/tools/patch.hpp"
 #include "agentd/tools/text_edit.hpp"
 #include "agentd/tools/web_address.hpp"
-#include "agentd/tools/patch.hpp"
 #include "catch.hpp"
 
 #include <random>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "agentd/engine/jobs.hpp"
-#include "agentd/util/duration.hpp"
 #include "agentd/platform/clock.hpp"
+#include "agentd/util/duration.hpp"
 
 #include <atomic>
 #include <thread>

@@ -25,7 +25,7 @@ install(FILES web/public/icon-512.png DESTINATION ${share}/icons/hicolor/512x512
 # A build of only the target agentd, as by scripts/start, can be installed too.
 install(FILES ${vsix} DESTINATION ${share}/agentd OPTIONAL)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs evals examples skills templates DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(CPACK_PACKAGE_VENDOR "The agentd authors")
 set(CPACK_PACKAGE_CONTACT "The agentd authors <agentd@localhost.invalid>")

@@ -57,7 +57,7 @@ std::string describe_restore(const Invocation& invocation, const Json& summary) 
       fmt::format("{} {} from {} UTC.{}\n", is_done ? "Restored" : "The backup is sound. It has", contents_of(summary),
                   to_the_minute(summary["created_at"]), is_done ? "" : " Nothing was changed.");
   for (const auto& [key, verb] :
-       {std::pair("paused_runs", "resume RUN"), {"paused_schedules", "schedule resume NAME"}}) {
+       {std::pair("paused_runs", "resume RUN"), {"paused_schedules", "schedules resume NAME"}}) {
     if (is_done && !summary[key].empty()) {
       text += fmt::format("Paused: {}. Go on with {}\n", join_some(summary[key], 20),
                           command_hint(invocation.folder, verb));

@@ -133,7 +133,7 @@ int run_command_line(int argc, char** argv) {
     invocation.json = contains({argv + 1, argv + argc}, "--json");
     const auto verbs = app.get_subcommands();
     const Strings extras = app.remaining();
-    const std::string message = verbs.empty() && !extras.empty() && !extras.front().starts_with('-')
+    const std::string message = !extras.empty() && !extras.front().starts_with('-')
                                     ? unknown_name("command", unshielded(extras.front()), names)
                                     : fmt::format("{}; see `agentd {}--help`", error.what(),
                                                   verbs.empty() ? "" : verbs.front()->get_name() + " ");

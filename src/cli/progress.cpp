@@ -4,9 +4,9 @@
 #include "agentd/cli/terminal.hpp"
 #include "agentd/core/json.hpp"
 #include "agentd/engine/jobs.hpp"
+#include "agentd/platform/clock.hpp"
 #include "agentd/platform/system.hpp"
 #include "agentd/util/json.hpp"
-#include "agentd/platform/clock.hpp"
 
 namespace agentd::cli {
 namespace {

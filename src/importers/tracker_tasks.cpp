@@ -219,6 +219,10 @@ private:
         on_subtasks[*parent].insert(at);
       }
       for (int depth = 0; parent && depth < k_max_nesting && m_tasks[at].status != TaskStatus::completed; ++depth) {
+        if (const ImportedTask& whole = m_tasks[*parent];
+            whole.status == TaskStatus::blocked || whole.status == TaskStatus::cancelled) {
+          m_tasks[at].hold(fmt::format("part of {}, which is {}", whole.card.id, name_of(whole.status)));
+        }
         for (const std::size_t other : m_edges[*parent]) {
           count_edge();
           if (m_tasks[other].status != TaskStatus::completed && other != at) {

@@ -35,7 +35,10 @@ std::optional<Format> format_of_file(const fs::path& file) {
   if (lower(file.extension().string()) == ".jsonl") {
     return Format::beads;
   }
-  return text.find("\"tasks\"") != std::string::npos ? std::optional(Format::task_master) : std::nullopt;
+  if (file.filename() == "tasks.json" || text.find("\"tasks\"") != std::string::npos) {
+    return Format::task_master;
+  }
+  return std::nullopt;
 }
 
 std::vector<Source> trackers_in(const fs::path& folder) {
@@ -158,7 +161,8 @@ std::string text_of(const Json& value, std::string_view separator) {
 Strings ids_in(const Json& value) {
   Strings ids;
   for (const Json& item : value) {
-    std::ranges::copy(texts_in(split(text_of(item), ',')), std::back_inserter(ids));
+    // A null stands where an id was lost, so the task does wait for something.
+    std::ranges::copy(texts_in(split(item.is_null() ? "null" : text_of(item), ',')), std::back_inserter(ids));
   }
   return ids;
 }

@@ -85,6 +85,10 @@ test('a backup made during work is restored in a clone elsewhere, where its runs
   exits(0, clone.agentd(['land', 'r1']));
   assert.equal(clone.read('a/new.txt'), 'a\n');
   assert.deepEqual([project.root, project.home].filter(fs.existsSync), [], 'nothing goes back to the old paths');
+
+  const [, advice] = clone.agentd(['restore', file, '--replace']).stdout.match(/^Paused: nightly\. Go on with `?agentd (.*) NAME/m);
+  exits(0, clone.agentd([...advice.split(' '), 'nightly']));
+  assert.equal((await clone.api('GET', '/schedules/nightly')).body.enabled, true);
 });
 
 test('conversations, attachments, artefacts and a checkout run come back, with all that was acknowledged before the backup', async (t) => {

@@ -89,3 +89,15 @@ test("control characters in users' and agents' text never reach the terminal", a
   }
   assert.equal(project.agentd(['status', '--json']).json.title, hostile);
 });
+
+test('a mistyped verb gets a suggestion, also when another verb follows it', (t) => {
+  const project = new Project(t);
+  for (const [args, message] of [
+    [['schedule'], /did you mean "schedules"/], [['schedule', 'resume', 'nightly'], /did you mean "schedules"/],
+    [['status', 'r1', 'r2'], /not expected: r2; see `agentd status --help`/],
+  ]) {
+    const { status, stderr } = project.agentd(args);
+    assert.equal(status, 2);
+    assert.match(stderr, message);
+  }
+});

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
+import { reviewer } from './support/change-reviews.mjs';
 import { askingWorker, cart, discountRun, loadModules, packExtension, requireForWeb, rounding } from './support/extension.mjs';
 import { binary, Project, until } from './support/project.mjs';
 import { exits } from './support/runs.mjs';
@@ -89,6 +90,18 @@ test('a finding is in a copy until its run lands, then follows its line in the c
   await until(() => findings().length === 1, 'the finding to go');
 });
 
+test('the findings of a review of the checkout stay in its files while they are edited', async (t) => {
+  const { project, repository, daemon } = await opened(t);
+  project.configure({ default_agent: 'picky', agents: { picky: reviewer([rounding]) } });
+  project.git('switch', '--quiet', '--create', 'topic');
+  project.write({ 'src/cart.js': `${project.read('src/cart.js')}\nexport const rate = 0.9;\n` });
+  exits(0, project.agentd(['review', '--focus', 'all']));
+  project.write({ 'src/cart.js': `// One\n${project.read('src/cart.js')}` });
+  await daemon.start();
+  const { place } = await until(() => repository.findings.get('r1')?.[0], 'the finding');
+  assert.deepEqual(place, { file: project.path('src/cart.js'), line: 6, copy: false });
+});
+
 test('a line is followed past insertions and removals', () => {
   const places = [0, 1, 2, 3, 4, 5].map((line) => followLine('a\nb\nc\nd\n', 'b\nx\ny\nd', line));
   assert.deepEqual(places, [0, undefined, 1, undefined, 4, undefined]);
@@ -124,6 +137,12 @@ test('a request is approved from a line of text only if that says it all', async
   for (const other of [{ kind: 'plan' }, { kind: 'question' }, { code: 'not_accepted' }, { choices: ['a', 'b'] }, { scope: manyPaths }]) {
     assert.ok(!isYesOrNo({ ...scope, ...other }), JSON.stringify(other));
   }
+
+  project.write({ '../issues.jsonl': '{"id": "a", "title": "A"}' });
+  exits(0, project.agentd(['import', '../issues.jsonl']));
+  const [unscoped] = (await project.api('GET', '/runs/r2/approvals')).body.items;
+  assert.ok(!isYesOrNo(unscoped));
+  assert.doesNotMatch(describeRequest(unscoped), /Approving/);
 });
 
 test('agentd is found by an absolute path only', async (t) => {

@@ -110,6 +110,21 @@ test('importing again adds only new tasks, and says what differs', (t) => {
   assert.match(again.warnings.join('\n'), /status of 1 \(now pending\)\n.*text of 1\nno longer in the tracker.*: 2\n.*added 1 new task/);
 });
 
+test('the subtasks of a shelved task, and a task with a null dependency, are not assigned with the rest', (t) => {
+  const subtasks = [task(1), task(2, { status: 'done' })];
+  const project = new Project(t, { files: { [tasksFile]: tagged(
+    task(1, { status: 'cancelled', subtasks }), task(2, { status: 'deferred', subtasks }), task(3, { subtasks }), task(4, { dependencies: [null] }),
+  ) } });
+  const run = imported(project, '.');
+  assert.deepEqual(['1.1', '2.1', '4'].map((id) => taskOf(run, id).reason),
+    ['part of 1, which is cancelled', 'part of 2, which is blocked', 'depends on "null", which is missing']);
+  assert.deepEqual(['1.2', '2.2'].map((id) => taskOf(run, id).status), ['completed', 'completed']);
+  const assigned = (...args) => exits(0, project.agentd(['assign', ...args, '--path', 'src/**', '--json'])).assigned;
+  assert.deepEqual(assigned('--all'), ['3', '3.1']);
+  assert.deepEqual(assigned('2.1'), ['2.1']);
+  assert.equal(taskOf(project.agentd(['status', '--json']).json, '2.1').status, 'pending');
+});
+
 test('Beads: links, hierarchy, and a clear outcome for each kind of damage', async (t) => {
   const bead = (id, more) => ({ id, title: id, status: 'open', ...more });
   const project = new Project(t);
@@ -162,12 +177,13 @@ test('a long chain is imported and assigned, and unusable files are refused', as
   const chain = (length) => tagged(...Array.from({ length }, (_, at) => task(at + 1, { dependencies: at ? [at] : [] })));
   for (const [content, message] of [
     [chain(20_001), /at most 20000 tasks/], ['{"tasks": [\n{"id": 1,', /tasks\.json: invalid JSON.*line 2/], ['{"tasks": []}', /no task that can be imported/],
-    [Buffer.from('{"tasks": [{"id": 1, "title": "é"}]}', 'latin1'), /save it as UTF-8/], ['{"name": "other"}', /Nor is it a tasks\.json/],
+    [Buffer.from('{"tasks": [{"id": 1, "title": "é"}]}', 'latin1'), /save it as UTF-8/], ['', /tasks\.json: invalid JSON/],
   ]) {
     project.write({ '../tasks.json': content });
     refused(project, ['import', '../tasks.json'], 2, message);
   }
-  project.write({ '../tasks.json': chain(2000) });
+  project.write({ '../tasks.json': chain(2000), '../package.json': '{"name": "other"}' });
+  refused(project, ['import', '../package.json'], 2, /Nor is it a tasks\.json/);
   assert.equal((await project.api('POST', '/imports', { path: '../tasks.json' })).body.counts.pending, 2000);
   assert.equal(exits(0, project.agentd(['assign', '--all', '--path', 'src/**', '--json'])).assigned.length, 2000);
   assert.deepEqual((await project.api('GET', '/approvals')).body.items, []);

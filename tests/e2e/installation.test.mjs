@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { allPages, linksIn } from './support/pages.mjs';
 import { binary, Project, until } from './support/project.mjs';
 
 // What is typed before Tab, and the line that it becomes.
@@ -48,6 +49,11 @@ test('an installed agentd', { skip }, async (t) => {
     }
     assert.deepEqual(offered('memory', ''), ['list', 'add', 'show', 'search', 'edit', 'accept', 'discard']);
     assert.deepEqual(offered('studios', ''), ['list', 'show', 'export', 'add', 'edit', 'remove']);
+  });
+
+  await t.test('has the manual, with every file that it links to', () => {
+    const linked = Object.entries(allPages()).flatMap(([name, text]) => linksIn(name, text).map(({ file }) => file));
+    assert.deepEqual(linked.filter((file) => !fs.existsSync(path.join(share, 'doc/agentd', file))), []);
   });
 
   const shells = {

@@ -79,6 +79,13 @@ test('every verb has a row in docs/cli.md', (t) => {
   assert.deepEqual(leftOutOf(page.replace(/^\| `(retry|diff-runs) .*\n/gm, '')).sort(), ['diff-runs', 'retry']);
 });
 
+test('every command that the manual names is a verb', (t) => {
+  const verbs = captures(new Project(t).agentd(['--help']).stdout, /^ {2}([a-z][a-z-]*) /gm);
+  const unknownIn = (text) => captures(text, /`agentd ([a-z][a-z-]*)/g).filter((verb) => !verbs.includes(verb));
+  assert.deepEqual(unknownIn(Object.values(allPages()).join('\n')), []);
+  assert.deepEqual(unknownIn('`agentd schedules list`, `agentd schedule list`'), ['schedule']);
+});
+
 test('every client that can be installed has a page', (t) => {
   const clients = new Project(t).agentd(['install', '--help']).stdout.match(/One of (.*)/)[1].split(', ');
   const pages = Object.entries(allPages()).filter(([name, text]) => name.startsWith('docs/clients/') && text.includes('## What is tested'));

@@ -54,7 +54,8 @@ async function askForFile(client: Client, run: Run, { file, tree }: Finding) {
 /** A run's open findings. Those whose lines are in the checkout are placed there, and the rest in copies. */
 export async function openFindings(client: Client, run: Run, checkout: string) {
   const all = await client.all<Finding>(path`/runs/${run.id}/findings`);
-  const isInCheckout = run.workspace === 'checkout' || run.landing !== null;
+  // A review is mostly of the branch at hand, and mending one finding must not send the others to a copy.
+  const isInCheckout = run.workspace === 'checkout' || run.landing !== null || run.settings.mode === 'verify';
   const files = new Map<string, Awaited<ReturnType<typeof askForFile>>>();
   const placed: PlacedFinding[] = [];
   for (const finding of all.filter(({ status }) => status === 'open')) {

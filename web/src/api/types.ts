@@ -123,6 +123,8 @@ export interface Run {
   /** `priced` and `unpriced` count the agents' attempts, by whether their cost is known. */
   spent: Usage & { known_cost_usd: number; priced: number; unpriced: number; time_ms: number };
   settings: {
+    /** `verify` for a review of an existing change. */
+    mode: string;
     verify: string[];
     agent: string;
     max_parallel: number;

@@ -228,6 +228,7 @@ std::vector<Operation> evidence_operations() {
        .route = "GET /runs/{run}/findings",
        .parameters = with_paging({run_parameter()}),
        .reply = "Finding[]",
+       .cached = true,
        .handler = list_findings},
       {.name = "add_finding",
        .summary = "Raise a finding. An open P0 or P1 holds delivery.",

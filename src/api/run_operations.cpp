@@ -123,6 +123,7 @@ std::vector<Operation> run_operations() {
             {"scheduled", Type::boolean, "Only those that a schedule fired, or only the others."},
             {"eval", Type::text, "Those of this evaluation, of any kind. Otherwise such runs are left out."}}),
        .reply = "Run[]",
+       .cached = true,
        .handler = list_runs},
       {.name = "get_run",
        .summary = "One run, with its gates and counts.",

@@ -25,12 +25,6 @@ void require_local(const Request& request) {
   }
 }
 
-/// Their replies must follow from the target and the store alone: not from the caller, the clock, git or a file.
-bool reads_only_the_store(const api::Operation& operation) {
-  static const Strings k_names = {"list_runs", "list_run_tasks", "get_run_task", "list_findings"};
-  return contains(k_names, operation.name);
-}
-
 bool fits(const Strings& pattern, const Strings& segments) {
   return std::ranges::equal(pattern, segments, [](const std::string& part, const std::string& segment) {
     return part.starts_with('{') || part == segment;
@@ -83,8 +77,7 @@ Router::Router(api::Dispatcher& dispatcher, EventFeed& events, ReplyCache& repli
       m_owner_token(std::move(owner_token)), m_mcp(std::move(mcp)) {
   for (const api::Operation& operation : api::operations()) {
     if (!operation.route.empty()) {
-      m_routes.push_back({operation.method(), split(k_api_prefix + operation.path(), '/'), &operation,
-                          reads_only_the_store(operation)});
+      m_routes.push_back({operation.method(), split(k_api_prefix + operation.path(), '/'), &operation});
     }
   }
 }
@@ -153,7 +146,7 @@ void Router::route(Request request, const Target& target, const std::shared_ptr<
       continue;
     }
     route.operation->authorize(call.caller.principal, call.caller.role);
-    if (route.is_cached && request.body.empty()) {
+    if (route.operation->cached && request.body.empty()) {
       read_through_cache(route, request, target, std::move(call), exchange);
       return;
     }

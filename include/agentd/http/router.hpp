@@ -24,7 +24,6 @@ private:
     std::string method;
     Strings segments;
     const api::Operation* operation;
-    bool is_cached;
   };
 
   api::Caller authenticate(const Request& request) const;

@@ -29,14 +29,11 @@ daemon::Link link_of_attempt() {
 }
 
 Json read_hook_input() {
-  std::string text;
-  std::array<char, 16384> chunk{};
-  while (const std::size_t size = std::fread(chunk.data(), 1, chunk.size(), stdin)) {
-    if (text.append(chunk.data(), size).size() > platform::k_max_file_bytes) {
-      throw bad_input("too_large", fmt::format("the hook's input has over {} bytes", platform::k_max_file_bytes));
-    }
+  const auto text = read_standard_input(platform::k_max_file_bytes);
+  if (!text) {
+    throw bad_input("too_large", fmt::format("the hook's input has over {} bytes", platform::k_max_file_bytes));
   }
-  return parse_json(text);
+  return parse_json(*text);
 }
 
 Json ask_daemon(daemon::Link& link, const HookCall& call) {

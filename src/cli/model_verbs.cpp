@@ -127,12 +127,14 @@ ExitCode test(Invocation& invocation, const ModelSetup& setup, const std::string
 }
 
 std::string read_key(const std::string& variable) {
-  std::string text(k_max_key_input, '\0');
+  std::string text;
   if (is_terminal(stdin)) {
     const char* typed = getpass((variable + ": ").c_str());
     text = typed != nullptr ? typed : "";
+  } else if (const auto piped = read_standard_input(k_max_key_input)) {
+    text = *piped;
   } else {
-    text.resize(std::fread(text.data(), 1, text.size(), stdin));
+    throw bad_input("too_large", fmt::format("standard input has over {} bytes, so it is no key", k_max_key_input));
   }
   return std::string(trim(replace_all(text, k_byte_order_mark, "")));
 }

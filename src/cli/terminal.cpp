@@ -4,6 +4,7 @@
 #include "agentd/util/error.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <clocale>
 #include <cwchar>
@@ -54,6 +55,21 @@ void tell(std::string_view line) {
 }
 bool is_terminal(std::FILE* stream) {
   return platform::terminal_size(fileno(stream)).columns > 0;
+}
+
+std::optional<std::string> read_standard_input(std::size_t limit) {
+  std::string text;
+  std::array<char, 16384> chunk{};
+  // Opening /dev/stdin would fail where a parent gives a socket.
+  while (const std::size_t size = std::fread(chunk.data(), 1, chunk.size(), stdin)) {
+    if (text.append(chunk.data(), size).size() > limit) {
+      return std::nullopt;
+    }
+  }
+  if (std::ferror(stdin) != 0) {
+    throw bad_input("invalid_input", "standard input cannot be read");
+  }
+  return text;
 }
 
 std::size_t display_width(std::string_view text) {

@@ -14,13 +14,11 @@ namespace {
 constexpr std::size_t k_max_input_bytes = 1U << 20U;
 
 std::string read_piped_input() {
-  std::string text(k_max_input_bytes + 1, '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), stdin));
-  if (text.size() > k_max_input_bytes || std::ferror(stdin) != 0) {
-    throw bad_input("invalid_input",
-                    fmt::format("standard input cannot be read or has over {} bytes", k_max_input_bytes));
+  const auto text = read_standard_input(k_max_input_bytes);
+  if (!text) {
+    throw bad_input("invalid_input", fmt::format("standard input has over {} bytes", k_max_input_bytes));
   }
-  return text;
+  return *text;
 }
 
 Json read_input(const Invocation& invocation) {

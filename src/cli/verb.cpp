@@ -22,16 +22,6 @@ git::Repository find_workplace(const fs::path& folder, Outside outside) {
   return git::find_repository(personal, environment);
 }
 
-/// Opening /dev/stdin would fail where a parent gives a socket.
-std::string read_standard_input(std::size_t limit) {
-  std::string text(limit + 1, '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), stdin));
-  if (text.size() > limit) {
-    throw Error(ErrorKind::too_large, "too_large", fmt::format("standard input is larger than {} bytes", limit));
-  }
-  return text;
-}
-
 } // namespace
 
 std::string Option::key() const {
@@ -41,7 +31,11 @@ std::string Option::key() const {
 
 std::string Invocation::read_file(const std::string& name) const {
   if (name == "-") {
-    return read_standard_input(config::Document::k_max_bytes);
+    if (const auto piped = read_standard_input(config::Document::k_max_bytes)) {
+      return *piped;
+    }
+    throw Error(ErrorKind::too_large, "too_large",
+                fmt::format("standard input is larger than {} bytes", config::Document::k_max_bytes));
   }
   const fs::path path = file(name);
   const auto text = fs::is_directory(path) ? std::nullopt : platform::read_file(path, config::Document::k_max_bytes);

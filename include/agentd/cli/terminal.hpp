@@ -4,6 +4,7 @@
 #include "agentd/util/text.hpp"
 
 #include <cstdio>
+#include <optional>
 
 // Writing for people. Control characters in what is written are made visible, except by `write_raw`.
 namespace agentd::cli {
@@ -15,6 +16,9 @@ void write_text(std::FILE* stream, std::string_view text);
 void tell(std::string_view line);
 
 bool is_terminal(std::FILE* stream);
+
+/// All of it, or nothing if it has more bytes than that.
+std::optional<std::string> read_standard_input(std::size_t limit);
 
 /// How many columns a text takes, whatever the locale.
 std::size_t display_width(std::string_view text);

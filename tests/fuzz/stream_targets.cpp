@@ -97,7 +97,7 @@ void answer_mcp(const Json& value, const mcp::Replier& reply) {
     reply(mcp::result_reply(message, *result));
   } else {
     const mcp::Invocation invocation = mcp::to_invocation(message);
-    expect(!mcp::read_message(mcp::as_plain_request(message), "").stateless);
+    expect(mcp::read_message(mcp::parse_text(mcp::request_text(message)), "").params == message.params);
     try {
       reply(mcp::reply_with(message, api::checked_arguments(*invocation.operation, invocation.arguments)));
     } catch (const Error& error) {

@@ -9,7 +9,7 @@ TEST_CASE("each parser keeps its properties on its fuzzer's inputs", "[fuzz]") {
   const fs::path inputs = "tests/fuzz/inputs";
   for (const auto& [name, target] : fuzz::all_targets()) {
     int accepted = 0;
-    for (const fs::path file : fs::directory_iterator(inputs / name)) {
+    for (const fs::path& file : fs::directory_iterator(inputs / name)) {
       INFO(file);
       CHECK_NOTHROW(accepted += fuzz::accepts(target, platform::read_file(file).value()) ? 1 : 0);
     }

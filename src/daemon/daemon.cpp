@@ -66,7 +66,7 @@ bool serve(const git::Repository& repository, const Options& options,
   engine::Engine engine(repository, store, address.url());
   artefacts::Stage stage(engine);
   http::Previews previews(stage.sites);
-  http::ReplyCache replies(folder.store_file());
+  http::ReplyCache replies(store);
   api::Dispatcher dispatcher(engine, {platform::timestamp(), [&] { server.stop(); }, &stage});
   http::EventFeed events(server, store, engine.drafts());
   http::Router router(

@@ -5,7 +5,7 @@
 namespace agentd::http {
 
 ReplyCache::Lookup ReplyCache::find(const std::string& target) {
-  const Version version = m_commits.version();
+  const Version version = m_store.version();
   const std::lock_guard lock(m_mutex);
   if (std::exchange(m_version, version) != version) {
     clear();

@@ -40,7 +40,8 @@ constexpr Millis k_grace{100};
 constexpr Millis k_grace_for_transfer{1000};
 constexpr Clock::time_point k_never = Clock::time_point::max();
 
-std::string message_text(int status, const Headers& headers, std::string_view body) {
+/// `framing` is whole header lines.
+std::string message_text(int status, const Headers& headers, std::string_view framing, std::string_view body) {
   constexpr std::size_t k_usual_head_bytes = 256;
   std::string text;
   text.reserve(k_usual_head_bytes + body.size());
@@ -49,7 +50,7 @@ std::string message_text(int status, const Headers& headers, std::string_view bo
   for (const auto& [name, value] : headers) {
     text.append(name).append(": ").append(value).append("\r\n");
   }
-  text.append("cache-control: no-store\r\nx-content-type-options: nosniff\r\n\r\n").append(body);
+  text.append(framing).append("cache-control: no-store\r\nx-content-type-options: nosniff\r\n\r\n").append(body);
   return text;
 }
 
@@ -117,9 +118,8 @@ public:
   }
 
   void respond(Response response) override {
-    asio::dispatch(m_server.loop, [self = shared_from_this(), response = std::move(response)]() mutable {
-      self->write_response(std::move(response));
-    });
+    asio::dispatch(m_server.loop,
+                   [self = shared_from_this(), response = std::move(response)] { self->write_response(response); });
   }
 
   std::stop_token watch_client() override {
@@ -141,9 +141,8 @@ public:
       watch_within(m_server.streams);
     }
     m_on_closed = std::move(on_closed);
-    send(message_text(200,
-                      {{"content-type", "text/event-stream"}, {"x-accel-buffering", "no"}, {"connection", "close"}},
-                      ": open\n\n"),
+    send(message_text(200, {{"content-type", "text/event-stream"}, {"x-accel-buffering", "no"}},
+                      "connection: close\r\n", ": open\n\n"),
          [] {});
     beat();
   }
@@ -178,10 +177,10 @@ public:
         m_expendable_from = Clock::now() + k_grace;
         return;
       }
-      Response refusal = problem_response(503, "daemon_busy", "the daemon has too many connections; try again");
+      const Response refusal = problem_response(503, "daemon_busy", "the daemon has too many connections; try again");
       m_keep_alive = m_head_only = false;
       m_socket.non_blocking(true, ignored);
-      m_socket.write_some(asio::buffer(serialize(std::move(refusal))), ignored);
+      m_socket.write_some(asio::buffer(serialize(refusal)), ignored);
     }
     close();
   }
@@ -339,13 +338,13 @@ private:
     }
   }
 
-  std::string serialize(Response response) const {
-    response.headers["content-length"] = std::to_string(response.body.size());
-    response.headers["connection"] = m_keep_alive ? "keep-alive" : "close";
-    return message_text(response.status, response.headers, m_head_only ? std::string_view() : response.body);
+  std::string serialize(const Response& response) const {
+    const std::string framing = fmt::format("connection: {}\r\ncontent-length: {}\r\n",
+                                            m_keep_alive ? "keep-alive" : "close", response.body.size());
+    return message_text(response.status, response.headers, framing, m_head_only ? std::string_view() : response.body);
   }
 
-  void write_response(Response response) {
+  void write_response(const Response& response) {
     ErrorCode ignored;
     m_socket.cancel(ignored); // Stops watching the client.
     m_client_gone = std::stop_source(std::nostopstate);
@@ -353,7 +352,7 @@ private:
     m_expendable_from = Clock::now() + k_grace_for_transfer;
     m_keep_alive = m_keep_alive && !m_server.stopping && !m_server.is_crowded();
     close_after(m_server.stopping ? k_linger : k_transfer_timeout);
-    write(serialize(std::move(response)), [this] {
+    write(serialize(response), [this] {
       set_under_way(false);
       if (m_server.stopping) {
         close();

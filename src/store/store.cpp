@@ -53,6 +53,11 @@ std::int64_t Store::last_seq() const {
   return m_last_seq;
 }
 
+std::optional<std::int64_t> Store::version() const {
+  const std::int64_t version = m_version;
+  return version % 2 == 0 ? std::optional(version) : std::nullopt;
+}
+
 void Store::wait_past(std::int64_t seq, std::chrono::steady_clock::time_point deadline, const std::stop_token& stop) {
   std::unique_lock lock(m_mutex);
   m_committed.wait_until(lock, stop, deadline, [&] { return m_last_seq > seq; });
@@ -93,7 +98,9 @@ void Store::write_until_stopped(const std::stop_token& stop) {
       }
       batch.swap(m_queue);
     }
+    ++m_version;
     commit(batch);
+    ++m_version;
     announce(batch);
   }
 }

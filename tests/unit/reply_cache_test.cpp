@@ -6,12 +6,14 @@ using http::ReplyCache;
 
 namespace {
 
-/// Its database has no write-ahead log, so that a writer can lock readers out.
 struct CachedStore {
   platform::TemporaryFolder folder{fs::temp_directory_path()};
-  store::Database writer{folder.path() / "cached.db", store::Access::read_write};
-  ReplyCache cache{folder.path() / "cached.db"};
+  store::Store store{folder.path() / "cached.db"};
+  ReplyCache cache{store};
 
+  void commit() {
+    store.write([](store::Transaction& transaction) { transaction.save_setting("changed", "yes"); });
+  }
   void fetch(const std::string& target, const std::string& body) {
     cache.keep(target, cache.find(target).version, body);
   }
@@ -24,26 +26,29 @@ TEST_CASE_METHOD(CachedStore, "a reply is kept until the next commit") {
   fetch("/a", "old");
   CHECK(kept("/a") == "old");
   CHECK(kept("/b") == "nothing");
-  writer.run_script("CREATE TABLE changed (value)");
+  commit();
   CHECK(kept("/a") == "nothing");
 }
 
 TEST_CASE_METHOD(CachedStore, "a reply that a commit overtook is not kept") {
   const auto version = cache.find("/a").version;
-  writer.run_script("CREATE TABLE changed (value)");
+  commit();
   fetch("/b", "new");
   cache.keep("/a", version, "old");
   CHECK(kept("/a") == "nothing");
   CHECK(kept("/b") == "new");
 }
 
-TEST_CASE_METHOD(CachedStore, "a store that cannot be read is not cached") {
+TEST_CASE_METHOD(CachedStore, "nothing is found or kept during a commit") {
   fetch("/a", "old");
-  writer.run_script("BEGIN EXCLUSIVE");
+  Strings found;
+  store.write([&](store::Transaction& /*transaction*/) {
+    found.push_back(kept("/a"));
+    fetch("/a", "about to be stale");
+    found.push_back(kept("/a"));
+  });
+  CHECK(found == Strings{"nothing", "nothing"});
   CHECK(kept("/a") == "nothing");
-  fetch("/a", "unchecked");
-  CHECK(kept("/a") == "nothing");
-  writer.run_script("ROLLBACK");
   fetch("/a", "new");
   CHECK(kept("/a") == "new");
 }

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "agentd/store/commit_watch.hpp"
+#include "agentd/store/store.hpp"
 
 #include <mutex>
 #include <optional>
+#include <unordered_map>
 
 namespace agentd::http {
 
@@ -21,7 +22,7 @@ public:
     Version version;
   };
 
-  explicit ReplyCache(const fs::path& store_file) : m_commits(store_file) {}
+  explicit ReplyCache(const store::Store& store) : m_store(store) {}
 
   /// Only on the loop.
   Lookup find(const std::string& target);
@@ -32,7 +33,7 @@ public:
 private:
   void clear();
 
-  store::CommitWatch m_commits;
+  const store::Store& m_store;
   std::mutex m_mutex;
   std::unordered_map<std::string, std::string> m_bodies;
   std::size_t m_bytes = 0;

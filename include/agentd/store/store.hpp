@@ -3,6 +3,7 @@
 #include "agentd/platform/files.hpp"
 #include "agentd/store/transaction.hpp"
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -43,6 +44,9 @@ public:
   /// The last committed event.
   std::int64_t last_seq() const;
 
+  /// Two calls give the same number only if nothing was committed between them. During a commit it gives nothing.
+  std::optional<std::int64_t> version() const;
+
   /// Blocks until an event after `seq` is committed, or until the deadline or a stop.
   void wait_past(std::int64_t seq, std::chrono::steady_clock::time_point deadline, const std::stop_token& stop);
 
@@ -80,6 +84,7 @@ private:
   std::vector<std::unique_ptr<Database>> m_idle_readers;
   Listener m_listener;
   std::int64_t m_last_seq = 0;
+  std::atomic<std::int64_t> m_version = 0; ///< Odd while the writer has a transaction.
   std::jthread m_thread;
 };
 

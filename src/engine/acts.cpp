@@ -1,7 +1,7 @@
 #include "agentd/engine/acts.hpp"
 
 #include "agentd/core/claims.hpp"
-#include "agentd/core/json.hpp"
+#include "agentd/core/stored_text.hpp"
 #include "agentd/engine/chat.hpp"
 #include "agentd/engine/playback.hpp"
 #include "agentd/engine/steering.hpp"
@@ -13,6 +13,13 @@ namespace agentd::engine {
 AGENTD_JSON_FIELDS(Act, kind, task, text, agent, card, edit)
 
 namespace {
+
+/// Its card is in the short form in which cards are stored.
+std::string event_text(const Act& act) {
+  Json rest = Act{act.kind, act.task, act.text, act.agent, std::nullopt, act.edit};
+  rest.erase("card");
+  return fmt::format(R"({{"card":{},{})", act.card ? core::to_text(*act.card) : "null", dump_json(rest).substr(1));
+}
 
 void retry_task(Engine& engine, RunEdit& edit, const Act& act) {
   if (edit.run.is_chat()) {
@@ -56,7 +63,7 @@ void perform(Engine& engine, RunEdit& edit, const Act& act) {
 
 void repeat(Engine& engine, RunEdit& edit, const Act& act) {
   core::RunState& state = edit.state;
-  edit.emit(k_act_event, act.task, act);
+  edit.transaction.emit_text(k_act_event, edit.run.id, act.task, event_text(act));
   switch (act.kind) {
   case ActKind::add_task:
     return act.card ? add_task(edit, *act.card) : add_question(edit, act.text);

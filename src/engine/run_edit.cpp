@@ -38,7 +38,6 @@ void RunEdit::add_cards(std::vector<core::Card> cards) {
   core::add_tasks(state, cards);
 
   for (core::Card& card : cards) {
-
     const std::string id = card.id;
     m_new_cards[id] = std::move(card);
   }
@@ -68,8 +67,8 @@ void RunEdit::start_attempt(core::Position position) {
   emit("attempt.started", task.id, {{"number", task.attempts}, {"agent", agent}});
 }
 
-void RunEdit::emit(const std::string& type, const std::string& task_id, Json data) {
-  transaction.emit(type, run.id, task_id, std::move(data));
+void RunEdit::emit(const std::string& type, const std::string& task_id, const Json& data) {
+  transaction.emit(type, run.id, task_id, data);
 }
 
 std::set<core::Position> RunEdit::save_tasks() {
@@ -91,10 +90,10 @@ std::set<core::Position> RunEdit::save_tasks() {
       data["role"] = task.role;
       data["title"] = card.mapped().title;
       transaction.save_card(run.id, {position, ready, task, std::move(card.mapped())});
-      emit("task.created", task.id, std::move(data));
+      emit("task.created", task.id, data);
     } else {
       transaction.save_task(run.id, position, task, ready);
-      emit("task.updated", task.id, std::move(data));
+      emit("task.updated", task.id, data);
     }
   }
   return changed;
@@ -109,7 +108,7 @@ void RunEdit::save_run(const core::Run& before) {
     if (run.gates[id].status != before.gates[id].status || run.gates[id].basis != before.gates[id].basis) {
       Json data = run.gates[id];
       data["gate"] = id;
-      emit("gate.updated", "", std::move(data));
+      emit("gate.updated", "", data);
     }
   }
   if (run.status != before.status || run.reason != before.reason || run.paused != before.paused) {

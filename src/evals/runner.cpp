@@ -40,7 +40,7 @@ std::vector<core::Run> runs_of(engine::Engine& engine, const std::string& id) {
 void save(store::Transaction& transaction, const Evaluation& evaluation, const std::string& event, Json data) {
   store::save_eval(transaction, evaluation);
   data["eval"] = evaluation.id;
-  transaction.emit(event, "", "", std::move(data));
+  transaction.emit(event, "", "", data);
 }
 
 void save_ending(engine::Engine& engine, Evaluation& evaluation) {

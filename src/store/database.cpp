@@ -76,16 +76,38 @@ Database::Database(const fs::path& file, Access access) {
 
 Database::~Database() {
   for (const auto& [sql, statement] : m_statements) {
-    sqlite3_finalize(statement);
+    sqlite3_finalize(statement.handle);
   }
   sqlite3_close(m_connection);
 }
 
+void Database::before_reading(std::string table, std::string column, std::function<void()> action) {
+  m_watch = {std::move(table), std::move(column), std::move(action)};
+  const auto note = [](void* context, int use, const char* used_table, const char* used_column, const char*,
+                       const char*) {
+    auto& watch = *static_cast<ColumnWatch*>(context);
+    watch.was_read = watch.was_read || (use == SQLITE_READ && watch.table == used_table && watch.column == used_column);
+    return SQLITE_OK;
+  };
+  sqlite3_set_authorizer(m_connection, note, &m_watch);
+}
+
+const Database::Statement& Database::prepared(const char* sql) {
+  Statement& statement = m_statements[sql];
+  if (statement.handle == nullptr) {
+    m_watch.was_read = false;
+    if (sqlite3_prepare_v3(m_connection, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement.handle, nullptr) != SQLITE_OK) {
+      throw failure(m_connection);
+    }
+    statement.reads_watched_column = m_watch.was_read;
+  }
+  return statement;
+}
+
 Rows Database::query(const char* sql, std::initializer_list<Value> values) {
-  sqlite3_stmt*& statement = m_statements[sql];
-  if (statement == nullptr &&
-      sqlite3_prepare_v3(m_connection, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr) != SQLITE_OK) {
-    throw failure(m_connection);
+  const auto [statement, reads_watched_column] = prepared(sql);
+  if (reads_watched_column) {
+    m_watch.action();
   }
   int index = 0;
   for (const Value& value : values) {

@@ -89,6 +89,7 @@ Store::Lease::~Lease() {
 }
 
 void Store::write_until_stopped(const std::stop_token& stop) {
+  m_writer->before_reading("runs", "record", [this] { m_unwritten_runs.write(*m_writer); });
   for (;;) {
     std::vector<Pending> batch;
     {
@@ -117,7 +118,8 @@ void Store::undo(Pending& pending, const std::exception_ptr& error) {
 /// A change that throws is undone alone, and the rest of its batch goes on.
 void Store::apply(Pending& pending, std::int64_t& last_seq) {
   m_writer->execute("SAVEPOINT change");
-  pending.transaction = std::make_unique<Transaction>(*m_writer, last_seq);
+  const UnwrittenRuns at_savepoint = m_unwritten_runs;
+  pending.transaction = std::make_unique<Transaction>(*m_writer, m_unwritten_runs, last_seq);
   try {
     pending.change(*pending.transaction);
     last_seq = pending.transaction->m_last_seq;
@@ -127,6 +129,7 @@ void Store::apply(Pending& pending, std::int64_t& last_seq) {
     }
     undo(pending, std::current_exception());
     m_writer->execute("ROLLBACK TO change");
+    m_unwritten_runs = at_savepoint;
   }
   m_writer->execute("RELEASE change");
 }
@@ -138,9 +141,11 @@ void Store::commit(std::vector<Pending>& batch) {
     for (Pending& pending : batch) {
       apply(pending, last_seq);
     }
+    m_unwritten_runs.write(*m_writer);
     m_writer->execute("COMMIT");
   } catch (const std::exception& error) {
     log::error(error.what());
+    m_unwritten_runs = {};
     for (Pending& pending : batch) {
       undo(pending, std::current_exception());
     }

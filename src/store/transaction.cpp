@@ -4,11 +4,20 @@
 #include "agentd/platform/clock.hpp"
 #include "agentd/store/database.hpp"
 #include "agentd/util/json.hpp"
+#include "agentd/util/json_text.hpp"
 
 namespace agentd::store {
 namespace {
 
 constexpr long k_reply_life_seconds = 24L * 60 * 60;
+
+void append_text_or_null(std::string& out, std::string_view text) {
+  if (text.empty()) {
+    out += "null";
+  } else {
+    append_json_string(out, text);
+  }
+}
 
 } // namespace
 
@@ -17,14 +26,16 @@ void Transaction::save_run(const core::Run& run) {
   const std::string status = name_of(run.status);
   // Setting a column writes its index, even if the value is the same.
   if (database().integer("SELECT status = ? FROM runs WHERE number = ?", {status, number}) != 0) {
-    database().execute("UPDATE runs SET record = ? WHERE number = ?", {core::to_text(run), number});
+    m_runs.keep(run);
   } else {
+    m_runs.forget(run.id);
     database().execute("INSERT INTO runs VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET status = ?2, record = ?3",
                        {number, status, core::to_text(run), name_of(run.kind)});
   }
 }
 
 void Transaction::delete_run(const std::string& run_id) {
+  m_runs.forget(run_id);
   for (const char* sql :
        {"DELETE FROM runs WHERE number = ?", "DELETE FROM tasks WHERE run = ?", "DELETE FROM attempts WHERE run = ?",
         "DELETE FROM findings WHERE run = ?", "DELETE FROM authorship WHERE run = ?",
@@ -115,15 +126,21 @@ void Transaction::save_reply(const std::string& key, const StoredReply& reply) {
                      {key, reply.fingerprint, reply.body, platform::timestamp()});
 }
 
-void Transaction::emit(const std::string& type, const std::string& run_id, const std::string& task_id, Json data) {
-  Json record = Json::object();
-  record["seq"] = ++m_last_seq;
-  record["type"] = type;
-  record["time"] = platform::timestamp();
-  record["run"] = run_id.empty() ? Json() : Json(run_id);
-  record["task"] = task_id.empty() ? Json() : Json(task_id);
-  record["data"] = std::move(data);
-  const Event& event = m_events.emplace_back(Event{m_last_seq, run_id, type, dump_json(record)});
+void Transaction::emit(const std::string& type, const std::string& run_id, const std::string& task_id,
+                       const Json& data) {
+  emit_text(type, run_id, task_id, dump_json(data));
+}
+
+void Transaction::emit_text(const std::string& type, const std::string& run_id, const std::string& task_id,
+                            std::string_view data) {
+  constexpr std::size_t k_usual_envelope_bytes = 200;
+  std::string record;
+  record.reserve(data.size() + k_usual_envelope_bytes);
+  append_text_or_null(record.append(R"({"data":)").append(data).append(R"(,"run":)"), run_id);
+  append_text_or_null(record.append(R"(,"seq":)").append(std::to_string(++m_last_seq)).append(R"(,"task":)"), task_id);
+  append_json_string(record.append(R"(,"time":)"), platform::timestamp());
+  append_json_string(record.append(R"(,"type":)"), type);
+  const Event& event = m_events.emplace_back(Event{m_last_seq, run_id, type, std::move(record += '}')});
   database().execute("INSERT INTO events VALUES (?, ?, ?, ?)", {event.seq, run_number(run_id), type, event.json});
 }
 

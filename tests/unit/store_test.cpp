@@ -113,6 +113,41 @@ TEST_CASE_METHOD(Scratch, "a change that fails leaves no trace", "[store]") {
   CHECK(committed(store, "b").empty());
 }
 
+TEST_CASE_METHOD(Scratch, "changes that share a commit see each other's edits of a run", "[store]") {
+  Store store(file);
+  store.write([](Transaction& transaction) { transaction.save_run({.id = "r1"}); });
+  const Store::Change fail = [](Transaction& /*transaction*/) { throw conflict("planted", "planted"); };
+  const auto append = [](const std::string& letter, const Store::Change& then = nullptr) -> Store::Change {
+    return [letter, then](Transaction& transaction) {
+      core::Run run = transaction.run("r1");
+      run.title += letter;
+      transaction.save_run(run);
+      if (then) {
+        then(transaction);
+      }
+    };
+  };
+  const auto title = [&] { return store.read([](Reader& reader) { return reader.run("r1").title; }); };
+
+  SECTION("one that fails takes only its own edit with it") {
+    write_together(store, {append("a"), append("b", fail), append("c"), append("d", fail)});
+    CHECK(title() == "ac");
+  }
+  SECTION("a new status is not overwritten by an earlier edit") {
+    write_together(store, {append("a"), [](Transaction& transaction) {
+                             transaction.save_run({.id = "r1", .title = "failed", .status = core::RunStatus::failed});
+                           }});
+    CHECK(title() == "failed");
+  }
+  SECTION("the edits of a commit that failed do not go with the next") {
+    Database(file, Access::read_write)
+        .run_script("CREATE TRIGGER fault BEFORE INSERT ON events BEGIN SELECT RAISE(ROLLBACK, 'planted'); END");
+    write_together(store, {append("a", [](Transaction& transaction) { mark(transaction, "a"); })});
+    store.write(append("b"));
+    CHECK(title() == "b");
+  }
+}
+
 TEST_CASE_METHOD(Scratch, "an effect runs after its commit and before the reply", "[store]") {
   Store store(file);
   std::string seen_by_effect;

@@ -20,7 +20,7 @@ public:
   /// Stores the attempt that the task has just counted, at the run's tip.
   void start_attempt(core::Position position);
 
-  void emit(const std::string& type, const std::string& task_id, Json data);
+  void emit(const std::string& type, const std::string& task_id, const Json& data);
 
   /// Writes the tasks that changed, with their events. Returns them.
   std::set<core::Position> save_tasks();

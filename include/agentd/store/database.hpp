@@ -2,6 +2,7 @@
 
 #include "agentd/platform/files.hpp"
 
+#include <functional>
 #include <memory>
 #include <unordered_map>
 #include <variant>
@@ -52,9 +53,27 @@ public:
   void run_script(const std::string& sql);
   bool in_transaction() const;
 
+  /// Has `action` run before each query that reads the column. For a connection that has had no such query yet.
+  void before_reading(std::string table, std::string column, std::function<void()> action);
+
 private:
+  struct Statement {
+    sqlite3_stmt* handle = nullptr;
+    bool reads_watched_column = false;
+  };
+
+  struct ColumnWatch {
+    std::string table;
+    std::string column;
+    std::function<void()> action;
+    bool was_read = false; ///< By the statement that is being prepared.
+  };
+
+  const Statement& prepared(const char* sql);
+
   sqlite3* m_connection = nullptr;
-  std::unordered_map<const char*, sqlite3_stmt*> m_statements;
+  std::unordered_map<const char*, Statement> m_statements;
+  ColumnWatch m_watch;
 };
 
 } // namespace agentd::store

@@ -77,6 +77,7 @@ private:
 
   const fs::path m_file;
   std::unique_ptr<Database> m_writer;
+  UnwrittenRuns m_unwritten_runs;
   mutable std::mutex m_mutex;
   std::condition_variable_any m_change_queued;
   std::condition_variable_any m_committed;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agentd/store/reader.hpp"
+#include "agentd/store/unwritten_runs.hpp"
 #include "agentd/util/json_fwd.hpp"
 
 namespace agentd::store {
@@ -8,7 +9,8 @@ namespace agentd::store {
 /// One change: new state, its events, and what is to happen once they are on disk. All of it is kept, or none.
 class Transaction : public Reader {
 public:
-  Transaction(Database& database, std::int64_t last_seq) : Reader(database), m_last_seq(last_seq) {}
+  Transaction(Database& database, UnwrittenRuns& runs, std::int64_t last_seq)
+      : Reader(database), m_runs(runs), m_last_seq(last_seq) {}
 
   void save_run(const core::Run& run);
 
@@ -38,7 +40,10 @@ public:
   /// Also forgets replies that are more than a day old.
   void save_reply(const std::string& key, const StoredReply& reply);
 
-  void emit(const std::string& type, const std::string& run_id, const std::string& task_id, Json data);
+  void emit(const std::string& type, const std::string& run_id, const std::string& task_id, const Json& data);
+
+  /// The same for data that is JSON text already.
+  void emit_text(const std::string& type, const std::string& run_id, const std::string& task_id, std::string_view data);
 
   /// Runs on the writer's thread, before the change is acknowledged, and must not block.
   void after_commit(std::function<void()> effect) { m_effects.push_back(std::move(effect)); }
@@ -49,6 +54,7 @@ public:
 private:
   friend class Store;
 
+  UnwrittenRuns& m_runs;
   std::int64_t m_last_seq;
   std::vector<Event> m_events;
   std::vector<std::function<void()>> m_effects;

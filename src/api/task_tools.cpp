@@ -54,8 +54,9 @@ Json create_task(Call& call) {
 /// One huge card must not make a default page huge.
 void shorten_lists(Json& item) {
   for (const char* key : {"allowed_paths", "required_paths", "blocked_paths", "dependencies"}) {
-    if (const std::size_t size = item[key].size();
-        size > 1 && (item[key] = fit(std::move(item[key]), k_bytes_per_long_list)).size() < size) {
+    Json& list = *item.find(std::string_view(key));
+    if (const std::size_t size = list.size();
+        size > 1 && (list = fit(std::move(list), k_bytes_per_long_list)).size() < size) {
       item["shortened"] = true;
     }
   }

@@ -5,6 +5,7 @@
 #include "agentd/engine/exports.hpp"
 #include "agentd/engine/prompt.hpp"
 #include "agentd/engine/run_site.hpp"
+#include "agentd/util/json_text.hpp"
 
 namespace agentd::api {
 namespace {
@@ -186,8 +187,9 @@ std::string change_open_run(Call& call, const std::function<void(engine::RunEdit
 
 Json fit(Json items, std::size_t bytes) {
   std::size_t count = 0;
-  for (std::size_t used = 0; count < items.size(); ++count) {
-    if ((used += dump_json(items[count]).size() + 1) > bytes && count > 0) {
+  for (std::string text; count < items.size(); ++count) {
+    append_json(text += ',', items[count]);
+    if (text.size() > bytes && count > 0) {
       break;
     }
   }

@@ -22,8 +22,8 @@ bool takes_new_work(const core::Run& run) {
 } // namespace
 
 std::string default_run_id(store::Reader& reader) {
-  const auto run = find_default(reader);
-  return run ? run->id : "";
+  const std::string id = reader.setting(k_default_run_setting);
+  return reader.has_run(id) ? id : "";
 }
 
 std::string open_default_run_id(Engine& engine, store::Transaction& transaction) {

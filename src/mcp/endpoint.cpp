@@ -92,9 +92,10 @@ private:
         exchange->send(frame(dump_json(progress_notification(message, ++told, what))), [] {});
       };
     }
-    m_dispatcher.dispatch(*operation, std::move(call), [reply, message](Json result, const std::exception_ptr& error) {
-      reply(error ? reply_with(message, to_error(error)) : reply_with(message, std::move(result)));
-    });
+    m_dispatcher.dispatch(*operation, std::move(call),
+                          [reply, message](const Json& result, const std::exception_ptr& error) {
+                            reply(error ? reply_with(message, to_error(error)) : reply_with(message, result));
+                          });
   }
 
   void answer(std::string reply) const {

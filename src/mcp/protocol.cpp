@@ -53,11 +53,15 @@ Json only_page(const Message& message, Json result) {
 }
 
 /// Clients show the model only one of the two forms, so each has everything.
-Json tool_result(Json reply) {
+std::string tool_reply(const Message& message, const Json& reply) {
+  const std::string text = dump_json(reply);
   Json result = {{"isError", member(reply, "ok") == false}};
-  result["content"].push_back({{"type", "text"}, {"text", dump_json(reply)}});
-  result["structuredContent"] = std::move(reply);
-  return result;
+  result["content"].push_back({{"type", "text"}, {"text", text}});
+  // The same text goes in as the last member of `result`, which spares writing a long reply out again.
+  std::string whole = result_reply(message, std::move(result));
+  whole.resize(whole.size() - std::string_view("}}").size());
+  whole.append(R"(,"structuredContent":)").append(text).append("}}");
+  return whole;
 }
 
 } // namespace
@@ -247,14 +251,14 @@ Invocation to_invocation(const Message& message) {
   throw RpcError(RpcCode::invalid_params, unknown_name("tool", name, names));
 }
 
-std::string reply_with(const Message& message, Json operation_reply) {
+std::string reply_with(const Message& message, const Json& operation_reply) {
   if (message.method == "resources/read") {
     Json result;
     result["contents"].push_back(
         {{"uri", message.params["uri"]}, {"mimeType", "application/json"}, {"text", dump_json(operation_reply)}});
     return result_reply(message, std::move(result));
   }
-  return result_reply(message, tool_result(std::move(operation_reply)));
+  return tool_reply(message, operation_reply);
 }
 
 std::string reply_with(const Message& message, const Error& error) {

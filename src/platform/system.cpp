@@ -48,6 +48,7 @@ void prepare_process() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL); // If the parent ignored it, exit statuses would be lost.
   mallopt(M_ARENA_MAX, 4);
+  mallopt(M_MXFAST, 0); // Replies mix small and large blocks, and each large one would sweep the fast bins.
 }
 
 void release_memory() {

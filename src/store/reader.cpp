@@ -61,6 +61,10 @@ core::Run Reader::run(const std::string& id) {
   throw not_found("unknown_run", fmt::format("there is no run \"{}\"", head(id, 80)));
 }
 
+bool Reader::has_run(const std::string& id) {
+  return m_database.integer("SELECT 1 FROM runs WHERE number = ?", {run_number(id)}) != 0;
+}
+
 bool Reader::is_chat(const std::string& run_id) {
   return m_database.integer("SELECT kind = 'chat' FROM runs WHERE number = ?", {run_number(run_id)}) != 0;
 }

@@ -83,7 +83,7 @@ struct Invocation {
 Invocation to_invocation(const Message& message);
 
 /// The whole reply to such a request, from the operation's reply or its error.
-std::string reply_with(const Message& message, Json operation_reply);
+std::string reply_with(const Message& message, const Json& operation_reply);
 std::string reply_with(const Message& message, const Error& error);
 
 std::string result_reply(const Message& message, Json result);

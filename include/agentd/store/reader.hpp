@@ -71,6 +71,7 @@ public:
   /// Throws `unknown_run`.
   core::Run run(const std::string& id);
 
+  bool has_run(const std::string& id);
   bool is_chat(const std::string& run_id);
 
   /// Newest first, from below the number `before`.

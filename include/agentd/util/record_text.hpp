@@ -52,6 +52,10 @@ template <typename Value>
 void write(std::string& out, const Value& value, EmptyFields empty = EmptyFields::kept) {
   if constexpr (Is<Value, std::string>) {
     append_json_string(out, value);
+  } else if constexpr (Is<Value, bool>) {
+    out += value ? "true" : "false";
+  } else if constexpr (std::is_integral_v<Value>) {
+    out += std::to_string(value);
   } else if constexpr (NamedEnum<Value>) {
     append_json_string(out, enum_names(value).at(static_cast<std::size_t>(value)));
   } else if constexpr (List<Value>) {
@@ -89,6 +93,27 @@ void write(std::string& out, const Value& value, EmptyFields empty = EmptyFields
 }
 
 template <typename Value>
+void read(const boost::json::value& in, Value& value);
+
+template <typename Record>
+void read_fields(const boost::json::object& object, Record& record) {
+  // What `write` wrote is in the order of the fields, and needs no lookups.
+  const auto* next = object.begin();
+  for_each_field(record, [&](std::string_view name, auto& field) {
+    if (next != object.end() && std::string_view(next->key()) == name) {
+      read(next++->value(), field);
+    }
+  });
+  if (next != object.end()) {
+    for_each_field(record, [&](std::string_view name, auto& field) {
+      if (const boost::json::value* found = object.if_contains(name)) {
+        read(*found, field);
+      }
+    });
+  }
+}
+
+template <typename Value>
 void read(const boost::json::value& in, Value& value) {
   if constexpr (Is<Value, std::string>) {
     value = std::string_view(in.as_string());
@@ -112,11 +137,7 @@ void read(const boost::json::value& in, Value& value) {
       read(entry.value(), value[entry.key()]);
     }
   } else if constexpr (HasFields<Value>) {
-    for_each_field(value, [&object = in.as_object()](std::string_view name, auto& field) {
-      if (const boost::json::value* found = object.if_contains(name)) {
-        read(*found, field);
-      }
-    });
+    read_fields(in.as_object(), value);
   } else {
     Json::parse(boost::json::serialize(in)).get_to(value);
   }
@@ -132,7 +153,9 @@ inline bool has_fraction(const boost::json::value& in) {
 
 template <typename Record>
 std::string dump(const Record& record, EmptyFields empty) {
+  constexpr std::size_t k_usual_bytes = 512;
   std::string text;
+  text.reserve(k_usual_bytes);
   write(text, record, empty);
   return text;
 }

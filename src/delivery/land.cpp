@@ -12,6 +12,9 @@
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
 
+#include <algorithm>
+#include <set>
+
 namespace agentd::delivery {
 namespace {
 
@@ -137,14 +140,25 @@ private:
     try {
       step();
     } catch (const Error& error) {
-      try {
-        m_journal.take_back(m_stop);
-      } catch (const std::exception&) {
-        throw Error(error.kind(), error.code(),
-                    fmt::format("{}\nSome of the run's files may be in {} already; landing again puts that right",
-                                error.what(), checkout.string()));
+      if (const std::string remains = take_back_from(checkout); !remains.empty()) {
+        throw Error(error.kind(), error.code(), fmt::format("{}\n{}", error.what(), remains));
       }
       throw;
+    }
+    m_journal.end();
+  }
+
+  /// What the user must know if some of the landing remains.
+  std::string take_back_from(const fs::path& checkout) const {
+    try {
+      return m_journal.take_back(m_stop)
+                 ? ""
+                 : fmt::format("The run's files stay in {}, because some were edited meanwhile, perhaps by a hook. "
+                               "Commit them yourself, or undo those edits and land again",
+                               checkout.string());
+    } catch (const std::exception&) {
+      return fmt::format("Some of the run's files may be in {} already; landing again puts that right",
+                         checkout.string());
     }
   }
 
@@ -187,15 +201,26 @@ private:
       return m_shadow.is_ancestor(landing.commit,
                                   git::resolve_commit(m_reader, "refs/heads/" + landing.target).value_or(""));
     }
-    const git::Tracker tracker(m_shadow,
-                               git::checkout_of_branch(m_reader, landing.target).value_or(m_site.repository.checkout),
-                               m_scratch.path() / "earlier");
-    const git::Git git = m_reader.in_folder(tracker.folder());
-    engine::follow_user_index(tracker, git);
-    const std::string present = engine::snapshot_checkout(tracker, m_run.settings.exemptions).tree;
+    const std::string present =
+        files_in(git::checkout_of_branch(m_reader, landing.target).value_or(m_site.repository.checkout));
     // A conflict here means that the user has gone on to edit what was landed.
     const git::Merge again = apply_change(m_shadow, m_run, m_inherited, present, "");
     return again.tree == present || !again.conflicts.empty();
+  }
+
+  /// As a tree.
+  std::string files_in(const fs::path& checkout) const {
+    const platform::TemporaryFolder control(m_scratch.path());
+    const git::Tracker tracker(m_shadow, checkout, control.path());
+    engine::follow_user_index(tracker, m_reader.in_folder(checkout));
+    return engine::snapshot_checkout(tracker, m_run.settings.exemptions).tree;
+  }
+
+  /// As after a landing without a commit that could not be recorded.
+  bool holds_result(const fs::path& checkout) const {
+    const Strings differing = core::paths_of(m_shadow.diff(files_in(checkout), m_tree));
+    const std::set<std::string> landed(m_result.files.begin(), m_result.files.end());
+    return std::ranges::none_of(differing, [&](const std::string& path) { return landed.contains(path); });
   }
 
   void land_on_branch() {
@@ -209,7 +234,8 @@ private:
     }
     const std::string target_tree = m_shadow.tree_of(target.commit);
     const auto changes = combine(target_tree, target.commit, target.branch);
-    if (changes.empty()) {
+    if (changes.empty() || (m_options.no_commit && holds_result(*target.checkout))) {
+      m_result.files.clear();
       return;
     }
     require_room(target, changes);

@@ -1,9 +1,11 @@
 #include "agentd/delivery/landing_journal.hpp"
 
 #include "agentd/delivery/user_checkout.hpp"
+#include "agentd/git/clashes.hpp"
 #include "agentd/git/tracker.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/platform/orphans.hpp"
+#include "agentd/platform/paths.hpp"
 #include "agentd/util/json.hpp"
 
 #include <algorithm>
@@ -25,6 +27,22 @@ std::set<std::string> staged_unlike(const git::Git& git, const std::string& tree
     }
   }
   return unlike;
+}
+
+/// The paths that a sparse checkout leaves out.
+std::set<std::string> skipped_paths(const git::Git& git) {
+  std::set<std::string> skipped;
+  for (const std::string& entry : git.records({"ls-files", "-t", "-z"})) {
+    if (entry.starts_with("S ")) {
+      skipped.insert(entry.substr(2));
+    }
+  }
+  return skipped;
+}
+
+bool has_file(const fs::path& checkout, const std::string& path) {
+  const auto status = fs::symlink_status(checkout / path);
+  return fs::exists(status) && !fs::is_directory(status) && !platform::link_above(checkout, path);
 }
 
 } // namespace
@@ -52,10 +70,10 @@ void LandingJournal::end() const {
   fs::remove(m_file, read_only);
 }
 
-void LandingJournal::take_back(const std::stop_token& stop) const {
+bool LandingJournal::take_back(const std::stop_token& stop) const {
   const auto text = platform::read_file(m_file);
   if (!text) {
-    return;
+    return true;
   }
   const Json noted = parse_json(*text);
   const LandingIntent intent{noted.at("checkout"), noted.at("from_tree"), noted.at("to_tree"), noted.at("stages"),
@@ -64,9 +82,13 @@ void LandingJournal::take_back(const std::stop_token& stop) const {
   if (intent.checkout.empty()) {
     remove_commit_worktree(git_in(m_site.repository.checkout), intent.scratch);
   }
-  if (!fs::exists(intent.checkout) || head_of(intent.checkout) != text_member(noted, "head") || restore(intent)) {
-    end();
+  const bool has_moved_on = !fs::exists(intent.checkout) || head_of(intent.checkout) != text_member(noted, "head") ||
+                            !git::operation_under_way(git_in(intent.checkout)).empty();
+  if (!has_moved_on && !restore(intent)) {
+    return false;
   }
+  end();
+  return true;
 }
 
 void LandingJournal::wait_for_orphans(const std::stop_token& stop) const {
@@ -85,21 +107,31 @@ void LandingJournal::wait_for_orphans(const std::stop_token& stop) const {
 bool LandingJournal::restore(const LandingIntent& intent) const {
   const git::Shadow& shadow = m_site.shadow;
   const fs::path checkout = intent.checkout;
+  const git::Git git = git_in(checkout);
+  const std::set<std::string> skipped = skipped_paths(git);
   std::set<std::string> paths;
   Strings present;
   Strings absent;
   for (const core::Change& change : shadow.diff(intent.from_tree, intent.to_tree)) {
     paths.insert(change.path);
-    if (change.type != core::EntryType::repository) { // Landing leaves a submodule's files alone.
-      const auto status = fs::symlink_status(checkout / change.path);
-      (fs::exists(status) && !fs::is_directory(status) ? present : absent).push_back(change.path);
+    if (change.type == core::EntryType::repository) {
+      continue; // Landing leaves a submodule's files alone.
+    }
+    if (has_file(checkout, change.path)) {
+      present.push_back(change.path);
+    } else if (!skipped.contains(change.path)) {
+      absent.push_back(change.path);
     }
   }
   const platform::TemporaryFolder control(shadow.folder());
   const git::Tracker tracker(shadow, checkout, control.path());
   tracker.load(intent.from_tree);
   const std::string now = tracker.record(present, absent);
-  const Strings written = core::paths_of(shadow.diff(intent.from_tree, now));
+  const std::vector<core::Change> undoing = shadow.diff(now, intent.from_tree);
+  if (!git::find_clashes(checkout, undoing, {}).empty()) {
+    return false;
+  }
+  const Strings written = core::paths_of(undoing);
   const std::set<std::string> is_written(written.begin(), written.end());
   if (std::ranges::any_of(shadow.diff(now, intent.to_tree), [&](const core::Change& still_to_do) {
         return is_written.contains(still_to_do.path) && !is_half_written(intent, still_to_do);
@@ -107,7 +139,6 @@ bool LandingJournal::restore(const LandingIntent& intent) const {
     return false;
   }
 
-  const git::Git git = git_in(checkout);
   if (const auto staged = intent.stages ? staged_unlike(git, intent.from_tree, paths) : std::set<std::string>();
       !staged.empty()) {
     if (!staged_unlike(git, intent.to_tree, staged).empty()) {

@@ -34,22 +34,14 @@ std::string commit_in_checkout(const git::Git& git, const Target& target, const 
                                const std::string& message, const fs::path& scratch) {
   git.attempt({"update-index", "-q", "--refresh"});
   git.run({"read-tree", "-m", "-u", target.commit, tree});
-  const Strings changed = git.records({"diff-tree", "-r", "-z", "--name-only", target.commit, tree});
-  const git::Git literal = git.with_variable("GIT_LITERAL_PATHSPECS", "1");
-  try {
-    const git::Git separate = git.with_variable("GIT_INDEX_FILE", scratch / "index");
-    separate.run({"read-tree", tree});
-    run_commit(separate, message);
-  } catch (const Error&) {
-    literal.run({"restore", "--source", target.commit, "--staged", "--worktree", "--pathspec-from-file=-",
-                 "--pathspec-file-nul"},
-                git::nul_separated(changed));
-    throw;
-  }
+  const git::Git separate = git.with_variable("GIT_INDEX_FILE", scratch / "index");
+  separate.run({"read-tree", tree});
+  run_commit(separate, message);
   // A hook may have reformatted files and staged them.
   if (const Strings restaged = git.records({"diff-tree", "-r", "-z", "--name-only", tree, "HEAD"}); !restaged.empty()) {
-    literal.run({"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"},
-                git::nul_separated(restaged));
+    git.with_variable("GIT_LITERAL_PATHSPECS", "1")
+        .run({"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"},
+             git::nul_separated(restaged));
   }
   return git.value({"rev-parse", "HEAD"});
 }

@@ -1,5 +1,7 @@
 #include "agentd/git/clashes.hpp"
 
+#include "agentd/platform/paths.hpp"
+
 #include <algorithm>
 #include <set>
 
@@ -15,6 +17,9 @@ Strings find_clashes(const fs::path& checkout, const std::vector<core::Change>& 
   }
   // Whether something that the run does not remove stands at this path.
   const auto occupied = [&](const fs::path& path, bool folder_is_fine) {
+    if (const auto link = platform::link_above(checkout, path); link && deleted.contains(*link)) {
+      return false;
+    }
     const auto status = fs::symlink_status(checkout / path);
     if (!fs::is_directory(status)) {
       return fs::exists(status) && !deleted.contains(path);
@@ -30,9 +35,8 @@ Strings find_clashes(const fs::path& checkout, const std::vector<core::Change>& 
     if (dirty.contains(change.path) || (added && occupied(change.path, false))) {
       clashes.push_back(change.path);
     }
-    for (fs::path parent = fs::path(change.path).parent_path(); added && !parent.empty();
-         parent = parent.parent_path()) {
-      if (occupied(parent, true)) {
+    for (const fs::path& parent : platform::parents_of(change.path)) {
+      if (added && occupied(parent, true)) {
         append_new(clashes, {parent});
       }
     }

@@ -1,5 +1,10 @@
 #include "agentd/git/tracker.hpp"
 
+#include "agentd/platform/paths.hpp"
+
+#include <algorithm>
+#include <set>
+
 namespace agentd::git {
 namespace {
 
@@ -92,10 +97,17 @@ std::string Tracker::record(const Strings& present, const Strings& deleted) cons
 }
 
 void Tracker::write_paths(const std::string& tree, const Strings& paths) const {
-  if (!paths.empty()) {
+  // Where a file and a folder change places, the upper path covers the rest, for which git would find no match.
+  const std::set<fs::path> all(paths.begin(), paths.end());
+  Strings uppermost = paths;
+  std::erase_if(uppermost, [&](const std::string& path) {
+    return std::ranges::any_of(platform::parents_of(path),
+                               [&](const fs::path& parent) { return all.contains(parent); });
+  });
+  if (!uppermost.empty()) {
     m_git.with_variable("GIT_LITERAL_PATHSPECS", "1")
         .run({"restore", "--source", tree, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"},
-             nul_separated(paths));
+             nul_separated(uppermost));
   }
 }
 

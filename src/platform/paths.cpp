@@ -37,6 +37,24 @@ std::optional<std::string> path_below(const fs::path& path, const fs::path& fold
   return way == top ? "" : way.substr(top.size(), way.size() - top.size() - 1);
 }
 
+std::vector<fs::path> parents_of(const fs::path& path) {
+  std::vector<fs::path> parents;
+  for (fs::path parent = path.parent_path(); parent.has_filename(); parent = parent.parent_path()) {
+    parents.push_back(parent);
+  }
+  return parents;
+}
+
+std::optional<fs::path> link_above(const fs::path& folder, const fs::path& path) {
+  std::optional<fs::path> uppermost;
+  for (const fs::path& parent : parents_of(path)) {
+    if (fs::is_symlink(fs::symlink_status(folder / parent))) {
+      uppermost = parent;
+    }
+  }
+  return uppermost;
+}
+
 std::vector<fs::path> files_matching(const fs::path& pattern) {
   std::vector<fs::path> files;
   std::error_code no_folder;

@@ -98,6 +98,71 @@ test('a landing whose daemon is killed during a hook', async (t) => {
   });
 });
 
+test('taking a landing back', async (t) => {
+  function completed(t, files, command) {
+    const project = new Project(t, { files });
+    project.git('config', 'user.name', 'Owner');
+    project.git('config', 'user.email', 'owner@localhost');
+    const run = exits(0, project.run({ ...simpleRun, tasks: [{ id: 'all', command, allowed_paths: ['**'] }] }));
+    return { project, run };
+  }
+  /** A squash waits in its hook while `meanwhile` runs, and is then refused. */
+  async function refusedLanding(project, meanwhile) {
+    const signals = new Signals(project);
+    const hook = project.path('.git/hooks/pre-commit');
+    fs.writeFileSync(hook, `#!/bin/sh\n${signals.sending('up')}; ${signals.awaiting('go')}; exit 1\n`, { mode: 0o755 });
+    const landing = project.start(['land', '--squash']);
+    await signals.received('up');
+    await meanwhile();
+    fs.rmSync(hook);
+    signals.send('go');
+    return landing.done;
+  }
+
+  for (const [name, files, command, removed, mine] of [
+    ['an edit made during a hook', { notes: 'a\n' }, 'echo b >> notes', [], 'notes'],
+    ['a folder in the place of a changed file', { notes: 'a\n' }, 'echo b >> notes', ['notes'], 'notes/mine'],
+    ['a file in the place of a removed folder', { 'todo/a': 'a\n', other: '' }, 'rm -r todo', [], 'todo'],
+    ['a file in a folder that replaced a file', { config: 'a\n' }, 'rm config; mkdir config; echo a > config/a', [], 'config/mine'],
+  ]) {
+    await t.test(`spares ${name}`, async (t) => {
+      const { project } = completed(t, files, command);
+      failsWith(/The run's files stay in/, await refusedLanding(project, () => {
+        removed.forEach((file) => fs.rmSync(project.path(file)));
+        project.write({ [mine]: 'mine\n' });
+      }));
+      failsWith(/overwrite uncommitted work/, project.agentd(['land']));
+      assert.equal(project.read(mine), 'mine\n');
+    });
+  }
+  await t.test("spares the user's own merge of the run", async (t) => {
+    const { project, run } = completed(t, { notes: 'a\n' }, 'echo b >> notes; echo new > new');
+    await refusedLanding(project, () => killDaemon(project));
+    project.git('reset', '--hard');
+    project.git('merge', '--no-ff', '--no-commit', run.branch);
+    failsWith(/finish or abort the merge/, project.agentd(['land']));
+    assert.equal(project.git('write-tree'), run.tree);
+  });
+  for (const [name, files, command, cone] of [
+    ['a file that became a folder', { config: 'a\n' }, 'rm config; mkdir config; echo a > config/a'],
+    ['a folder that became a file', { 'config/a': 'a\n' }, 'rm -r config; echo a > config'],
+    ['a folder that became a link', { 'lib/a': 'a\n' }, 'mkdir src; mv lib src/lib; ln -s src/lib lib'],
+    ['a sparse checkout', { 'in/a': 'a\n', 'out/a': 'a\n' }, 'echo b >> in/a; echo b >> out/a', 'in'],
+  ]) {
+    await t.test(`works for ${name}`, (t) => {
+      const { project, run } = completed(t, files, command);
+      if (cone) project.git('sparse-checkout', 'set', cone);
+      const unlock = leaveLock(project, '.git/refs/heads/main');
+      failsWith(/main\.lock/, project.agentd(['land']));
+      unlock();
+      assert.deepEqual([status(project), fs.existsSync(project.path('out'))], ['', false]);
+      exits(0, project.agentd(['land', ...(cone ? [] : ['--no-commit'])]));
+      project.git('add', '--all');
+      assert.equal(project.git('write-tree'), run.tree);
+    });
+  }
+});
+
 test("locks on the user's index, HEAD and packed refs do not disturb a run", (t) => {
   const project = new Project(t);
   project.write({ 'README.md': 'edited\n' });

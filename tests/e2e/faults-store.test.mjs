@@ -54,6 +54,17 @@ describe('a write lock held from outside', { concurrency: true }, () => {
     exits(0, project.agentd(['land']));
     assert.deepEqual([(await get(project, '/runs/r1')).landing.commit, project.git('rev-parse', 'main')], [run.tip, run.tip]);
   });
+
+  test('does not have a finished landing without a commit taken back', async (t) => {
+    const project = new Project(t);
+    const run = exits(0, project.run(simpleRun));
+    const unlock = await lockStore(t, project);
+    failsWith(/has landed, but that could not be recorded/, await project.start(['land', '--no-commit']).done);
+    await unlock();
+    project.git('add', '--all');
+    assert.match(project.agentd(['land', '--no-commit']).stdout, /already landed in your checkout/);
+    assert.deepEqual([project.git('write-tree'), project.git('diff')], [run.tree, '']);
+  });
 });
 
 test('a damaged page is named with the remedy, and a backup brings the runs back', async (t) => {

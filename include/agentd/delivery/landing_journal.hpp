@@ -25,9 +25,9 @@ public:
   void begin(const LandingIntent& intent) const;
   void end() const;
 
-  /// Takes back what an unfinished landing wrote. It changes nothing if the checkout has got a new commit since, or if
-  /// one of those files holds anything that neither was there before nor came from the run.
-  void take_back(const std::stop_token& stop) const;
+  /// Takes back what an unfinished landing wrote. It changes nothing if the checkout has got a new commit or begun a
+  /// merge since. Nor if that would destroy anything that did not come from the run, and only then it returns false.
+  bool take_back(const std::stop_token& stop) const;
 
 private:
   void wait_for_orphans(const std::stop_token& stop) const;

@@ -59,6 +59,7 @@ std::vector<Operation> daemon_operations() {
        .summary =
            "Stop the daemon. Running attempts are interrupted with their files kept, and resume at the next start.",
        .route = "POST /stop",
+       .urgent = true,
        .handler = stop_daemon},
       {.name = "register_environment",
        .summary =

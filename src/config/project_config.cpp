@@ -100,8 +100,8 @@ ProjectConfig read_project_config(const Field& root, ProjectConfig below) {
 }
 
 void refuse_user_keys(const Field& root) {
-  for (const char* key :
-       {"agents", "default_agent", "sandbox", "providers", "notify", "pass_env", "retention", "pool_size"}) {
+  for (const char* key : {"agents", "default_agent", "sandbox", "providers", "models", "web", "notify", "pass_env",
+                          "retention", "pool_size"}) {
     if (root[key].exists()) {
       root[key].fail("unknown_key",
                      fmt::format("a repository cannot set \"{}\"; it belongs in ~/.config/agentd/config.yaml", key));

@@ -80,7 +80,8 @@ private:
 
   void require_whole() const {
     if (m_text.was_cut()) {
-      fail(fmt::format("one value has more than {} brackets and other marks; write it as JSON, or an item to a line",
+      fail(fmt::format("one list or text has more than {} brackets and other marks; write the file as JSON, or a list "
+                       "with an item to a line",
                        k_most_marks_ahead));
     }
   }

@@ -120,7 +120,7 @@ void settle_agents(RunPlan& plan, const config::UserConfig& user, const platform
     plan.obstacles.push_back(fmt::format(
         "{} needs an agent, but neither codex nor claude nor another agent's CLI is in PATH. Install one, give the "
         "built-in agent a model (`agentd models` says how), or set "
-        "`agent: none` to leave tasks to outside agents",
+        "`agent: none` in a run file to leave tasks to outside agents",
         unassigned->id));
   }
   run_agent = run_agent == core::k_no_agent ? "" : run_agent;

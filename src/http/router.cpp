@@ -198,7 +198,7 @@ void Router::dispatch(const api::Operation& operation, const Request& request, a
     return;
   }
   call.idempotency_key = request.method == "POST" ? request.header("idempotency-key") : "";
-  if (std::holds_alternative<api::Job>(operation.handler)) {
+  if (std::holds_alternative<api::Job>(operation.handler) && !operation.urgent) {
     call.stop = exchange->watch_client();
   }
   const bool as_text = operation.text != nullptr && request.header("accept").starts_with("text/");

@@ -28,6 +28,15 @@ test('requests that wait have a share of the descriptors, and give it back', asy
   await get(project, '/runs/r1/wait');
 });
 
+test('a daemon whose share for waiting requests is taken can still be stopped', async (t) => {
+  const project = new Project(t);
+  serveLimited(project, ['--nofile=256:256']);
+  const holders = [];
+  while (holders.length < 17) holders.push(await connect(project, head(project, `PUT /api/v1/holders/h${holders.length}`)));
+  await until(() => holders.some(({ received }) => /daemon_busy/.test(received)), 'a refusal');
+  exits(0, project.agentd(['stop']));
+});
+
 test('a daemon that has no descriptor left serves again once it has', async (t) => {
   const project = new Project(t);
   const pid = serveLimited(project, ['--nofile=256:256']);

@@ -73,6 +73,7 @@ struct Operation {
   bool waits = false;      ///< For a tool: it may take long, and reports progress.
   bool takes_lease = false;
   bool takes_chats = false; ///< For a route below /runs: it makes sense for a conversation too.
+  bool urgent = false;      ///< For a quick job: it is served even when too many requests are waiting.
   bool cached = false;      ///< For a route whose reply follows from its target and the store alone.
   std::variant<Query, Change, Job, Local, EventStream> handler;
 

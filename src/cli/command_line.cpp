@@ -37,11 +37,11 @@ void add_option(CLI::App& command, const Option& option, Invocation& invocation)
     return true;
   };
   // Its value must be attached, or it would take the run that follows it.
-  if (const std::size_t bracket = option.names.find("[="); bracket != std::string::npos) {
-    const Option flag{option.names.substr(0, bracket), option.help};
-    command.add_flag(flag.names, flag.help)->each([&invocation, key = flag.key()](const std::string& value) {
-      invocation.options[key] = {value == "true" ? "" : value};
-    });
+  if (option.names.find("[=") != std::string::npos) {
+    command.add_flag(join(option.spellings(), ","), option.help)
+        ->each([&invocation, key = option.key()](const std::string& value) {
+          invocation.options[key] = {value == "true" ? "" : value};
+        });
     return;
   }
   if (option.takes == Takes::nothing) {

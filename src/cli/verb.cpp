@@ -24,8 +24,12 @@ git::Repository find_workplace(const fs::path& folder, Outside outside) {
 
 } // namespace
 
+Strings Option::spellings() const {
+  return split(names.substr(0, names.find("[=")), ',');
+}
+
 std::string Option::key() const {
-  const std::string last = names.substr(names.rfind(',') + 1);
+  const std::string last = spellings().back();
   return last.substr(last.find_first_not_of('-'));
 }
 

@@ -46,16 +46,15 @@ std::string values_of(const Option& option) {
 }
 
 const Option* option_named(const std::vector<Option>& options, const std::string& word) {
-  const auto found = std::ranges::find_if(options, [&](const Option& option) {
-    return !is_positional(option) && contains(split(option.names, ','), word);
-  });
+  const auto found = std::ranges::find_if(
+      options, [&](const Option& option) { return !is_positional(option) && contains(option.spellings(), word); });
   return found == options.end() ? nullptr : &*found;
 }
 
 std::string flags_of(const std::vector<Option>& options) {
   std::string lines;
   for (const Option& option : options) {
-    for (const std::string& name : is_positional(option) ? Strings() : split(option.names, ',')) {
+    for (const std::string& name : is_positional(option) ? Strings() : option.spellings()) {
       lines += fmt::format("{}\t{}\n", name, option.help);
     }
   }

@@ -21,6 +21,9 @@ struct Option {
   Takes takes = Takes::value;
   bool required = false;
 
+  /// Its names as they are typed, without a "[=VALUE]".
+  Strings spellings() const;
+
   /// The last of its names, less dashes.
   std::string key() const;
 };

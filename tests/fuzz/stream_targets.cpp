@@ -107,15 +107,16 @@ void answer_mcp(const Json& value, const mcp::Replier& reply) {
 }
 
 void mcp_message(std::string_view input) {
-  std::vector<Json> replies;
-  const auto keep = [&](const Json& reply) { replies.push_back(reply); };
+  Strings replies;
+  const auto keep = [&](const std::string& reply) { replies.push_back(reply); };
   try {
     expect_accepted([&] { mcp::receive_all(mcp::parse_text(input), answer_mcp, keep); });
   } catch (const mcp::RpcError& error) {
     keep(mcp::error_reply({}, error));
   }
-  expect(replies.size() == 1 && dump_json(replies[0]).find('\n') == std::string::npos);
-  for (const Json& reply : replies[0].is_object() ? Json::array({replies[0]}) : replies[0]) {
+  expect(replies.size() == 1 && replies[0].find('\n') == std::string::npos);
+  const Json parsed = replies[0].empty() ? Json::array() : Json::parse(replies[0]);
+  for (const Json& reply : parsed.is_object() ? Json::array({parsed}) : parsed) {
     expect(reply.at("jsonrpc") == "2.0" && reply.contains("result") != reply.contains("error"));
     expect(reply.contains("error") || reply.contains("id"));
   }

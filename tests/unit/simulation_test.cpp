@@ -245,8 +245,9 @@ private:
     const auto running = tasks_with(TaskStatus::running);
     for (const Task& task : tasks_with(TaskStatus::pending)) {
       INFO(task.id);
+      // A waiver can end a run whose Reviewer or Verifier has not had its turn.
       const bool has_cause_to_wait =
-          run().paused || !dependencies_complete(task) ||
+          run().paused || run().has_ended() || !dependencies_complete(task) ||
           std::ssize(running) == std::min(run().settings.max_parallel, m_slots) ||
           std::ranges::any_of(running, [&](const Task& other) { return clash(task, other); });
       REQUIRE(has_cause_to_wait);

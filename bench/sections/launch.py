@@ -48,4 +48,4 @@ def measure(bench: Bench) -> Iterator[Row]:
         delay = statistics.median(delays_ms(bench, dependencies_of, bench.scaled(LAUNCHES)))
         yield Row(f"A dependency completes, the next launch is committed: {TASK_COUNT:,} tasks, {shape}", delay, "ms", {}, f"under {TARGET_MS} ms", delay < TARGET_MS)
     [delay] = delays_ms(bench, lambda number: [0] if number else [], 1)
-    yield Row("The same when all the others wait for that one", delay, "ms")
+    yield Row("The same when all the others wait for that one", delay, "ms", {}, f"under {TARGET_MS} ms", delay < TARGET_MS)

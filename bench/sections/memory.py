@@ -27,10 +27,13 @@ def measure(bench: Bench) -> Iterator[Row]:
         time.sleep(bench.scaled(IDLE_SECONDS))
         idle_ms = cpu_ms(small.pid) - before
 
-        servers = {each.tracker.name: memory_mb(each.client.process.pid) for each in sessions[1:]}
+        pids = {each.tracker.name: each.client.process.pid for each in sessions[1:]}
+        servers = {name: memory_mb(pid) for name, pid in pids.items()}
         bridge, daemon = servers.pop(Agentd.name), memory_mb(small.pid)
         yield Row("Memory at rest, daemon and bridge together", daemon + bridge, "MB", servers, "15 MB", daemon + bridge <= 15)
         yield Row("Of that, the bridge", bridge, "MB")
+        private = {name: memory_mb(pid, "RssAnon") for name, pid in pids.items()}
+        yield Row("Of that, not mapped from files", memory_mb(small.pid, "RssAnon") + private.pop(Agentd.name), "MB", private)
         loaded = memory_mb(large.pid)
         yield Row(f"The daemon's memory after a write, {TASK_COUNT:,} stored", loaded, "MB", {"at its peak": memory_mb(large.pid, "VmHWM")},
                   "under 100 MB", loaded < 100)

@@ -14,6 +14,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace agentd::backup {
 namespace {
@@ -335,9 +336,9 @@ void Restoration::install() {
     fs::rename(worktrees, moved);
     m_summary["replaced"].push_back(moved);
   }
-  for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    if (fs::exists(m_draft.path() / *name)) {
-      fs::rename(m_draft.path() / *name, state / *name);
+  for (const auto& name : std::views::reverse(names)) {
+    if (fs::exists(m_draft.path() / name)) {
+      fs::rename(m_draft.path() / name, state / name);
     }
   }
   platform::sync_file_system(state);

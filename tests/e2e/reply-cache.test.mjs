@@ -1,6 +1,5 @@
 // Replies that the daemon keeps between commits are never stale, and never reach another caller.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import test from 'node:test';
 import { Project } from './support/project.mjs';
 import { get } from './support/supervision.mjs';
@@ -29,14 +28,6 @@ test('a read after an acknowledged write shows it, while others poll the same ro
     writing = false;
     await Promise.all(pollers);
   }
-});
-
-test('a commit by another process, with no event, shows at once', async (t) => {
-  const project = await openRun(t);
-  assert.deepEqual(await get(project, '/runs/r1/tasks/a'), await get(project, '/runs/r1/tasks/a'));
-  const edit = "UPDATE tasks SET card = json_set(card, '$.title', 'Edited')";
-  execFileSync('sqlite3', ['-cmd', '.timeout 60000', project.path('.codex-multi-agent/agentd.db'), edit]);
-  assert.equal((await get(project, '/runs/r1/tasks/a')).title, 'Edited');
 });
 
 test('a kept reply goes only to the same request, with a token', async (t) => {

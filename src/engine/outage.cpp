@@ -3,6 +3,7 @@
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/error.hpp"
 
+#include <memory>
 #include <mutex>
 
 namespace agentd::engine {

@@ -91,7 +91,7 @@ std::string research_sections(store::Reader& reader, const core::Run& run, const
     return "";
   }
   const Json plan = approved_research_plan(reader, run.id);
-  const std::string aims =
+  std::string aims =
       prompt_section("The research", fmt::format("Its goal: {}\n\nIt is complete when: {}\n\nIts sources: {}",
                                                  text_member(plan, "goal"), text_member(plan, "completion_criteria"),
                                                  join(plan.at("sources").get<Strings>())));

@@ -1,6 +1,7 @@
 #include "agentd/util/event_stream.hpp"
 
 #include "agentd/util/error.hpp"
+#include "agentd/util/text.hpp"
 
 namespace agentd {
 namespace {

@@ -107,6 +107,7 @@ std::unique_ptr<Database> open_and_migrate(const fs::path& file, std::span<const
   }
   auto database = std::make_unique<Database>(file, Access::read_write);
   database->run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY");
+  database->run_script("PRAGMA cache_size = -1024"); // In KiB. It fills as the store grows, and is never given back.
   for (std::size_t version = version_of(*database); version < scripts.size(); ++version) {
     database->run_script(
         fmt::format("BEGIN IMMEDIATE; {}; PRAGMA user_version = {}; COMMIT", scripts[version], version + 1));

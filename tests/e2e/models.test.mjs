@@ -97,7 +97,7 @@ test('a key is stored from standard input, and a .env is read as people save it'
   project.write({ [keyFile(project)]: `\ufeff# mine\r\nexport OPENAI_BASE_URL = "${provider.url}" # test\r\nAGENTD_MODEL='OpenAI/b'\r\n` });
   const store = (input) => {
     const { child, done } = project.start(['models', 'key', 'openai']);
-    child.stdin.end(input);
+    child.stdin.on('error', () => {}).end(input); // It may have ended without reading.
     return done;
   };
   assert.deepEqual([(await store('')).status, (await store('two words')).status], [2, 2]);

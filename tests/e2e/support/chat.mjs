@@ -14,7 +14,7 @@ export async function scriptedChat(t, model) {
   const { project, provider } = await chatProject(t, { script, model });
   async function agentd(args, { input = '', ...options } = {}) {
     const { child, done } = project.start(args, options);
-    child.stdin.end(input);
+    child.stdin.on('error', () => {}).end(input); // It may have ended without reading.
     const result = await done;
     return { ...result, json: args.includes('--json') ? JSON.parse(result.stdout) : undefined };
   }

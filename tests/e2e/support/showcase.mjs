@@ -49,7 +49,7 @@ export function exportReports(store, query) {
 }
 `;
 
-const check = (file = '') => `node --test --test-reporter=spec ${file || 'test'}`;
+const check = (file = '') => `node --test --test-reporter=spec ${file || 'test/*.test.js'}`;
 const card = (id, agent, title, allowed_paths, dependencies = [], more = {}) => ({ id, agent, title, objective: `${title}.`, allowed_paths, dependencies, ...more });
 
 const exportRun = {

@@ -24,7 +24,8 @@ endif()
 set(AGENTD_SANITIZERS "" CACHE STRING "Value for -fsanitize=")
 if(AGENTD_SANITIZERS)
   add_compile_options(-fsanitize=${AGENTD_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${AGENTD_SANITIZERS})
+  # Relocating the sanitizers' tables would take most of each start.
+  add_link_options(-fsanitize=${AGENTD_SANITIZERS} -no-pie)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # As shared libraries they start more slowly, and each keeps its own copy of the code that prints reports.
     add_link_options(-static-libasan -static-libubsan)

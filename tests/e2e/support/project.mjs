@@ -125,6 +125,8 @@ export class Project {
       body: typeof body === 'object' ? JSON.stringify(body) : body,
     });
     const text = await response.text();
+    // Another test's daemon may have taken the port while this one was restarted.
+    if (response.status === 401 && !headers.authorization && this.connect().url !== url) return this.api(method, route, body, headers);
     const isJson = response.headers.get('content-type')?.includes('json');
     return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
   }

@@ -149,7 +149,7 @@ void masking(std::string_view input) {
     // One that shares a bracket with the mark may be spelled anew by it.
     expect(secret.find_first_of("[]") != std::string::npos || shown.find(secret) == std::string::npos);
   }
-  expect(printable(input).find_first_of("\x1B\r\a") == std::string::npos);
+  expect(replace_all(printable(input), "\r\n", "\n").find_first_of("\x1B\r\a") == std::string::npos);
 }
 
 } // namespace

@@ -30,6 +30,13 @@ const char* __ubsan_default_options() {
 const char* __tsan_default_options() {
   return "atexit_sleep_ms=0";
 }
+
+/// Both synchronise with atomics inside a system library, where TSan cannot see them: the count of an exception's
+/// owners, and the guard of a static variable.
+const char* __tsan_default_suppressions() {
+  return "race:std::__exception_ptr::exception_ptr::_M_release\n"
+         "race:TimeZoneMutex\n";
+}
 }
 // NOLINTEND(readability-identifier-naming)
 

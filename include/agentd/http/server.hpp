@@ -58,9 +58,8 @@ public:
   /// How long there has been no request or stream.
   Millis idle_for() const;
 
-  struct State;
-
 private:
+  struct State;
   std::unique_ptr<State> m_state;
 };
 

@@ -25,6 +25,7 @@ agentd_write_embedded(agentd_lib)
 
 add_executable(agentd src/main.cpp)
 target_link_libraries(agentd PRIVATE agentd_lib)
+include(cmake/Layout.cmake)
 
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 

@@ -6,6 +6,7 @@
 #include "agentd/engine/outage.hpp"
 #include "agentd/engine/research.hpp"
 #include "agentd/engine/worktree.hpp"
+#include "agentd/platform/clock.hpp"
 #include "agentd/util/crypto.hpp"
 #include "agentd/util/json.hpp"
 
@@ -13,6 +14,15 @@ namespace agentd::engine {
 namespace {
 
 constexpr std::string_view k_branch_failure = "the run's branch could not be updated";
+
+/// Attempts that end meanwhile share the next update, which takes two git calls and a commit.
+constexpr Millis k_branch_rest{200};
+
+/// So long that the run's end does not wait for that rest.
+bool has_long_queue(const core::Run& run) {
+  return run.counts.contains("pending") && run.counts.at("pending") > 4 * run.settings.max_parallel &&
+         run.counts.at("running") > 0;
+}
 
 bool tells_of_branch_failure(const std::string& warning) {
   return warning.starts_with(k_branch_failure);
@@ -167,7 +177,11 @@ bool branch_awaits_change(const core::Run& run) {
 void update_branch(Engine& engine, const std::string& run_id) {
   std::string warning;
   try {
-    warning = move_branch(RunSite(engine, engine.read_run(run_id)));
+    const RunSite site(engine, engine.read_run(run_id));
+    warning = move_branch(site);
+    if (has_long_queue(site.run)) {
+      platform::pause_for(k_branch_rest, engine.jobs().closing());
+    }
   } catch (const std::exception& error) {
     warning = fmt::format("{}; the next attempt or `land` tries again, and neither needs it: {}", k_branch_failure,
                           error.what());

@@ -5,6 +5,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <charconv>
 
 namespace agentd::config {
@@ -13,7 +14,9 @@ namespace {
 constexpr std::size_t k_most_items = 100'000;
 
 std::string plain_key(std::string_view key) {
-  return replace_all(lower(key), "-", "_");
+  std::string plain = lower(key);
+  std::ranges::replace(plain, '-', '_');
+  return plain;
 }
 
 } // namespace
@@ -32,14 +35,23 @@ const Json& Field::json() const {
   return exists() ? *m_value : null;
 }
 
-Field Field::child(const Json* value, const std::string& step) const {
-  Field field = *this;
+Strings Field::path() const {
+  Strings steps = m_parent_path;
+  if (m_step) {
+    steps.push_back(*m_step);
+  }
+  return steps;
+}
+
+Field Field::child(const Json* value, std::string_view step) const {
+  Field field(*m_document);
   field.m_value = value;
-  field.m_path.push_back(step);
+  field.m_parent_path = path();
+  field.m_step = step;
   return field;
 }
 
-Field Field::operator[](const std::string& key) const {
+Field Field::operator[](std::string_view key) const {
   if (!has_value()) {
     return child(nullptr, key);
   }
@@ -164,7 +176,10 @@ double Field::amount(double fallback) const {
 }
 
 bool Field::flag(bool fallback) const {
-  const std::string word = lower(text(fallback ? "true" : "false"));
+  const std::string word = lower(text());
+  if (word.empty()) {
+    return fallback;
+  }
   if (!contains({"true", "yes", "on", "1", "false", "no", "off", "0"}, word)) {
     fail_type("true or false");
   }
@@ -185,10 +200,11 @@ void Field::fail(const std::string& code, const std::string& message) const {
 }
 
 void Field::fail_type(std::string_view expected) const {
-  const auto key = std::find_if(m_path.rbegin(), m_path.rend(), [](const std::string& step) {
+  const Strings steps = path();
+  const auto key = std::find_if(steps.rbegin(), steps.rend(), [](const std::string& step) {
     return step.find_first_not_of("0123456789") != std::string::npos;
   });
-  fail("invalid_value", fmt::format("{} must be {}", key == m_path.rend() ? "the value" : '"' + *key + '"', expected));
+  fail("invalid_value", fmt::format("{} must be {}", key == steps.rend() ? "the value" : '"' + *key + '"', expected));
 }
 
 void Field::fail_choice(std::string_view what, const Strings& names) const {

@@ -19,7 +19,7 @@ public:
   bool is_map() const;
   const Json& json() const;
 
-  Field operator[](const std::string& key) const;
+  Field operator[](std::string_view key) const;
 
   /// The first of these keys that exists.
   Field either(const Strings& keys) const;
@@ -53,17 +53,19 @@ public:
     return *value;
   }
 
-  std::string where() const { return m_document->locate(m_path); }
+  std::string where() const { return m_document->locate(path()); }
   [[noreturn]] void fail(const std::string& code, const std::string& message) const;
   [[noreturn]] void fail_choice(std::string_view what, const Strings& names) const;
 
 private:
-  Field child(const Json* value, const std::string& step) const;
+  Field child(const Json* value, std::string_view step) const;
+  Strings path() const;
   [[noreturn]] void fail_type(std::string_view expected) const;
 
   const Document* m_document;
   const Json* m_value;
-  Strings m_path;
+  Strings m_parent_path; ///< Apart from the last step, so that reading a top-level key allocates nothing.
+  std::optional<std::string> m_step;
 };
 
 } // namespace agentd::config

@@ -13,16 +13,25 @@ namespace {
 Json add_task(Call& call, store::Transaction& transaction) {
   const auto document = config::Document::parse(call.request.body, "body");
   const config::Field field(document);
-  std::string id;
-  call.engine.change_run(transaction, call.text("run"), [&](engine::RunEdit& edit) {
-    core::Card card = config::read_cards({field}, edit.run.settings.mode, edit.state.tasks).front();
+  const std::string run_id = call.text("run");
+  engine::Act act{.kind = engine::ActKind::add_task};
+  call.engine.change_run(transaction, run_id, [&](engine::RunEdit& edit) {
+    core::Card& card =
+        act.card.emplace(std::move(config::read_cards({field}, edit.run.settings.mode, edit.state.tasks)[0]));
     engine::settle_agent(card, edit.run.settings.agent);
     engine::require_agent(card, edit.run, call.engine.environments());
     card.memory = engine::recent_notes(transaction, edit.run.place.checkout);
-    id = card.id;
-    engine::perform(call.engine, edit, {.kind = engine::ActKind::add_task, .task = id, .card = std::move(card)});
+    act.task = card.id;
+    engine::perform(call.engine, edit, act);
   });
-  return task_view(transaction.task(call.text("run"), id));
+  Json reply;
+  call.engine.inspect_run(transaction, run_id, [&](const core::RunState& state) {
+    const core::Position position = state.tasks.position_of(act.task);
+    reply = write_task_view(
+                {position, engine::shows_as_ready(state, position), state.tasks[position], std::move(act.card).value()})
+                .seal();
+  });
+  return reply;
 }
 
 Json list_tasks(Call& call, store::Reader& reader) {
@@ -33,17 +42,19 @@ Json list_tasks(Call& call, store::Reader& reader) {
   if (records.empty()) {
     reader.run(call.text("run"));
   }
-  return paging.page(records, task_view, [](const store::TaskRecord& record) { return record.position + 1; });
+  return paging.page(
+      records, [](const store::TaskRecord& record) { return write_task_view(record).seal(); },
+      [](const store::TaskRecord& record) { return record.position + 1; });
 }
 
 Json get_run_task(Call& call, store::Reader& reader) {
-  const store::TaskRecord record = reader.task(call.text("run"), call.text("task"));
-  Json view = task_view(record);
+  store::TaskRecord record = reader.task(call.text("run"), call.text("task"));
   const auto attempts = reader.attempts(call.text("run"), record.task.id);
-  view["card"] = card_view(record.card);
-  view["history"] = attempts;
-  view["spent"] = core::spending_of(attempts);
-  return view;
+  ObjectText view = write_task_view(record);
+  view.written("card", write_card_view(std::move(record.card)).finish());
+  view.json("history", attempts);
+  view.json("spent", core::spending_of(attempts));
+  return view.seal();
 }
 
 /// A change only because the run's graph lives on the writer's thread.

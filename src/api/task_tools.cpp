@@ -51,15 +51,47 @@ Json create_task(Call& call) {
   return reply;
 }
 
-/// One huge card must not make a default page huge.
-void shorten_lists(Json& item) {
-  for (const char* key : {"allowed_paths", "required_paths", "blocked_paths", "dependencies"}) {
-    Json& list = *item.find(std::string_view(key));
-    if (const std::size_t size = list.size();
-        size > 1 && (list = fit(std::move(list), k_bytes_per_long_list)).size() < size) {
-      item["shortened"] = true;
+/// A task as lists show it to a model. With `shortens_lists`, one huge card does not make a page huge.
+ObjectText write_task_item(const std::string& run_id, const store::TaskRecord& record, bool shortens_lists) {
+  const core::Card& card = record.card;
+  const core::Task& task = record.task;
+  ObjectText item;
+  bool shortened = false;
+  const auto add_list = [&](std::string_view name, const Strings& list) {
+    if (shortens_lists && list.size() > 1) {
+      const Json kept = fit(list, k_bytes_per_long_list);
+      shortened = shortened || kept.size() < list.size();
+      item.json(name, kept);
+    } else {
+      item.texts(name, list);
     }
+  };
+  item.text("task_id", task.id);
+  item.text("session_name", head(card.session_name, 120));
+  item.text("title", head(card.title, 120));
+  item.text("role", name_of(task.role));
+  item.text("mode", name_of(card.mode));
+  item.text("runtime", head(card.runtime, 120));
+  item.flag("write_permission", task.role == core::Role::worker);
+  add_list("allowed_paths", card.allowed_paths);
+  add_list("required_paths", card.required_paths.empty() ? card.allowed_paths : card.required_paths);
+  add_list("blocked_paths", card.blocked_paths);
+  add_list("dependencies", card.dependencies);
+  item.text("status", name_of(task.status));
+  item.flag("ready", record.ready);
+  const int reported = task.attempts - (task.status == core::TaskStatus::running ? 1 : 0);
+  const auto result_file = [&](std::string_view extension) {
+    return reported > 0 ? Json(engine::result_path({run_id, task.id, reported}, extension)) : Json();
+  };
+  item.json("result_report_json", result_file("json"));
+  item.json("result_report_markdown", result_file("md"));
+  if (!task.reason.empty()) {
+    item.text("note", head(task.reason, 300));
   }
+  if (shortened) {
+    item.flag("shortened", true);
+  }
+  return item;
 }
 
 Json list_tasks_tool(Call& call, store::Reader& reader) {
@@ -68,22 +100,24 @@ Json list_tasks_tool(Call& call, store::Reader& reader) {
   const auto records = reader.tasks(run_id, {from_name<core::TaskStatus>(call.text("status")),
                                              from_name<core::Role>(call.text("role")), call.flag("ready"),
                                              static_cast<core::Position>(paging.cursor.value_or(0)), paging.size + 1});
+  const bool is_default_page = !call.has("limit");
   Json tasks = Json::array();
   for (std::size_t at = 0; at < std::min<std::size_t>(records.size(), paging.size); ++at) {
-    tasks.push_back(task_item(run_id, records[at]));
+    tasks.push_back(write_task_item(run_id, records[at], is_default_page).seal());
   }
-  if (!call.has("limit")) {
-    std::ranges::for_each(tasks, shorten_lists);
+  if (is_default_page) {
     tasks = fit(std::move(tasks), k_default_list_bytes);
   }
   const std::size_t count = tasks.size();
-  return {{"ok", true},
-          {"run_id", run_id.empty() ? Json() : Json(run_id)},
-          {"tasks", std::move(tasks)},
-          {"count", count},
-          {"total", run_id.empty() ? 0 : reader.run(run_id).counts.at("total")},
-          {"default_blocked_paths", core::default_blocked_paths()},
-          {"next_cursor", count < records.size() ? Json(std::to_string(records[count].position)) : Json()}};
+  ObjectText reply;
+  reply.flag("ok", true);
+  reply.json("run_id", run_id.empty() ? Json() : Json(run_id));
+  reply.json("tasks", tasks);
+  reply.number("count", static_cast<std::int64_t>(count));
+  reply.number("total", reader.task_count(run_id));
+  reply.texts("default_blocked_paths", core::default_blocked_paths());
+  reply.json("next_cursor", count < records.size() ? Json(std::to_string(records[count].position)) : Json());
+  return reply.seal();
 }
 
 store::TaskRecord named_or_own(const Call& call, store::Reader& reader) {
@@ -94,7 +128,7 @@ store::TaskRecord named_or_own(const Call& call, store::Reader& reader) {
 Json get_task(Call& call, store::Reader& reader) {
   const store::TaskRecord record = named_or_own(call, reader);
   const core::Run run = reader.run(run_of(call, reader));
-  Json task = task_item(run.id, record);
+  Json task = write_task_item(run.id, record, false).parse();
   task.update(card_view(record.card));
   task.update(task_view(record));
   task["required_paths"] = record.card.required_paths.empty() ? record.card.allowed_paths : record.card.required_paths;

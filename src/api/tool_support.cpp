@@ -197,32 +197,6 @@ Json fit(Json items, std::size_t bytes) {
   return items;
 }
 
-Json task_item(const std::string& run_id, const store::TaskRecord& record) {
-  const core::Card& card = record.card;
-  const core::Task& task = record.task;
-  const int reported = task.attempts - (task.status == core::TaskStatus::running ? 1 : 0);
-  Json item = Json::object();
-  item["task_id"] = task.id;
-  item["session_name"] = head(card.session_name, 120);
-  item["title"] = head(card.title, 120);
-  item["role"] = task.role;
-  item["mode"] = card.mode;
-  item["runtime"] = head(card.runtime, 120);
-  item["write_permission"] = task.role == core::Role::worker;
-  item["allowed_paths"] = card.allowed_paths;
-  item["required_paths"] = card.required_paths.empty() ? card.allowed_paths : card.required_paths;
-  item["blocked_paths"] = card.blocked_paths;
-  item["dependencies"] = card.dependencies;
-  item["status"] = task.status;
-  item["ready"] = record.ready;
-  item["result_report_json"] = reported > 0 ? Json(engine::result_path({run_id, task.id, reported}, "json")) : Json();
-  item["result_report_markdown"] = reported > 0 ? Json(engine::result_path({run_id, task.id, reported}, "md")) : Json();
-  if (!task.reason.empty()) {
-    item["note"] = head(task.reason, 300);
-  }
-  return item;
-}
-
 Json state_view(store::Reader& reader, const std::string& run_id, const std::string& task_id) {
   const core::Run run = reader.run(run_id);
   const auto* phase = std::ranges::find_if(core::k_all_gates, [&](GateId id) { return !run.gates[id].passed(); });

@@ -1,7 +1,7 @@
 #include "agentd/api/views.hpp"
 
 #include "agentd/core/change_review.hpp"
-#include "agentd/core/json.hpp"
+#include "agentd/core/stored_text.hpp"
 
 #include <charconv>
 
@@ -53,35 +53,46 @@ Json run_view(const core::Run& run) {
   return view;
 }
 
-Json task_view(const store::TaskRecord& record) {
+ObjectText write_task_view(const store::TaskRecord& record) {
   const core::Task& task = record.task;
-  Json view = Json::object();
-  view["id"] = task.id;
-  view["role"] = task.role;
-  view["title"] = record.card.title;
-  view["agent"] = task.is_command ? "command" : record.card.agent;
-  view["member"] = record.card.member;
-  view["reviews"] = task.reviews;
-  view["status"] = task.status;
-  view["phase"] = task.phase;
-  view["reason"] = task.reason;
-  view["ready"] = record.ready;
-  view["attempts"] = task.attempts;
-  view["allowed_paths"] = task.allowed_paths;
-  view["dependencies"] = task.dependencies;
+  ObjectText view;
+  view.text("id", task.id);
+  view.text("role", name_of(task.role));
+  view.text("title", record.card.title);
+  view.text("agent", task.is_command ? "command" : record.card.agent);
+  view.text("member", record.card.member);
+  view.text("reviews", task.reviews);
+  view.text("status", name_of(task.status));
+  view.text("phase", name_of(task.phase));
+  view.text("reason", task.reason);
+  view.flag("ready", record.ready);
+  view.number("attempts", task.attempts);
+  view.texts("allowed_paths", task.allowed_paths);
+  view.texts("dependencies", task.dependencies);
+  return view;
+}
+
+Json task_view(const store::TaskRecord& record) {
+  return write_task_view(record).parse();
+}
+
+ObjectText write_card_view(core::Card card) {
+  const Strings forbidden = card.blocked_paths;
+  for (const std::string& path : core::default_blocked_paths()) {
+    if (!contains(forbidden, path)) {
+      card.blocked_paths.push_back(path);
+    }
+  }
+  card.context = trim(card.context + (card.memory.empty() ? "" : "\nProject memory: " + join(card.memory, " | ")));
+  ObjectText view(core::to_full_text(card));
+  view.text("task_id", card.id);
+  view.texts("forbidden_paths", forbidden);
+  view.flag("write_permission", card.role == core::Role::worker);
   return view;
 }
 
 Json card_view(const core::Card& card) {
-  Json view = card;
-  Strings blocked = card.blocked_paths;
-  append_new(blocked, core::default_blocked_paths());
-  view["task_id"] = card.id;
-  view["context"] = trim(card.context + (card.memory.empty() ? "" : "\nProject memory: " + join(card.memory, " | ")));
-  view["blocked_paths"] = blocked;
-  view["forbidden_paths"] = card.blocked_paths;
-  view["write_permission"] = card.role == core::Role::worker;
-  return view;
+  return write_card_view(card).parse();
 }
 
 Json planned_run_view(const core::Run& run, const std::vector<core::Card>& cards) {

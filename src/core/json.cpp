@@ -101,6 +101,9 @@ void for_each_field(record_text::Is<Gates> auto& gates, const auto& visit) {
 std::string to_text(const Run& run) {
   return record_text::dump(run, record_text::EmptyFields::kept);
 }
+std::string to_full_text(const Card& card) {
+  return record_text::dump(card, record_text::EmptyFields::kept);
+}
 std::string to_text(const Card& card) {
   return record_text::dump(card, record_text::EmptyFields::left_out);
 }

@@ -7,18 +7,21 @@
 #include "agentd/engine/steering.hpp"
 #include "agentd/engine/threads.hpp"
 #include "agentd/util/json.hpp"
+#include "agentd/util/json_text.hpp"
 
 namespace agentd::engine {
-
-AGENTD_JSON_FIELDS(Act, kind, task, text, agent, card, edit)
-
 namespace {
 
 /// Its card is in the short form in which cards are stored.
 std::string event_text(const Act& act) {
-  Json rest = Act{act.kind, act.task, act.text, act.agent, std::nullopt, act.edit};
-  rest.erase("card");
-  return fmt::format(R"({{"card":{},{})", act.card ? core::to_text(*act.card) : "null", dump_json(rest).substr(1));
+  ObjectText data;
+  data.text("kind", name_of(act.kind));
+  data.text("task", act.task);
+  data.text("text", act.text);
+  data.text("agent", act.agent);
+  data.written("card", act.card ? core::to_text(*act.card) : "null");
+  data.json("edit", act.edit);
+  return data.finish();
 }
 
 void retry_task(Engine& engine, RunEdit& edit, const Act& act) {
@@ -36,11 +39,20 @@ void add_task(RunEdit& edit, const core::Card& card) {
   if (const auto earlier = edit.state.tasks.find(card.id)) {
     edit.replace_card(*earlier, card);
   } else {
-    edit.add_cards({card});
+    edit.add_cards(std::vector(1, card));
   }
 }
 
 } // namespace
+
+void from_json(const Json& in, Act& act) {
+  in.at("kind").get_to(act.kind);
+  act.task = text_member(in, "task");
+  act.text = text_member(in, "text");
+  act.agent = text_member(in, "agent");
+  member(in, "card").get_to(act.card);
+  member(in, "edit").get_to(act.edit);
+}
 
 void refuse_replay(const core::Run& run) {
   if (run.is_replaying()) {

@@ -8,6 +8,7 @@
 #include "agentd/core/unscoped.hpp"
 #include "agentd/platform/clock.hpp"
 #include "agentd/util/json.hpp"
+#include "agentd/util/json_text.hpp"
 
 namespace agentd::engine {
 namespace {
@@ -19,6 +20,10 @@ void require_fitting_role(const core::Run& run, const core::Card& card) {
 }
 
 } // namespace
+
+bool shows_as_ready(const core::RunState& state, core::Position position) {
+  return state.tasks.is_ready(position) && !core::lacks_scope(state.run, state.tasks[position]);
+}
 
 core::RunState load_run_state(store::Reader& reader, const std::string& run_id) {
   core::RunState state{.run = reader.run(run_id), .serious_findings = reader.findings(run_id)};
@@ -78,22 +83,22 @@ std::set<core::Position> RunEdit::save_tasks() {
   }
   for (const core::Position position : changed) {
     const core::Task& task = state.tasks[position];
-    const bool ready = state.tasks.is_ready(position) && !core::lacks_scope(run, task);
-    Json data = Json::object();
-    data["status"] = task.status;
-    data["phase"] = task.phase;
-    data["reason"] = task.reason;
-    data["attempts"] = task.attempts;
-    data["ready"] = ready;
-    data["agent"] = task.is_command ? core::k_command : task.agent;
+    const bool ready = shows_as_ready(state, position);
+    ObjectText data;
+    data.text("status", name_of(task.status));
+    data.text("phase", name_of(task.phase));
+    data.text("reason", task.reason);
+    data.number("attempts", task.attempts);
+    data.flag("ready", ready);
+    data.text("agent", task.is_command ? core::k_command : task.agent);
     if (auto card = m_new_cards.extract(task.id)) {
-      data["role"] = task.role;
-      data["title"] = card.mapped().title;
+      data.text("role", name_of(task.role));
+      data.text("title", card.mapped().title);
       transaction.save_card(run.id, {position, ready, task, std::move(card.mapped())});
-      emit("task.created", task.id, data);
+      transaction.emit_text("task.created", run.id, task.id, data.finish());
     } else {
       transaction.save_task(run.id, position, task, ready);
-      emit("task.updated", task.id, data);
+      transaction.emit_text("task.updated", run.id, task.id, data.finish());
     }
   }
   return changed;

@@ -107,6 +107,10 @@ std::vector<TaskRecord> Reader::tasks(const std::string& run_id, const TaskFilte
   return records;
 }
 
+std::int64_t Reader::task_count(const std::string& run_id) {
+  return m_database.integer("SELECT max(position) + 1 FROM tasks WHERE run = ?", {run_number(run_id)});
+}
+
 std::vector<core::Task> Reader::task_states(const std::string& run_id) {
   return records_in<core::Task>(
       m_database.query("SELECT record FROM tasks WHERE run = ? ORDER BY position", {run_number(run_id)}));

@@ -1,9 +1,6 @@
 #include "agentd/util/json.hpp"
 
 #include "agentd/util/error.hpp"
-#include "agentd/util/json_text.hpp"
-
-#include <utility>
 
 namespace agentd {
 namespace {
@@ -42,59 +39,7 @@ void require_within_limits(std::string_view text) {
   }
 }
 
-std::string library_dump(const Json& value, int indent = -1) {
-  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
 } // namespace
-
-// The library decodes every byte as UTF-8, which is several times slower, so it gets only the texts that need that.
-void append_json_string(std::string& out, std::string_view text) {
-  const std::size_t start = out.size();
-  out.resize(start + 2 * text.size() + 2);
-  char* next = &out[start];
-  *next++ = '"';
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || c == '\n') {
-      *next++ = '\\';
-    } else if (c < ' ' || c > '~') {
-      out.replace(start, std::string::npos, library_dump(text));
-      return;
-    }
-    *next++ = c == '\n' ? 'n' : c;
-  }
-  *next++ = '"';
-  out.resize(next - out.data());
-}
-
-void append_json(std::string& out, const Json& value) {
-  if (value.is_string()) {
-    append_json_string(out, value.get_ref<const std::string&>());
-  } else if (value.is_object()) {
-    char separator = '{';
-    for (const auto& [key, item] : value.get_ref<const Json::object_t&>()) {
-      append_json_string(out += std::exchange(separator, ','), key);
-      append_json(out += ':', item);
-    }
-    out += value.empty() ? "{}" : "}";
-  } else if (value.is_array()) {
-    char separator = '[';
-    for (const Json& item : value.get_ref<const Json::array_t&>()) {
-      append_json(out += std::exchange(separator, ','), item);
-    }
-    out += value.empty() ? "[]" : "]";
-  } else if (value.is_null()) {
-    out += "null";
-  } else if (value.is_boolean()) {
-    out += value.get<bool>() ? "true" : "false";
-  } else if (value.is_number_unsigned()) {
-    out += std::to_string(value.get<std::uint64_t>());
-  } else if (value.is_number_integer()) {
-    out += std::to_string(value.get<std::int64_t>());
-  } else {
-    out += library_dump(value);
-  }
-}
 
 Json parse_json(std::string_view text) {
   require_within_limits(text);
@@ -104,15 +49,6 @@ Json parse_json(std::string_view text) {
     const std::string_view message = error.what();
     throw bad_input("invalid_json", "invalid JSON: " + head(message.substr(message.find(' ') + 1), 300));
   }
-}
-
-std::string dump_json(const Json& value, int indent) {
-  if (indent >= 0) {
-    return library_dump(value, indent);
-  }
-  std::string text;
-  append_json(text, value);
-  return text;
 }
 
 const Json& member(const Json& object, std::string_view key) {

@@ -43,9 +43,6 @@ std::string change_open_run(Call& call, const std::function<void(engine::RunEdit
 /// The first of the items that fit in about `bytes`; at least one.
 Json fit(Json items, std::size_t bytes);
 
-/// A task as lists show it to a model.
-Json task_item(const std::string& run_id, const store::TaskRecord& record);
-
 /// The run's gates and a page of its tasks, with `task_id` among them.
 Json state_view(store::Reader& reader, const std::string& run_id, const std::string& task_id = "");
 

@@ -1,15 +1,18 @@
 #pragma once
 
 #include "agentd/api/call.hpp"
+#include "agentd/util/json_text.hpp"
 
 // What the API shows of the stored records.
 namespace agentd::api {
 
 Json run_view(const core::Run& run);
 Json task_view(const store::TaskRecord& record);
+ObjectText write_task_view(const store::TaskRecord& record);
 
 /// A card with every field, the default blocked paths included; `forbidden_paths` has only its own.
 Json card_view(const core::Card& card);
+ObjectText write_card_view(core::Card card);
 
 /// The run as `--dry-run` and the command line show it: with all its tasks.
 Json planned_run_view(const core::Run& run, const std::vector<core::Card>& cards);

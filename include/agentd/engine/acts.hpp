@@ -33,7 +33,7 @@ struct Act {
   std::optional<core::ResultEdit> edit;
 };
 
-void to_json(Json& out, const Act& act);
+/// Reads the data of its event.
 void from_json(const Json& in, Act& act);
 
 /// Throws `run_is_replay` for a run that only its recording may move.

@@ -36,6 +36,9 @@ private:
   std::map<std::string, core::Card> m_new_cards;
 };
 
+/// What lists and events say of the task.
+bool shows_as_ready(const core::RunState& state, core::Position position);
+
 core::RunState load_run_state(store::Reader& reader, const std::string& run_id);
 
 } // namespace agentd::engine

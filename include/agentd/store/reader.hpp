@@ -83,6 +83,7 @@ public:
   /// Throws `unknown_run` or `unknown_task`.
   TaskRecord task(const std::string& run_id, const std::string& id);
   std::vector<TaskRecord> tasks(const std::string& run_id, const TaskFilter& filter = {});
+  std::int64_t task_count(const std::string& run_id);
 
   /// Every task without its card, in order.
   std::vector<core::Task> task_states(const std::string& run_id);

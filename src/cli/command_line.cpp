@@ -59,38 +59,50 @@ void add_option(CLI::App& command, const Option& option, Invocation& invocation)
   }
 }
 
+std::vector<Verb> all_verbs() {
+  std::vector<Verb> verbs;
+  for (const auto verbs_of_file :
+       {act_verbs,           agent_memory_verbs, agent_verbs,      artefact_verbs, ask_verbs,      backup_verbs,
+        change_review_verbs, chat_verbs,         comparison_verbs, daemon_verbs,   decide_verbs,   eval_verbs,
+        follow_up_verbs,     gc_verbs,           import_verbs,     install_verbs,  look_verbs,     model_verbs,
+        pull_request_verbs,  replay_verbs,       research_verbs,   run_verbs,      schedule_verbs, skill_verbs,
+        steering_verbs,      studio_verbs,       system_verbs,     tool_verbs,     trace_verbs}) {
+    for (Verb& verb : verbs_of_file()) {
+      verbs.push_back(std::move(verb));
+    }
+  }
+  return verbs;
+}
+
 } // namespace
 
 std::vector<VerbGroup> verb_table() {
-  return {{"Run", ask_verbs()},
-          {"Run", run_verbs()},
-          {"Run", research_verbs()},
-          {"Run", change_review_verbs()},
-          {"Run", follow_up_verbs()},
-          {"Run", schedule_verbs()},
-          {"Look", look_verbs()},
-          {"Look", artefact_verbs()},
-          {"Examine", trace_verbs()},
-          {"Examine", replay_verbs()},
-          {"Examine", comparison_verbs()},
-          {"Examine", eval_verbs()},
-          {"Act", act_verbs()},
-          {"Act", pull_request_verbs()},
-          {"Act", steering_verbs()},
-          {"Act", gc_verbs()},
-          {"Decide", decide_verbs()},
-          {"Built-in agent", chat_verbs()},
-          {"Built-in agent", model_verbs()},
-          {"Built-in agent", skill_verbs()},
-          {"Built-in agent", agent_memory_verbs()},
-          {"Daemon", daemon_verbs()},
-          {"For agents", agent_verbs()},
-          {"For agents", tool_verbs()},
-          {"Set up", install_verbs()},
-          {"Set up", studio_verbs()},
-          {"Set up", import_verbs()},
-          {"Set up", backup_verbs()},
-          {"Set up", system_verbs()}};
+  // As in docs/cli.md, which a test compares with the help.
+  const std::vector<std::pair<const char*, const char*>> sections = {
+      {"Run", "ask research run review schedules studios demo"},
+      {"Look", "status wait runs logs diff why audit findings approvals report plan answer agents"},
+      {"Examine", "trace replay diff-runs eval evals"},
+      {"Act", "land pr retry edit note pause resume cancel approve deny resolve dismiss waive accept finish delete gc"},
+      {"Use a result", "artefacts exec commands preview thread threads"},
+      {"Bring in and carry away", "import assign backup restore"},
+      {"The built-in agent", "chat usage models config skills memory"},
+      {"Daemon", "serve stop url token open service"},
+      {"Agents and set-up", "mcp hook prompt tool install uninstall init doctor completions manual"}};
+  std::vector<Verb> rest = all_verbs();
+  std::vector<VerbGroup> groups;
+  for (const auto& [heading, names] : sections) {
+    groups.push_back({heading, {}});
+    for (const std::string& name : split(names, ' ')) {
+      if (const auto verb = std::ranges::find(rest, name, &Verb::name); verb != rest.end()) {
+        groups.back().verbs.push_back(std::move(*verb));
+        rest.erase(verb);
+      }
+    }
+  }
+  if (!rest.empty()) {
+    groups.push_back({"Other", std::move(rest)});
+  }
+  return groups;
 }
 
 std::vector<Option> common_options() {

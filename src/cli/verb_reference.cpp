@@ -155,11 +155,8 @@ std::string completions_of(const Strings& words) {
 
 std::string manual_page() {
   std::string commands;
-  std::string heading;
   for (const VerbGroup& group : verb_table()) {
-    if (std::exchange(heading, group.heading) != group.heading) {
-      commands += fmt::format(".SH COMMANDS: {}\n", roff(upper(heading)));
-    }
+    commands += fmt::format(".SH COMMANDS: {}\n", roff(upper(group.heading)));
     for (const Verb& verb : group.verbs) {
       commands += fmt::format(".SS {}\n{}.\n{}", roff(synopsis(verb)), roff(verb.help), option_entries(verb.options));
     }

@@ -79,6 +79,17 @@ test('every verb has a row in docs/cli.md', (t) => {
   assert.deepEqual(leftOutOf(page.replace(/^\| `(retry|diff-runs) .*\n/gm, '')).sort(), ['diff-runs', 'retry']);
 });
 
+test('the help groups the verbs as docs/cli.md does', (t) => {
+  const groups = [...new Project(t).agentd(['--help']).stdout.matchAll(/^(.+):\n((?: {2}[a-z].*\n)+)/gm)];
+  const inHelp = groups.flatMap(([, heading, lines]) => captures(lines, /^ {2}([a-z-]+) /gm).map((verb) => [verb, heading]));
+  const onPage = new Map();
+  for (const section of readPage('docs/cli.md').split(/^## /m)) {
+    const verbs = section.includes('| Verb |') ? captures(section, /^\| (.*?) \| /gm).flatMap((cell) => captures(cell, /(?:^|, )`([a-z-]+)/g)) : [];
+    for (const verb of verbs) if (!onPage.has(verb)) onPage.set(verb, section.split('\n')[0]);
+  }
+  assert.deepEqual(inHelp, [...onPage]);
+});
+
 test('every command that the manual names is a verb', (t) => {
   const verbs = captures(new Project(t).agentd(['--help']).stdout, /^ {2}([a-z][a-z-]*) /gm);
   const unknownIn = (text) => captures(text, /`agentd ([a-z][a-z-]*)/g).filter((verb) => !verbs.includes(verb));

@@ -65,7 +65,7 @@ struct Verb {
   Outside outside = Outside::refuses;
 };
 
-// The verbs, as the help groups them.
+// The verbs of each source file. `verb_table` groups them for the help.
 std::vector<Verb> daemon_verbs();
 std::vector<Verb> run_verbs();
 std::vector<Verb> ask_verbs();

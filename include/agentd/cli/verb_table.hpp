@@ -8,10 +8,11 @@ namespace agentd::cli {
 constexpr const char* k_summary = "Run several coding agents on one repository, and trust what comes back.";
 
 struct VerbGroup {
-  std::string heading; ///< Neighbours may share one.
+  std::string heading;
   std::vector<Verb> verbs;
 };
 
+/// A verb that has been given no group comes last, under "Other".
 std::vector<VerbGroup> verb_table();
 
 /// Those that every verb takes.

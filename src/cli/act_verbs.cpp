@@ -100,10 +100,7 @@ ExitCode land(Invocation& invocation) {
                     "this is not a git checkout, so there is nothing to land on; name one with -C, or "
                     "get a run's files with `agentd artefacts --save FOLDER`");
   }
-  const std::string id = run_to_act_on(invocation, invocation.value("RUN"), [](const Json& run) {
-    return run["status"] == "completed" && run["workspace"] == "branch" && run["landing"].is_null() &&
-           run["tip"] != run["base"];
-  });
+  const std::string id = run_to_act_on(invocation, invocation.value("RUN"), has_change_to_land);
   const Json body = {{"onto", invocation.value("onto")},
                      {"message", invocation.value("message")},
                      {"squash", invocation.has("squash")},

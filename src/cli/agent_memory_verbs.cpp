@@ -101,21 +101,15 @@ void edit_memory(const Invocation& invocation, const engine::AgentHome& home) {
     throw bad_input("memory_file_unusable", file.problem);
   }
   const fs::path draft = home.folder / fmt::format("draft-{}-{}", file.version.substr(0, 8), name);
-  if (fs::exists(draft)) {
-    tell("Going on with the draft that was not saved.");
-  } else {
+  const auto create = [&] {
     fs::create_directories(home.folder);
     platform::replace_file(draft, file.text, fs::perms::owner_read | fs::perms::owner_write);
-  }
-  try {
-    run_editor(draft);
+  };
+  edit_draft(draft, create, [&] {
     const memory::MemoryFile saved =
         memory::save_memory(home.folder, name, invocation.read_file(draft), file.version, home.secrets);
-    fs::remove(draft);
     invocation.print(saved, saved.version == file.version ? name + " is unchanged." : "Saved " + name + ".");
-  } catch (const Error& error) {
-    throw Error(error.kind(), error.code(), fmt::format("{}. Your text is kept in {}", error.what(), draft.string()));
-  }
+  });
 }
 
 template <memory::Verdict Choice>

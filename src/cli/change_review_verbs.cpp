@@ -1,5 +1,7 @@
+#include "agentd/cli/output_file.hpp"
 #include "agentd/cli/progress.hpp"
 #include "agentd/cli/questions.hpp"
+#include "agentd/cli/request_text.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/core/json.hpp"
@@ -24,10 +26,7 @@ bool wants_sarif(const Invocation& invocation) {
   if (!invocation.has("output")) {
     return format == "sarif";
   }
-  if (const fs::path file = invocation.folder / invocation.value("output");
-      !file.has_filename() || fs::is_directory(file)) {
-    throw bad_input("invalid_argument", fmt::format(R"(-o needs the name of a file, not "{}")", file.string()));
-  }
+  require_file_name(invocation.folder / invocation.value("output"));
   if (format == "text") {
     throw bad_input("invalid_argument", "-o writes SARIF, so it cannot be used with --format text");
   }
@@ -85,11 +84,7 @@ Json review_request(const Invocation& invocation) {
                   {"agents", split(join(invocation.values("agent"), ","), ',')},
                   {"focus", invocation.values("focus")},
                   {"run_checks", invocation.has("run-checks")}};
-  for (const char* limit : {"cost", "tokens", "time"}) {
-    if (invocation.has(limit)) {
-      request["budget"][limit] = invocation.value(limit);
-    }
-  }
+  add_budget(invocation, request);
   return request;
 }
 

@@ -50,11 +50,7 @@ ExitCode decide(Invocation& invocation, const std::string& verb) {
   if (invocation.has("worker")) {
     body["worker"] = invocation.value("worker");
   }
-  for (const char* limit : {"cost", "tokens", "time"}) {
-    if (invocation.has(limit)) {
-      body["budget"][limit] = invocation.value(limit);
-    }
-  }
+  add_budget(invocation, body);
   if (invocation.has("answer")) {
     body["answers"] = invocation.values("answer");
   }

@@ -6,6 +6,12 @@
 
 namespace agentd::cli {
 
+void require_file_name(const fs::path& file) {
+  if (!file.has_filename() || fs::is_directory(file)) {
+    throw bad_input("invalid_argument", fmt::format(R"(-o needs the name of a file, not "{}")", file.string()));
+  }
+}
+
 void require_writable(std::string_view option, const fs::path& file) {
   try {
     const bool existed = fs::exists(fs::symlink_status(file));

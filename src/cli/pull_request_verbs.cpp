@@ -144,8 +144,7 @@ ExitCode pull_request(Invocation& invocation) {
   }
   Watch watch(invocation);
   const std::string id = run_to_act_on(invocation, invocation.value("RUN"), [&](const Json& run) {
-    return run["status"] == "completed" && run["workspace"] == "branch" && run["landing"].is_null() &&
-           run["tip"] != run["base"] && invocation.link().get(path_of(run["id"]))["items"].empty();
+    return has_change_to_land(run) && invocation.link().get(path_of(run["id"]))["items"].empty();
   });
   Json pulls = publish(invocation, id);
   if (invocation.has("watch")) {

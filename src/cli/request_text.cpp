@@ -23,6 +23,14 @@ Strings with_spending(Strings row, const Json& item) {
 
 } // namespace
 
+void add_budget(const Invocation& invocation, Json& body) {
+  for (const char* limit : {"cost", "tokens", "time"}) {
+    if (invocation.has(limit)) {
+      body["budget"][limit] = invocation.value(limit);
+    }
+  }
+}
+
 Json request_of(const Invocation& invocation, const Strings& keys, std::string_view example) {
   const std::string words = join(invocation.values("TEXT"), " ");
   Json request = {{"text", words == "-" ? invocation.read_file("-") : words}, {"yes", invocation.has("yes")}};
@@ -34,11 +42,7 @@ Json request_of(const Invocation& invocation, const Strings& keys, std::string_v
       request[key] = invocation.value(key);
     }
   }
-  for (const char* limit : {"cost", "tokens", "time"}) {
-    if (invocation.has(limit)) {
-      request["budget"][limit] = invocation.value(limit);
-    }
-  }
+  add_budget(invocation, request);
   return request;
 }
 

@@ -28,12 +28,10 @@ void check_destination(const Invocation& invocation) {
     throw bad_input("invalid_argument", "--detach returns before there is a report; give --format and -o to "
                                         "`agentd report` afterwards");
   }
-  if (const fs::path file = invocation.folder / invocation.value("output");
-      invocation.has("output") && (!file.has_filename() || fs::is_directory(file))) {
-    throw bad_input("invalid_argument", fmt::format(R"(-o needs the name of a file, not "{}")", file.string()));
-  }
   if (invocation.has("output")) {
-    require_writable("output", invocation.folder / invocation.value("output"));
+    const fs::path file = invocation.folder / invocation.value("output");
+    require_file_name(file);
+    require_writable("output", file);
   }
 }
 

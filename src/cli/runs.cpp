@@ -82,7 +82,7 @@ std::string next_step(const Invocation& invocation, const Json& run) {
     return fmt::format("Next: {}, then {}", hint("diff " + id),
                        hint("land " + id + (unverified ? " --unverified" : "")));
   }
-  if (run["status"] == "running" || run["status"] == "waiting") {
+  if (is_unfinished(run)) {
     return "Next: " + hint((run["status"] == "running" ? "wait " : "report ") + id);
   }
   for (const Json& task : run["tasks"]) {
@@ -133,6 +133,11 @@ std::string to_the_minute(const std::string& timestamp) {
 
 bool is_unfinished(const Json& run) {
   return run["status"] == "running" || run["status"] == "waiting";
+}
+
+bool has_change_to_land(const Json& run) {
+  return run["status"] == "completed" && run["workspace"] == "branch" && run["landing"].is_null() &&
+         run["tip"] != run["base"];
 }
 
 std::string run_going(Invocation& invocation, const std::string& named,
@@ -237,7 +242,7 @@ ExitCode exit_code_of(const Json& run) {
   if (run["status"] == "completed") {
     return ExitCode::success;
   }
-  return run["status"] == "waiting" || run["status"] == "running" ? ExitCode::waiting : ExitCode::failed;
+  return is_unfinished(run) ? ExitCode::waiting : ExitCode::failed;
 }
 
 ExitCode follow_and_print(Invocation& invocation, const std::string& run_id, std::optional<std::int64_t> after) {

@@ -99,18 +99,9 @@ void edit_studio(Invocation& invocation, const Strings& words) {
   const auto studio = invocation.link().get(studio_path(words[0])).get<core::Studio>();
   const fs::path draft =
       invocation.repository().state_folder() / fmt::format("draft-{}-{}.yaml", studio.name, studio.revision);
-  if (fs::exists(draft)) {
-    tell("Going on with the draft that was not saved.");
-  } else {
-    platform::write_file(draft, config::studio_as_yaml(studio));
-  }
-  try {
-    run_editor(draft);
-    save_studio(invocation, studio.name, draft);
-    fs::remove(draft);
-  } catch (const Error& error) {
-    throw Error(error.kind(), error.code(), fmt::format("{}. Your text is kept in {}", error.what(), draft.string()));
-  }
+  edit_draft(
+      draft, [&] { platform::write_file(draft, config::studio_as_yaml(studio)); },
+      [&] { save_studio(invocation, studio.name, draft); });
 }
 
 void remove_studio(Invocation& invocation, const Strings& words) {

@@ -6,6 +6,9 @@
 
 namespace agentd::cli {
 
+/// Refuses an -o that is empty or names a folder.
+void require_file_name(const fs::path& file);
+
 /// Refuses the option before any work is paid for. It empties no file, as one may also be an input.
 void require_writable(std::string_view option, const fs::path& file);
 

@@ -5,6 +5,9 @@
 // How a request is made in a terminal, and how what became of it reads there.
 namespace agentd::cli {
 
+/// Puts those of --cost, --tokens and --time that were given under "budget".
+void add_budget(const Invocation& invocation, Json& body);
+
 /// The verb's TEXT, --yes and budget, and those of `keys` that were given. `example` shows a user who gave no text how
 /// to.
 Json request_of(const Invocation& invocation, const Strings& keys, std::string_view example);

@@ -63,6 +63,9 @@ ExitCode act_and_follow(Invocation& invocation, const std::string& run_id, const
 
 bool is_unfinished(const Json& run);
 
+/// Whether it is a completed branch run with commits that have not been landed.
+bool has_change_to_land(const Json& run);
+
 /// The run that was named, or else the only unfinished one that qualifies, or else the newest.
 std::string run_going(Invocation& invocation, const std::string& named,
                       const std::function<bool(const Json&)>& qualifies);

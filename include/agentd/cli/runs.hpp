@@ -9,7 +9,7 @@ inline Option run_option() {
   return {"RUN", "The run, such as r1; by default the newest"};
 }
 
-/// The run that was named, or the newest that is neither a conversation nor scheduled.
+/// The run that was named, or the newest that is no conversation, thread, evaluation or scheduled run.
 std::string run_to_show(Invocation& invocation, const std::string& named);
 
 /// The same for a verb that acts: if the newest run qualifies and so does another, the user must name one.

@@ -31,7 +31,7 @@ public:
   std::string priority;
   std::string file;
   std::shared_ptr<const models::Script> script; ///< Null if it has none.
-  Metrics thresholds;                           ///< Minimums, which the runner checks.
+  Metrics thresholds;                           ///< Maximums for costs, else minimums. The runner checks them.
 };
 
 struct Kind {

@@ -5,16 +5,12 @@
 
 namespace agentd::evals {
 
-constexpr std::size_t k_most_cases = 1000;
-
 struct CaseFile {
   std::string name; ///< Absolute, unless it is one of agentd's own.
   std::string text;
 };
 
 using Suite = std::vector<std::shared_ptr<const Case>>;
-
-const std::vector<Kind>& all_kinds();
 
 /// The metrics that a case of this kind can have: its own, and those that the runner adds.
 Strings metrics_of(const std::string& kind);

@@ -34,6 +34,10 @@ std::pair<std::size_t, std::size_t> measure(std::string_view text, std::size_t m
   return {bytes, columns};
 }
 
+std::size_t display_width(std::string_view text) {
+  return measure(text, std::string::npos).second;
+}
+
 } // namespace
 
 void write_raw(std::FILE* stream, std::string_view bytes) {
@@ -72,9 +76,6 @@ std::optional<std::string> read_standard_input(std::size_t limit) {
   return text;
 }
 
-std::size_t display_width(std::string_view text) {
-  return measure(text, std::string::npos).second;
-}
 std::string fit_width(std::string_view text, std::size_t columns) {
   return std::string(text.substr(0, measure(text, columns).first));
 }

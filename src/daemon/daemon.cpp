@@ -19,6 +19,8 @@
 namespace agentd::daemon {
 namespace {
 
+constexpr int k_usual_port = 9876;
+
 int listen(http::Server& server, const Options& options, int last_port) {
   const std::vector<int> candidates =
       options.port ? std::vector{*options.port} : std::vector{last_port != 0 ? last_port : k_usual_port, 0};

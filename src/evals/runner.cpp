@@ -177,7 +177,6 @@ private:
 
   /// Results are meant to be published by CI, and an outside agent's words have passed no mask.
   std::vector<Check> without_keys(std::vector<Check> checks) const {
-
     for (Check& check : checks) {
       check.reason = head(m_secrets.mask(check.reason), k_longest_reason);
       for (std::string& evidence : check.evidence) {

@@ -84,7 +84,7 @@ bool Trial::is_builtin() const {
   return config::user_config_in_force(user_config())->agent(m_setting.agent).builtin != nullptr;
 }
 
-std::string Trial::commit(const Files& files, const std::string& parent) const {
+std::string Trial::commit(const Files& files) const {
   const platform::TemporaryFolder scratch(m_folder);
   const git::Shadow shadow = git::Shadow::create(scratch.path() / "git", m_engine.repository(), m_setting.environment);
   const git::Git git = shadow.git().with_variable("GIT_INDEX_FILE", scratch.path() / "index");
@@ -101,11 +101,8 @@ std::string Trial::commit(const Files& files, const std::string& parent) const {
     entries.push_back(
         fmt::format("{} {}\t{}", content.starts_with("#!") ? "100755" : "100644", blobs.at(entries.size()), path));
   }
-  if (!parent.empty()) {
-    git.run({"read-tree", parent});
-  }
   git.run({"update-index", "--add", "--replace", "-z", "--index-info"}, git::nul_separated(entries));
-  return shadow.commit(git.value({"write-tree"}), parent.empty() ? Strings() : Strings{parent}, "The files of a case");
+  return shadow.commit(git.value({"write-tree"}), {}, "The files of a case");
 }
 
 engine::RunPlan Trial::plan(const Files& files, std::vector<core::Card> cards) const {

@@ -154,7 +154,6 @@ void read_backlog_task(const fs::path& file, const std::string& part, Items& ite
 
 /// A project may name its own columns. Only the default one is known to hold work that is still to do.
 void translate_statuses(const Json& config, Items& items) {
-
   const std::string first = text_of(member(config, "default_status"));
   for (Item& item : items.all) {
     if (!first.empty() && lower(item.status) == lower(first) && lower(first) != "draft") {

@@ -20,8 +20,7 @@ bool is_terminal(std::FILE* stream);
 /// All of it, or nothing if it has more bytes than that.
 std::optional<std::string> read_standard_input(std::size_t limit);
 
-/// How many columns a text takes, whatever the locale.
-std::size_t display_width(std::string_view text);
+/// The longest start of a text that takes at most that many columns, whatever the locale.
 std::string fit_width(std::string_view text, std::size_t columns);
 
 /// Rows in aligned columns, each cell on one line.

@@ -5,10 +5,8 @@
 
 namespace agentd::daemon {
 
-constexpr int k_usual_port = 9876;
-
 struct Options {
-  std::optional<int> port;            ///< By default the last one, else the usual one, else any.
+  std::optional<int> port;            ///< By default the last one, else 9876, else any.
   std::optional<Millis> idle_timeout; ///< Leave after this long with nothing to do.
 };
 

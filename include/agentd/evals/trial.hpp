@@ -48,8 +48,8 @@ public:
   /// A folder run that starts from these files, with these cards on the evaluation's agent and one attempt each.
   engine::RunPlan plan(const Files& files, std::vector<core::Card> cards) const;
 
-  /// A commit with exactly these files, or with them on top of `parent`.
-  std::string commit(const Files& files, const std::string& parent = "") const;
+  /// A commit with exactly these files, and no parent.
+  std::string commit(const Files& files) const;
 
   /// Marks the run as the evaluation's, and opens it. `prepare` gets its id and place before any task starts.
   core::Run start(engine::RunPlan plan, const std::function<void(const core::Run&)>& prepare = {});

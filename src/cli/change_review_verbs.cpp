@@ -162,6 +162,9 @@ ExitCode review(Invocation& invocation) {
                                         "--format and -o to `agentd findings` afterwards");
   }
   const Json request = review_request(invocation);
+  if (invocation.has("output") && invocation.value("output") != "-") {
+    require_writable("output", invocation.folder / invocation.value("output"));
+  }
   daemon::Link& link = invocation.link();
   Json run = link.call("POST", "/reviews?checkout=" + http::escape(invocation.repository().checkout.string()),
                        dump_json(request), daemon::WithEnvironment::yes);

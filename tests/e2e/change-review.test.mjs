@@ -106,7 +106,7 @@ test('findings print by file and line, --fail-on decides the exit code, and a fa
   assert.equal(invocation.executionSuccessful, false);
   assert.match(JSON.stringify(invocation.toolExecutionNotifications), /all\.broken did not complete.*all\.editor did not complete: scope violation/);
 
-  for (const flags of [['--fail-on', 'P9'], ['--format', 'xml'], ['-o', '.'], ['--detach', '--fail-on', 'P0'], ['']]) {
+  for (const flags of [['--fail-on', 'P9'], ['--format', 'xml'], ['-o', '.'], ['-o', '.git/HEAD/out.sarif'], ['--detach', '--fail-on', 'P0'], ['']]) {
     assert.equal((await review(project, ...flags)).status, 2, flags.join(' '));
   }
   assert.equal((await project.api('GET', '/runs')).body.items.length, 4);

@@ -76,6 +76,12 @@ Git Git::with_setting(const std::string& name, const std::string& value) const {
   return git;
 }
 
+Git Git::with_timeout(Millis timeout) const {
+  Git git = *this;
+  git.m_timeout = timeout;
+  return git;
+}
+
 Git Git::in_folder(const fs::path& folder) const {
   Git git = *this;
   git.m_folder = folder;

@@ -14,6 +14,7 @@ namespace agentd::pulls {
 namespace {
 
 constexpr std::size_t k_most_description_bytes = 60'000; // GitHub takes 65,536 characters.
+constexpr std::chrono::minutes k_push_timeout{15};
 
 std::mutex& turn() {
   static std::mutex mutex;
@@ -180,6 +181,7 @@ bool Outlet::push(Pull& pull) const {
   save(pull);
   // With the user's hooks, which may look for secrets.
   const auto pushed = git::Git::as_user(m_site.repository.root, m_site.environment)
+                          .with_timeout(k_push_timeout)
                           .stopped_by(m_stop)
                           .attempt({"push", "--no-follow-tags", "--recurse-submodules=no", "--", pull.to.remote,
                                     fmt::format("{}:refs/heads/{}", commit, pull.to.branch)});

@@ -7,7 +7,7 @@ namespace agentd::git {
 /// A way of calling git: a folder, an environment and some settings.
 class Git {
 public:
-  /// With the user's hooks, identity and signing. Only `land` uses this.
+  /// With the user's hooks, identity and signing. For `land`, and the push of `pr`.
   static Git as_user(const fs::path& folder, platform::Environment environment);
 
   /// With hooks and fsmonitor off, and without touching the index on reads. A call that hangs, as in a filter, times
@@ -16,6 +16,7 @@ public:
 
   Git with_variable(const std::string& name, const std::string& value) const;
   Git with_setting(const std::string& name, const std::string& value) const;
+  Git with_timeout(Millis timeout) const;
   Git in_folder(const fs::path& folder) const;
   Git stopped_by(std::stop_token stop) const;
 

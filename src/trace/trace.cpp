@@ -571,21 +571,4 @@ Trace make_trace(store::Reader& reader, const git::Repository& repository, const
   return trace;
 }
 
-Spans select_spans(const Trace& trace, const Filter& filter) {
-  Spans selected;
-  Spans path; // The ancestors of the span at hand, and itself.
-  std::size_t shown = 0;
-  for (const Span* span : trace.in_order) {
-    path.resize(span->depth);
-    shown = std::min(shown, path.size());
-    path.push_back(span);
-    if (span->depth == 0 || (span->depth <= filter.depth && (filter.task.empty() || span->task == filter.task) &&
-                             (!filter.only_errors || span->status == SpanStatus::error))) {
-      selected.insert(selected.end(), path.begin() + static_cast<std::ptrdiff_t>(shown), path.end());
-      shown = path.size();
-    }
-  }
-  return selected;
-}
-
 } // namespace agentd::trace

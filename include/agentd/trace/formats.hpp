@@ -3,8 +3,19 @@
 #include "agentd/trace/trace.hpp"
 #include "agentd/util/json_fwd.hpp"
 
-// A trace as JSON, and for people.
+#include <limits>
+
+// Showing a trace: which of its spans, as JSON or for people.
 namespace agentd::trace {
+
+struct Filter {
+  std::string task;
+  bool only_errors = false;
+  std::int64_t depth = std::numeric_limits<std::int64_t>::max();
+};
+
+/// Those that match, with their ancestors, in order.
+Spans select_spans(const Trace& trace, const Filter& filter);
 
 /// Gets a text piece by piece. No piece ends inside a JSON string.
 using Sink = std::function<void(std::string_view)>;

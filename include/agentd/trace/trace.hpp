@@ -6,7 +6,6 @@
 
 #include <deque>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <memory_resource>
 
@@ -92,15 +91,6 @@ struct Trace {
 Trace make_trace(store::Reader& reader, const git::Repository& repository, const std::string& run_id,
                  const Masker& masker, const std::function<void(std::string_view)>& on_event = nullptr);
 
-struct Filter {
-  std::string task;
-  bool only_errors = false;
-  std::int64_t depth = std::numeric_limits<std::int64_t>::max();
-};
-
 using Spans = std::vector<const Span*>;
-
-/// Those that match, with their ancestors, in order.
-Spans select_spans(const Trace& trace, const Filter& filter);
 
 } // namespace agentd::trace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agentd/git/git.hpp"
+#include "agentd/trace/digest.hpp"
 #include "agentd/util/json.hpp"
 
 namespace agentd::engine {
@@ -45,28 +46,6 @@ void copy_bundle(const Bundle& bundle, const fs::path& to);
 
 /// Makes sure that a repository has every tree of the manifest. Throws `bundle_unusable`.
 void import_objects(const Bundle& bundle, const git::Git& into);
-
-/// BLAKE2b-512 in hex, as `b2sum` prints it. SHA-256 would take a third of an export's time.
-class Digest {
-public:
-  Digest();
-  Digest(const Digest&) = delete;
-  Digest& operator=(const Digest&) = delete;
-  ~Digest();
-
-  void add(std::string_view bytes);
-
-  /// `{bytes, blake2b}`, for the manifest.
-  Json finish();
-
-  static Json of_file(const fs::path& file);
-
-private:
-  struct State;
-  std::unique_ptr<State> m_state;
-};
-
-void read_in_blocks(const fs::path& file, const std::function<void(std::string_view)>& on_block);
 
 /// Whether a path in a run's folder is that of an attempt's text.
 bool is_attempt_file(const std::string& path);

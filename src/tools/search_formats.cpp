@@ -1,6 +1,6 @@
 #include "agentd/tools/search_formats.hpp"
 
-#include "agentd/attachments/xml_archive.hpp"
+#include "agentd/attachments/xml.hpp"
 #include "agentd/core/words.hpp"
 #include "agentd/models/dialect.hpp"
 #include "agentd/util/json.hpp"

@@ -29,6 +29,10 @@ std::string_view take_line(std::string_view& text) {
   return line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0));
 }
 
+std::string_view without_trailing_space(std::string_view line) {
+  return line.substr(0, line.find_last_not_of(" \t\r") + 1);
+}
+
 std::string in_style_of(std::string_view old_content, const std::string& text) {
   const bool has_own_endings = text.find("\r\n") != std::string::npos;
   return std::string(mark_of(text).empty() ? mark_of(old_content) : "") +

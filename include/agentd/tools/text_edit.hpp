@@ -18,6 +18,8 @@ std::string plain_text(std::string_view content);
 /// Takes the first line from a text, and returns it without its ending.
 std::string_view take_line(std::string_view& text);
 
+std::string_view without_trailing_space(std::string_view line);
+
 /// A new content with the byte order mark and the usual line ending of the old one.
 std::string in_style_of(std::string_view old_content, const std::string& text);
 

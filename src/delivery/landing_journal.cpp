@@ -144,9 +144,7 @@ bool LandingJournal::restore(const LandingIntent& intent) const {
     if (!staged_unlike(git, intent.to_tree, staged).empty()) {
       return false;
     }
-    git.with_variable("GIT_LITERAL_PATHSPECS", "1")
-        .run({"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"},
-             git::nul_separated({staged.begin(), staged.end()}));
+    reset_in_index(git, Strings(staged.begin(), staged.end()));
   }
   tracker.write_paths(intent.from_tree, written);
   return true;

@@ -66,13 +66,17 @@ std::string describe_file(const Json& file) {
   return fmt::format("{} {}{}", code(file["path"]), plain(file, "kind"), after(" by ", plain(join(file["tasks"]))));
 }
 
+std::string outcome_of_check(const Json& check) {
+  return fmt::format("**{}**{}", replace_all(plain(check, "status"), "_", " "),
+                     check["status"] == "passed" ? "" : after(", ", plain(check, "reason")));
+}
+
 std::string describe_check(const Json& check) {
   const std::string task = plain(check, "task_id");
   const std::string place = check["basis"] == "reported" ? "on the word of " + task
                             : task.empty()               ? "on the merged result"
                                                          : "for " + task;
-  return fmt::format("{} {}: **{}**{}", code(check["command"]), place, replace_all(plain(check, "status"), "_", " "),
-                     check["status"] == "passed" ? "" : after(", ", plain(check, "reason")));
+  return fmt::format("{} {}: {}", code(check["command"]), place, outcome_of_check(check));
 }
 
 std::string describe_finding(const Json& item) {
@@ -88,8 +92,7 @@ std::string describe_audit_item(const Json& item) {
 }
 
 std::string describe_base_check(const Json& check) {
-  return fmt::format("{}: **{}**{}", code(check["command"]), replace_all(plain(check, "status"), "_", " "),
-                     check["status"] == "passed" ? "" : after(", ", plain(check, "reason")));
+  return fmt::format("{}: {}", code(check["command"]), outcome_of_check(check));
 }
 
 std::string describe_approval(const Json& item) {

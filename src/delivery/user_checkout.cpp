@@ -39,9 +39,7 @@ std::string commit_in_checkout(const git::Git& git, const Target& target, const 
   run_commit(separate, message);
   // A hook may have reformatted files and staged them.
   if (const Strings restaged = git.records({"diff-tree", "-r", "-z", "--name-only", tree, "HEAD"}); !restaged.empty()) {
-    git.with_variable("GIT_LITERAL_PATHSPECS", "1")
-        .run({"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"},
-             git::nul_separated(restaged));
+    reset_in_index(git, restaged);
   }
   return git.value({"rev-parse", "HEAD"});
 }
@@ -96,6 +94,11 @@ std::string commit_as_user(const git::Git& user, const Target& target, const std
   require_unmoved(user, target);
   return target.checkout ? commit_in_checkout(user.in_folder(*target.checkout), target, tree, message, scratch)
                          : commit_elsewhere(user, target, tree, message, scratch);
+}
+
+void reset_in_index(const git::Git& git, const Strings& paths) {
+  git.with_variable("GIT_LITERAL_PATHSPECS", "1")
+      .run({"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"}, git::nul_separated(paths));
 }
 
 void remove_commit_worktree(const git::Git& git, const fs::path& scratch) {

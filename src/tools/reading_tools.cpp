@@ -1,4 +1,5 @@
 // The tools that show a checkout's files and changes.
+#include "agentd/tools/text_edit.hpp"
 #include "agentd/tools/workspace.hpp"
 #include "agentd/util/json.hpp"
 
@@ -158,11 +159,9 @@ std::set<std::string> visible_files(const config::Field& input, const Workspace&
 
 /// Adds matching lines until there are `most`.
 void search_text(const RE2& pattern, const std::string& file, std::string_view text, std::size_t most, Json& matches) {
-  text.remove_prefix(text.starts_with(k_byte_order_mark) ? k_byte_order_mark.size() : 0);
+  text.remove_prefix(mark_of(text).size());
   for (int number = 1; !text.empty() && matches.size() < most; ++number) {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+    const std::string_view line = take_line(text);
     if (RE2::PartialMatch({line.data(), line.size()}, pattern)) {
       matches.push_back({{"file", file}, {"line", number}, {"text", head(line, k_max_match_bytes)}});
     }

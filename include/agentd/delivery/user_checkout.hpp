@@ -24,6 +24,9 @@ void fast_forward(const git::Git& user, const Target& target, const std::string&
 std::string commit_as_user(const git::Git& user, const Target& target, const std::string& tree,
                            const std::string& message, const fs::path& scratch);
 
+/// Gives these paths HEAD's entries in the index, and leaves their files alone. There must be at least one.
+void reset_in_index(const git::Git& git, const Strings& paths);
+
 /// Removes the linked worktree that `commit_as_user` makes in `scratch` for a branch that is not checked out.
 void remove_commit_worktree(const git::Git& git, const fs::path& scratch);
 

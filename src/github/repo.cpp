@@ -13,6 +13,24 @@ std::string setting(const git::Git& git, const std::string& name) {
   return git.value_if_any({"config", "--get", name}).value_or("");
 }
 
+/// From a remote's URL in any of git's spellings.
+std::optional<Repo> repo_at(std::string_view url) {
+  static const RE2 form(
+      R"((?:(?:https?|ssh|git|git\+ssh)://(?:[^/]*@)?(\w[\w.-]*)(?::\d+)?/|(?:[^/@]+@)?(\w[\w.-]*):/?))"
+      R"((\w[\w.-]*)/(\.?[\w-][\w.-]*?)(?:\.git)?/?)");
+  Repo repo;
+  std::string scp_host;
+  if (!RE2::FullMatch(std::string(trim(url)), form, &repo.host, &scp_host, &repo.owner, &repo.name)) {
+    return std::nullopt;
+  }
+  repo.host = lower(repo.host + scp_host);
+  // The last is the usual name of an SSH alias for a second account.
+  if (repo.host == "ssh.github.com" || repo.host == "www.github.com" || repo.host.starts_with("github.com-")) {
+    repo.host = "github.com";
+  }
+  return repo;
+}
+
 /// Those that name a host and a repository.
 std::vector<Remote> hosted_remotes(const git::Git& git) {
   std::vector<Remote> remotes;
@@ -40,23 +58,6 @@ const Remote* first_of(const std::vector<Remote>& remotes, const Strings& names)
 }
 
 } // namespace
-
-std::optional<Repo> repo_at(std::string_view url) {
-  static const RE2 form(
-      R"((?:(?:https?|ssh|git|git\+ssh)://(?:[^/]*@)?(\w[\w.-]*)(?::\d+)?/|(?:[^/@]+@)?(\w[\w.-]*):/?))"
-      R"((\w[\w.-]*)/(\.?[\w-][\w.-]*?)(?:\.git)?/?)");
-  Repo repo;
-  std::string scp_host;
-  if (!RE2::FullMatch(std::string(trim(url)), form, &repo.host, &scp_host, &repo.owner, &repo.name)) {
-    return std::nullopt;
-  }
-  repo.host = lower(repo.host + scp_host);
-  // The last is the usual name of an SSH alias for a second account.
-  if (repo.host == "ssh.github.com" || repo.host == "www.github.com" || repo.host.starts_with("github.com-")) {
-    repo.host = "github.com";
-  }
-  return repo;
-}
 
 Repo repo_named(std::string_view name, const std::string& default_host) {
   for (const std::string& prefix : {std::string(), "https://" + default_host + "/", std::string("https://")}) {

@@ -11,6 +11,8 @@
 namespace agentd::memory {
 namespace {
 
+constexpr std::size_t k_longest_entry = 1000;
+
 /// Without a bullet, and without a date and origin, which a model may copy or make up.
 std::string bare_line(std::string text) {
   static const RE2 blanks(R"([\p{Cc}\p{Z}]+)");

@@ -12,6 +12,7 @@ namespace agentd::memory {
 namespace {
 
 constexpr fs::perms k_private = fs::perms::owner_read | fs::perms::owner_write;
+constexpr std::size_t k_largest_memory_file = 1U << 20U;
 constexpr std::size_t k_full_history = 256U << 10U;
 constexpr std::size_t k_archives_searched = 3;
 constexpr std::size_t k_longest_hit = 1500;

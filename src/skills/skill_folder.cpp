@@ -84,6 +84,12 @@ std::string where_its_files_are(const Skill& skill) {
                      has_more ? "\nand more" : "");
 }
 
+/// For a folder from anywhere, in which no link is trusted.
+Skill examine_folder(const fs::path& folder) {
+  const fs::path real = platform::real_path(fs::absolute(folder));
+  return examined({.name = real.filename(), .origin = Origin::project, .folder = real, .entry = folder});
+}
+
 } // namespace
 
 bool holds_skill(const fs::path& folder) {
@@ -101,11 +107,6 @@ Skill examined(Skill skill) {
     std::erase(skill.warnings, skill.problem);
   }
   return skill;
-}
-
-Skill examine_folder(const fs::path& folder) {
-  const fs::path real = platform::real_path(fs::absolute(folder));
-  return examined({.name = real.filename(), .origin = Origin::project, .folder = real, .entry = folder});
 }
 
 std::vector<Skill> skills_below(const fs::path& folder) {

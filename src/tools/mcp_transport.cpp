@@ -11,6 +11,7 @@
 namespace agentd::tools {
 namespace {
 
+constexpr std::size_t k_largest_mcp_message = 16U << 20U;
 constexpr const char* k_too_large = "it sent a message of more than 16 MiB";
 
 /// One message a line, over a program's standard streams.

@@ -14,9 +14,6 @@ struct Repo {
   std::string full_name() const { return fmt::format("{}/{}/{}", host, owner, name); }
 };
 
-/// From a remote's URL in any of git's spellings.
-std::optional<Repo> repo_at(std::string_view url);
-
 /// From "[HOST/]OWNER/NAME" or a URL. Throws `invalid_argument`.
 Repo repo_named(std::string_view name, const std::string& default_host);
 

@@ -9,8 +9,6 @@
 
 namespace agentd::memory {
 
-constexpr std::size_t k_longest_entry = 1000;
-
 /// The origin of what the user adds, which is never held back.
 constexpr const char* k_by_user = "user";
 

@@ -15,8 +15,6 @@ constexpr const char* k_user = "USER.md";
 constexpr const char* k_history = "HISTORY.md";
 constexpr const char* k_held = "HELD.md";
 
-constexpr std::size_t k_largest_memory_file = 1U << 20U;
-
 /// The three that are searched and edited.
 const Strings& memory_file_names();
 

@@ -10,9 +10,6 @@ bool holds_skill(const fs::path& folder);
 /// Reads the skill's SKILL.md into it. What goes wrong becomes its `problem`.
 Skill examined(Skill skill);
 
-/// The same for a folder from anywhere, in which no link is trusted.
-Skill examine_folder(const fs::path& folder);
-
 /// The skills in a folder: itself, or those up to four levels below it. The shallowest come first.
 std::vector<Skill> skills_below(const fs::path& folder);
 

@@ -7,8 +7,6 @@
 // Carries texts to and from an MCP server, without reading them.
 namespace agentd::tools {
 
-constexpr std::size_t k_largest_mcp_message = 16U << 20U;
-
 /// Both may be called on any thread, until the transport is destroyed.
 struct McpListener {
   std::function<std::string(std::string_view message)> on_message; ///< Returns the answer to send back, or "".

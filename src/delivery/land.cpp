@@ -339,6 +339,7 @@ LandResult land(engine::Engine& engine, const std::string& run_id, const LandOpt
     result.landing.landed_at = platform::timestamp();
     record_landing(engine, run, result);
   }
+  // An earlier landing that could not be taken back has left its note, which is still there if this one wrote nothing.
   LandingJournal(site).end();
   if (engine::branch_was_left_behind(run)) {
     engine::update_branch(engine, run_id);

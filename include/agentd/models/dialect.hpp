@@ -1,6 +1,6 @@
 #pragma once
 
-// What the two dialects share. Only src/models uses it.
+// What the two dialects share. Outside src/models, only `json_or_null` is used.
 
 #include "agentd/models/client.hpp"
 #include "agentd/models/provider.hpp"

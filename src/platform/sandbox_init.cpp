@@ -50,11 +50,8 @@ int wait_inside_sandbox(pid_t program, int signals) {
     if (signalfd_siginfo signal{}; read(signals, &signal, sizeof signal) > 0 && signal.ssi_signo == SIGALRM) {
       kill(program, SIGKILL);
     }
-    int status = 0;
-    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (ended == program) {
-        return status;
-      }
+    if (const std::optional<int> status = collect_children(program)) {
+      return *status;
     }
   }
 }

@@ -57,16 +57,23 @@ int wait_for(pid_t program, const sigset_t& signals) {
     } else if (signal == SIGALRM) {
       kill(program, SIGKILL);
     }
-    int status = 0;
-    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (ended == program) {
-        return status;
-      }
+    if (const std::optional<int> status = collect_children(program)) {
+      return *status;
     }
   }
 }
 
 } // namespace
+
+std::optional<int> collect_children(pid_t program) {
+  int status = 0;
+  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (ended == program) {
+      return status;
+    }
+  }
+  return std::nullopt;
+}
 
 void wait_until_unsupervised(const fs::path& folder) {
   const Descriptor descriptor(open(folder.c_str(), O_RDONLY | O_CLOEXEC));

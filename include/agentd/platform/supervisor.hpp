@@ -2,6 +2,9 @@
 
 #include <chrono>
 #include <filesystem>
+#include <optional>
+
+#include <sys/types.h>
 
 namespace agentd::platform {
 
@@ -18,6 +21,9 @@ constexpr int k_cannot_run = 126;
 /// group misses children that call setsid, so the supervisor adopts every orphan below it and kills them all when the
 /// program ends, when it gets SIGTERM, or when its parent dies. In a sandbox it is `run_init`.
 int supervise(char** arguments);
+
+/// Collects the children that have ended, without waiting. Stops at `program`, and returns its wait status.
+std::optional<int> collect_children(pid_t program);
 
 /// Waits, for no longer than ending them can take, until no supervised program runs in this folder. After a crash the
 /// old daemon's agents are still in their grace period.

@@ -1,6 +1,7 @@
 #include "agentd/platform/memory_limit.hpp"
 
-#include <condition_variable>
+#include "agentd/platform/clock.hpp"
+
 #include <csignal>
 #include <thread>
 
@@ -103,10 +104,7 @@ LimitedResult run_within_memory(const Command& command, std::int64_t bytes) {
   LimitedResult result;
   {
     const std::jthread watcher([&](const std::stop_token& ended) {
-      std::mutex mutex;
-      std::condition_variable_any never;
-      std::unique_lock lock(mutex);
-      while (!never.wait_for(lock, ended, k_interval, [&] { return ended.stop_requested(); })) {
+      while (pause_for(k_interval, ended)) {
         result.out_of_memory = enforce(thread, bytes) || result.out_of_memory;
       }
     });

@@ -200,6 +200,11 @@ private:
 
 // Blocking.
 
+const Strings& default_blocked_commands() {
+  static const Strings commands = {"npm install", "pnpm install", "git push", "git reset --hard", "deploy", "publish"};
+  return commands;
+}
+
 /// Programs whose arguments are names and texts, never something to do.
 constexpr std::string_view k_data_programs =
     "[ awk basename cat cd chmod cmp command cp cut diff dirname du echo egrep fd file find grep head jq less ln ls "
@@ -374,11 +379,6 @@ std::string problem_with_allowed(const Analysis& analysis, const Strings& allowe
 }
 
 } // namespace
-
-const Strings& default_blocked_commands() {
-  static const Strings commands = {"npm install", "pnpm install", "git push", "git reset --hard", "deploy", "publish"};
-  return commands;
-}
 
 std::string problem_with_command(std::string_view line, const Strings& allowed, const Strings& blocked) {
   try {

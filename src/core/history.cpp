@@ -108,6 +108,17 @@ std::int64_t estimate(std::span<const Message> messages) {
   return tokens;
 }
 
+/// The size of the next request: what the provider reported for the last one, and an estimate of what came since.
+/// Without a report it is all estimated, `fixed` being that of the instructions and tools.
+std::int64_t context_tokens(const Messages& history, std::int64_t fixed) {
+  for (std::size_t at = history.size(); at-- > 0 && !is_mark(history[at]);) {
+    if (const auto& usage = history[at].usage; usage && usage->input_tokens > 0) {
+      return usage->input_tokens + usage->output_tokens + estimate(std::span(history).subspan(at + 1));
+    }
+  }
+  return fixed + estimate(context_of(history));
+}
+
 /// Where the messages start that are kept as they are: about `room` tokens, and no less than the last round.
 std::size_t start_of_tail(const Messages& context, double room) {
   std::size_t start = context.size();
@@ -158,15 +169,6 @@ std::int64_t estimate_tokens(std::string_view text) {
   const auto ascii = std::ranges::count_if(text, [](unsigned char byte) { return byte < 0x80; });
   const auto others = std::ranges::count_if(text, [](unsigned char byte) { return byte >= 0xC0; });
   return ((ascii * 2) + 6) / 7 + others;
-}
-
-std::int64_t context_tokens(const Messages& history, std::int64_t fixed) {
-  for (std::size_t at = history.size(); at-- > 0 && !is_mark(history[at]);) {
-    if (const auto& usage = history[at].usage; usage && usage->input_tokens > 0) {
-      return usage->input_tokens + usage->output_tokens + estimate(std::span(history).subspan(at + 1));
-    }
-  }
-  return fixed + estimate(context_of(history));
 }
 
 Compaction plan_compaction(const Messages& history, std::int64_t fixed, std::int64_t window, bool refused) {

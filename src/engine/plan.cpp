@@ -15,6 +15,7 @@ namespace {
 
 using config::Field;
 
+constexpr std::size_t k_most_planned_tasks = 100;
 constexpr std::size_t k_most_plan_bytes = 256U << 10U;
 
 Json list_of(const Field& field) {

@@ -16,6 +16,8 @@ AGENTD_JSON_FIELDS(Trail, prompted_at, outfits, halt, studios, folder_before, fo
 
 namespace {
 
+constexpr const char* k_trail_file = "trail.json";
+
 std::string without_object_ids(std::string_view text) {
   constexpr std::string_view k_digits = "0123456789abcdef";
   std::string kept;

@@ -19,10 +19,6 @@ bool is_answered(const Messages& history);
 /// Errs on the high side. A character outside ASCII counts as a token, as Chinese ones do.
 std::int64_t estimate_tokens(std::string_view text);
 
-/// The size of the next request: what the provider reported for the last one, and an estimate of what came since.
-/// Without a report it is all estimated, `fixed` being that of the instructions and tools.
-std::int64_t context_tokens(const Messages& history, std::int64_t fixed);
-
 struct Compaction {
   Messages older;          ///< As the model sees them. Empty if there is nothing to be gained.
   std::int64_t covers = 0; ///< For the mark.

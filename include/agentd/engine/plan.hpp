@@ -9,8 +9,6 @@ namespace agentd::engine {
 
 class Engine;
 
-constexpr std::size_t k_most_planned_tasks = 100;
-
 /// An agent can add to the project's commands; only the owner can leave one out, or set a budget.
 enum class Author { agent, owner };
 

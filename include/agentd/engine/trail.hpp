@@ -9,7 +9,6 @@
 namespace agentd::engine {
 
 constexpr const char* k_opening_file = "opening.json";
-constexpr const char* k_trail_file = "trail.json";
 
 /// A run as it was opened. Plans and decisions change its settings and cards later.
 struct Opening {

@@ -43,8 +43,7 @@ void run_card_checks(OngoingAttempt& attempt) {
     throw conflict("not_recorded", "its checks have no worktree"); // A bundle's commands must not run in the checkout.
   }
   // With the audit stored, a daemon that takes over does not take what the checks wrote for the agent's work.
-  attempt.enter(Phase::verifying,
-                [&](RunEdit& edit) { edit.transaction.save_attempt(attempt.key.run_id, attempt.record); });
+  attempt.save_and_enter(Phase::verifying);
   if (attempt.task.task.by_owner && attempt.worktree && attempt.record.audit &&
       std::ranges::any_of(attempt.record.audit->changes, core::describes_packages, &core::Change::path)) {
     attempt.judge_checks(attempt.worktree->set_up_again(attempt.log(), attempt.stop), "setup_failed", "setup");
@@ -98,8 +97,7 @@ void conclude(OngoingAttempt& attempt) {
     std::unique_lock merging(attempt.engine.locks().tip, std::defer_lock);
     if (attempt.going() && attempt.has_work_to_merge()) {
       attempt.guarded([&] {
-        attempt.enter(Phase::merging,
-                      [&](RunEdit& edit) { edit.transaction.save_attempt(attempt.key.run_id, attempt.record); });
+        attempt.save_and_enter(Phase::merging);
         merging.lock();
         merge_work(attempt);
       });
@@ -133,9 +131,8 @@ void prepare_claim(OngoingAttempt& attempt) {
     return;
   }
   attempt.record.feedback = trim(attempt.record.feedback + "\n\n" + attempt.note);
-  attempt.enter(Phase::working, [&](RunEdit& edit) {
+  attempt.save_and_enter(Phase::working, [&](RunEdit& edit) {
     edit.state.tasks.update(attempt.task.position, [](core::Task& task) { task.in_hand = false; });
-    edit.transaction.save_attempt(attempt.key.run_id, attempt.record);
   });
 }
 

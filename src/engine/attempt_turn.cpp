@@ -167,8 +167,7 @@ void collect_result(OngoingAttempt& attempt, const Worktree& worktree, const std
 
 /// For an attempt with no agent to run. A daemon that takes over must find its worktree.
 void pass_to_audit(OngoingAttempt& attempt) {
-  attempt.enter(core::Phase::auditing,
-                [&](RunEdit& edit) { edit.transaction.save_attempt(attempt.key.run_id, attempt.record); });
+  attempt.save_and_enter(core::Phase::auditing);
 }
 
 /// The owner's edit takes the agent's place, and is then audited and checked like its work.
@@ -245,8 +244,7 @@ void replay_turn(OngoingAttempt& attempt, const Worktree& worktree) {
   TurnWatch watch(attempt, profile);
   runtimes::AgentResult agent;
   for (std::size_t turn = 0; turn < attempt.recorded->trail.outfits.size() && agent.code.empty(); ++turn) {
-    attempt.enter(core::Phase::working,
-                  [&](RunEdit& edit) { edit.transaction.save_attempt(attempt.key.run_id, attempt.record); });
+    attempt.save_and_enter(core::Phase::working);
     agent = run_agent(attempt, worktree, profile, watch);
     close_turn(attempt, watch, agent);
   }
@@ -290,10 +288,7 @@ void run_turn(OngoingAttempt& attempt) {
   const bool is_command = profile.runtime == config::RuntimeKind::command;
   const std::string hooks_before = hooks_mark(attempt.site.repository);
   TurnWatch watch(attempt, profile);
-  attempt.enter(core::Phase::working, [&](RunEdit& edit) {
-    edit.transaction.save_attempt(attempt.key.run_id, attempt.record);
-    watch.book(edit);
-  });
+  attempt.save_and_enter(core::Phase::working, [&](RunEdit& edit) { watch.book(edit); });
   runtimes::AgentResult agent;
   do {
     agent = {};

@@ -22,10 +22,7 @@ void talk(OngoingAttempt& attempt, const config::AgentProfile& profile) {
   attempt.trail.folder_before = count_chat_snapshots(attempt.site);
   attempt.record.sandbox = name_of(config::SandboxLevel::worktree);
   TurnWatch watch(attempt, profile);
-  attempt.enter(core::Phase::working, [&](RunEdit& edit) {
-    edit.transaction.save_attempt(attempt.key.run_id, attempt.record);
-    watch.book(edit);
-  });
+  attempt.save_and_enter(core::Phase::working, [&](RunEdit& edit) { watch.book(edit); });
   runtimes::AgentResult agent;
   const auto has_recorded_turn = [&, recorded = attempt.recorded] {
     return recorded != nullptr && agent.code.empty() && attempt.going() &&

@@ -193,6 +193,15 @@ void OngoingAttempt::enter(core::Phase phase, const Engine::Edit& also) {
   });
 }
 
+void OngoingAttempt::save_and_enter(core::Phase phase, const Engine::Edit& also) {
+  enter(phase, [&](RunEdit& edit) {
+    edit.transaction.save_attempt(key.run_id, record);
+    if (also) {
+      also(edit);
+    }
+  });
+}
+
 platform::Command OngoingAttempt::command_for(Occupant occupant) const {
   const bool is_chat = site.run.is_chat();
   occupant.card = is_chat ? nullptr : &card;

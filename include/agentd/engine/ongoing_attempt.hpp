@@ -38,6 +38,9 @@ public:
   /// Stores the next phase, with whatever else `also` does. A task that is being cancelled keeps that phase.
   void enter(core::Phase phase, const Engine::Edit& also = nullptr);
 
+  /// The same, storing `record` first.
+  void save_and_enter(core::Phase phase, const Engine::Edit& also = nullptr);
+
   /// How to run a program for this task: in its worktree or its conversation's folder, or else in the checkout.
   platform::Command command_for(Occupant occupant) const;
   platform::Command command(const config::AgentProfile* agent = nullptr) const { return command_for({.agent = agent}); }

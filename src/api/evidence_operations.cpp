@@ -2,6 +2,7 @@
 #include "agentd/api/views.hpp"
 #include "agentd/config/reports.hpp"
 #include "agentd/core/json.hpp"
+#include "agentd/core/rework.hpp"
 #include "agentd/delivery/report.hpp"
 #include "agentd/engine/acts.hpp"
 #include "agentd/engine/checkout_run.hpp"
@@ -143,8 +144,7 @@ std::map<std::string, std::string> notes_for_rework(const Call& call, engine::Ru
       throw bad_input("no_worker", fmt::format(R"(no Worker is known for {}; name one in "worker")", id));
     }
     require_worker(edit.state, worker);
-    notes[worker] += fmt::format("Fix finding {}\n{}\n\n", finding.headline(),
-                                 trim(finding.evidence + "\n" + finding.recommendation));
+    notes[worker] += core::request_to_fix(finding);
   }
   if (notes.empty()) {
     throw bad_input("invalid_argument", R"("findings" must name at least one finding)");

@@ -2,6 +2,7 @@
 
 #include "agentd/core/questions.hpp"
 #include "agentd/core/scope.hpp"
+#include "agentd/core/task_moves.hpp"
 
 #include <algorithm>
 
@@ -9,13 +10,7 @@ namespace agentd::core {
 namespace {
 
 std::vector<Position> workers_of(const TaskGraph& tasks) {
-  std::vector<Position> workers;
-  for (Position position = 0; position < tasks.size(); ++position) {
-    if (tasks[position].role == Role::worker) {
-      workers.push_back(position);
-    }
-  }
-  return workers;
+  return select(tasks, [](const Task& task) { return task.role == Role::worker; });
 }
 
 std::optional<Position> owner_of(const Finding& finding, const TaskGraph& tasks, const std::vector<Position>& workers) {
@@ -34,11 +29,6 @@ std::optional<Position> owner_of(const Finding& finding, const TaskGraph& tasks,
 bool can_rework(const Run& run, const Task& worker) {
   // In a shared checkout, the main agent sends its own Workers back.
   return worker.status == TaskStatus::completed && worker.max_attempts > 1 && (!run.in_checkout() || worker.launched);
-}
-
-std::string about(const Finding& finding) {
-  return fmt::format("Fix finding {}\n{}\n\n", finding.headline(),
-                     trim(finding.evidence + "\n" + finding.recommendation));
 }
 
 std::string about(const Check* failure) {
@@ -88,7 +78,7 @@ Rework assign(const RunState& state, const Objections& objections, const Approva
   std::string unowned;
   for (const Finding& finding : objections.findings) {
     const auto owner = owner_of(finding, state.tasks, workers);
-    (owner ? rework.feedback[*owner] : unowned) += about(finding);
+    (owner ? rework.feedback[*owner] : unowned) += request_to_fix(finding);
   }
   std::erase_if(rework.feedback, [&](const auto& entry) { return !can_rework(state.run, state.tasks[entry.first]); });
   if (objections.failure != nullptr && workers.size() == 1) {
@@ -106,7 +96,7 @@ Rework assign(const RunState& state, const Objections& objections, const Approva
   }
   for (auto& [worker, text] : rework.feedback) {
     for (const Finding& finding : objections.findings) {
-      if (text.find(about(finding)) != std::string::npos) {
+      if (text.find(request_to_fix(finding)) != std::string::npos) {
         rework.findings.push_back(finding.id);
       }
     }
@@ -116,6 +106,11 @@ Rework assign(const RunState& state, const Objections& objections, const Approva
 }
 
 } // namespace
+
+std::string request_to_fix(const Finding& finding) {
+  return fmt::format("Fix finding {}\n{}\n\n", finding.headline(),
+                     trim(finding.evidence + "\n" + finding.recommendation));
+}
 
 bool is_pull_request_check(const Finding& finding) {
   return finding.task_id.empty() && finding.source.starts_with(k_pull_request_check);

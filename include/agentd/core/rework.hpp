@@ -14,6 +14,9 @@ struct Rework {
 
 Rework plan_rework(const RunState& state);
 
+/// What a Worker is told of a finding that it is sent back for.
+std::string request_to_fix(const Finding& finding);
+
 // How the `source` of a finding from a pull request starts. The rest says which check or comment it is.
 constexpr std::string_view k_pull_request_check = "pull-request-check:";
 constexpr std::string_view k_pull_request_comment = "pull-request-comment:";

@@ -2,8 +2,9 @@
 
 #include "agentd/engine/ongoing_attempt.hpp"
 
-// A Router, Planner or Leader ends its attempt with a decision, which takes effect only once the attempt has passed its
-// audit. An agent makes it with a tool; a command writes the same arguments to $AGENTD_RESULT under the tool's name.
+// A Router, Planner, Leader or assessing Researcher ends its attempt with a decision, which takes effect only once the
+// attempt has passed its audit. An agent makes it with a tool; a command writes the same arguments to $AGENTD_RESULT
+// under the tool's name.
 namespace agentd::engine {
 
 constexpr const char* k_ask_user = "ask_user";

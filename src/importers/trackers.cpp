@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t k_most_tasks = 20'000;
 constexpr std::size_t k_longest_first_line = 1U << 20U;
+constexpr std::size_t k_most_problems = 200'000;
 constexpr std::size_t k_most_problems_told = 50;
 
 bool is_backlog(const fs::path& folder) {
@@ -129,6 +130,14 @@ void Items::add(Item item) {
     throw Error(ErrorKind::too_large, "too_large", fmt::format("an import takes at most {} tasks", k_most_tasks));
   }
   all.push_back(std::move(item));
+}
+
+void Items::leave_out(const std::string& place, const std::string& why) {
+  problems.push_back(place + " was left out: " + why);
+  if (problems.size() > k_most_problems) {
+    throw Error(ErrorKind::too_large, "too_large",
+                fmt::format("the import has more than {} problems; the first: {}", k_most_problems, problems.front()));
+  }
 }
 
 void Items::add_section(Item& item, std::string_view title, std::string_view text) {

@@ -162,7 +162,7 @@ const rows = {
   imports: [
     ['a file', (w) => w.command(['import', w.file('issues.jsonl', 2 ** 32)]), /at most 50 MiB/],
     ['tasks', (w) => w.command(['import', w.file('issues.jsonl', numbered(20_001, (n) => `{"id":"t${n}","title":"x"}\n`).join(''))]), /at most 20000 tasks/],
-    //     ['lines that are no tasks', (w) => w.command(['import', w.file('issues.jsonl', '0\n'.repeat(10 * MiB))]), /more than 200000 problems/],
+    ['lines that are no tasks', (w) => w.command(['import', w.file('issues.jsonl', '0\n'.repeat(10 * MiB))]), /more than 200000 problems/],
     ['nesting', (w) => w.command(['import', w.file('tasks.json', `{"tasks":${nested(MiB)}}`)]), tooDeep],
     ['values', (w) => w.command(['import', w.file('tasks.json', `{"tasks":${many(5 * MiB, '{}')}}`)]), tooMany],
   ],

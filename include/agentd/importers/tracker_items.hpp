@@ -35,9 +35,7 @@ public:
   void sort_fields(const Json& record, const Strings& used, const Strings& as_text, Item& item);
 
   void drop(const std::string& field) { ++dropped[head(field, 60)]; }
-  void leave_out(const std::string& place, const std::string& why) {
-    problems.push_back(place + " was left out: " + why);
-  }
+  void leave_out(const std::string& place, const std::string& why);
 
   std::vector<Item> all;
   std::string project;

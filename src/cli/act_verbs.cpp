@@ -61,7 +61,10 @@ ExitCode cancel(Invocation& invocation) {
 }
 
 ExitCode waive(Invocation& invocation) {
-  const std::string id = run_to_act_on(invocation, invocation.value("RUN") + invocation.value("run"),
+  if (invocation.has("RUN") && invocation.has("run") && invocation.value("RUN") != invocation.value("run")) {
+    throw bad_input("usage", "name one run, after the gate or with --run");
+  }
+  const std::string id = run_to_act_on(invocation, invocation.value(invocation.has("RUN") ? "RUN" : "run"),
                                        [](const Json& run) { return is_unfinished(run) || run["status"] == "failed"; });
   invocation.link().call("POST", run_path(id) + "/waive",
                          dump_json({{"gate", invocation.value("GATE")}, {"reason", invocation.value("reason")}}));

@@ -21,6 +21,10 @@ std::string format_of(const Invocation& invocation) {
   return "md";
 }
 
+bool goes_to_file(const Invocation& invocation) {
+  return invocation.has("output") && invocation.value("output") != "-";
+}
+
 /// Before any work is paid for.
 void check_destination(const Invocation& invocation) {
   format_of(invocation);
@@ -28,7 +32,7 @@ void check_destination(const Invocation& invocation) {
     throw bad_input("invalid_argument", "--detach returns before there is a report; give --format and -o to "
                                         "`agentd report` afterwards");
   }
-  if (invocation.has("output")) {
+  if (goes_to_file(invocation)) {
     const fs::path file = invocation.folder / invocation.value("output");
     require_file_name(file);
     require_writable("output", file);
@@ -50,9 +54,10 @@ bool has_research_report(const Json& run) {
 }
 
 std::string fetch_research_report(Invocation& invocation, const std::string& run_id) {
+  check_destination(invocation);
   std::string report =
       invocation.link().get_text(run_path(run_id) + "/research/report?format=" + format_of(invocation));
-  if (!invocation.has("output")) {
+  if (!goes_to_file(invocation)) {
     return report;
   }
   platform::write_file(fs::absolute(invocation.folder / invocation.value("output")), report);

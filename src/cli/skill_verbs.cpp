@@ -144,7 +144,7 @@ ExitCode manage_skills(Invocation& invocation) {
                                                       {"validate", {"validate [PATH|NAME]", 0, 1, validate}},
                                                       {"add", {"add SOURCE [NAME...]", 1, SIZE_MAX, add_skill}},
                                                       {"remove", {"remove NAME", 1, 1, uninstall_skill}}};
-  const std::string name = invocation.has("ACTION") ? invocation.value("ACTION") : "list";
+  const std::string name = invocation.has("ACTION") ? lower(invocation.value("ACTION")) : "list";
   if (!actions.contains(name)) {
     throw bad_input("usage", unknown_name("action", name, {"list", "show", "validate", "add", "remove"}));
   }

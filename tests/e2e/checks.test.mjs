@@ -163,7 +163,8 @@ test('a waiver needs a reason, shows in the report and lapses with its tree', (t
   exits(2, project.agentd(['waive', 'verify_complete']));
   exits(2, project.agentd(['waive', 'verify_complete', '--reason', ' ']));
   exits(2, project.agentd(['waive', 'verify', '--reason', 'Flaky']));
-  const waived = exits(0, project.agentd(['waive', 'verify_complete', '--reason', 'Broken upstream', '--json']));
+  exits(2, project.agentd(['waive', 'verify_complete', 'r1', '--run', 'r2', '--reason', 'Flaky']));
+  const waived = exits(0, project.agentd(['waive', 'verify_complete', 'r1', '--run', 'r1', '--reason', 'Broken upstream', '--json']));
   assert.deepEqual([waived.status, gatesOf(waived).verify_complete], ['completed', 'passed reported']);
 
   const report = exits(0, project.agentd(['report', '--json']));

@@ -76,6 +76,8 @@ test('two rounds lead to a report that is sent back until its citations hold', a
     assert.equal(project.git('show', `${run.tip}:report.md`), markdown.trimEnd());
     assert.deepEqual(JSON.parse(await saying(project, 0, 'report', '--format', 'JSON')).check.cited, ['E1', 'E3', 'E4']);
     assert.equal(project.git('status', '--porcelain'), '');
+    assert.equal(await saying(project, 0, 'report', '-o', '-'), markdown);
+    await saying(project, 2, 'report', '-o', '.');
     await saying(project, 0, 'report', '-o', 'out/prices.html');
     assert.match(project.read('out/prices.html'), /^<!doctype html>/i);
   });

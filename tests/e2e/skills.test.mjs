@@ -10,7 +10,7 @@ import { shelvesOf, skillText, writeZip } from './support/skill-files.mjs';
 function setUp(t) {
   const project = new Project(t);
   const skills = (...args) => project.agentd(['skills', ...args, '--json']);
-  const listed = (...args) => Object.fromEntries(skills('list', ...args).json.items.map((skill) => [skill.name, skill]));
+  const listed = (...args) => Object.fromEntries(skills('List', ...args).json.items.map((skill) => [skill.name, skill]));
   const outside = (name) => path.join(project.base, name);
   return { project, skills, listed, outside, shelves: shelvesOf(project) };
 }

@@ -40,7 +40,7 @@ std::int64_t read_memory(const Field& field, std::int64_t fallback) {
   if (megabytes >= 16 && megabytes <= 1 << 24U) {
     return static_cast<std::int64_t>(megabytes * (1U << 20U));
   }
-  field.fail("invalid_value", "this must be a size of 16M or more, such as 512M or 2G");
+  field.fail("invalid_value", "this must be a size of 16M or more, up to 16384G, such as 512M or 2G");
 }
 
 ExecSettings read_exec(const Field& field) {

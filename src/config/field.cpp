@@ -189,7 +189,7 @@ bool Field::flag(bool fallback) const {
 Millis Field::duration(Millis fallback) const {
   const auto duration = has_value() ? parse_duration(text()) : fallback;
   if (!duration || (has_value() && duration->count() == 0)) {
-    fail_type("a duration such as 90s, 30m or 1h30m");
+    fail_type("a duration such as 90s, 30m or 1h30m, of at most 365 days");
   }
   return *duration;
 }

@@ -13,7 +13,7 @@ constexpr std::int64_t k_script_window = 200'000;
 std::int64_t read_window(const Field& field) {
   const double tokens = field.amount(0);
   if (field.has_value() && (tokens < 256 || tokens > 1e9)) {
-    field.fail("invalid_value", "a context window is a number of tokens, such as 32768 or 200k");
+    field.fail("invalid_value", "a context window is a number of tokens, such as 32768 or 200k, from 256 to 1000M");
   }
   return static_cast<std::int64_t>(tokens);
 }

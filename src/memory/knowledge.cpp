@@ -39,8 +39,8 @@ fs::path checked_path(const fs::path& agent_folder, const std::string& path) {
   if (!is_allowed) {
     throw Error(ErrorKind::bad_input, "path_forbidden",
                 fmt::format(R"("{}" must be a plain path inside the knowledge folder, with no link and no name that )"
-                            R"(starts with ".")",
-                            printable_line(head(path, 200))));
+                            R"(starts with ".", of under 1000 bytes and at most {} for a name)",
+                            printable_line(head(path, 200)), k_longest_name));
   }
   return file;
 }

@@ -105,7 +105,9 @@ std::string Catalog::name_for(const config::AgentProfile& agent, const std::stri
 std::string Catalog::resolve(const std::string& written) const {
   const std::string model = without_alias(written);
   if (model.empty() || model.size() > k_longest_name || printable_line(model) != model) {
-    throw bad_input("no_model", model.empty() ? k_how_to_add : "a model's name is one short line");
+    throw bad_input("no_model", model.empty() ? k_how_to_add
+                                              : fmt::format("a model's name is one short line, of at most {} bytes",
+                                                            k_longest_name));
   }
   const auto found = provider(provider_in(model));
   require_key(*found);

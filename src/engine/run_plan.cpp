@@ -66,10 +66,10 @@ config::ProjectFiles project_files(const core::Run& run, const git::Git& git) {
 }
 
 /// What stands in the way of launching this agent, or "".
-std::string problem_with_agent(const config::AgentProfile& profile, platform::Environment environment,
-                               core::Role role = core::Role::worker) {
+std::string problem_with_agent(const config::AgentProfile& profile, const fs::path& user_config,
+                               platform::Environment environment, core::Role role = core::Role::worker) {
   if (profile.builtin) {
-    return builtin_obstacle(profile, config::user_config_file(environment), environment, lower(name_of(role)));
+    return builtin_obstacle(profile, user_config, environment, lower(name_of(role)));
   }
   environment.overlay(profile.env);
   return environment.find_program(profile.program)
@@ -86,7 +86,7 @@ std::string usual_agent(const config::UserConfig& user, const platform::Environm
   for (const bool is_builtin : {false, true}) {
     for (const config::AgentProfile& profile : user.agents) {
       if (profile.runtime != config::RuntimeKind::command && (profile.builtin != nullptr) == is_builtin &&
-          problem_with_agent(profile, environment).empty()) {
+          problem_with_agent(profile, config::user_config_file(environment), environment).empty()) {
         return profile.name;
       }
     }
@@ -133,7 +133,8 @@ void settle_agents(RunPlan& plan, const config::UserConfig& user, const platform
   for (const auto& [name, roles] : used) {
     const config::AgentProfile& profile = user.agent(name);
     for (const core::Role role : roles) {
-      if (const std::string problem = problem_with_agent(profile, environment, role); !problem.empty()) {
+      if (const std::string problem = problem_with_agent(profile, plan.run.place.user_config, environment, role);
+          !problem.empty()) {
         append_new(plan.obstacles, {problem});
       }
     }
@@ -141,8 +142,9 @@ void settle_agents(RunPlan& plan, const config::UserConfig& user, const platform
     if (!profile.fallback.empty()) {
       warn_if_unmetered(plan, user.agent(profile.fallback));
     }
-    if (std::string problem =
-            profile.fallback.empty() ? "" : problem_with_agent(user.agent(profile.fallback), environment);
+    if (std::string problem = profile.fallback.empty() ? ""
+                                                       : problem_with_agent(user.agent(profile.fallback),
+                                                                            plan.run.place.user_config, environment);
         !problem.empty()) {
       plan.run.warnings.push_back(fmt::format("the fallback of {} will fail: {}", name, problem));
     }
@@ -203,10 +205,10 @@ void require_agent(const core::Card& card, const core::Run& run, const Environme
 }
 
 void require_agent(const core::Card& card, const fs::path& user_config, const platform::Environment& environment) {
-  const std::string problem =
-      card.agent.empty()
-          ? ""
-          : problem_with_agent(config::load_user_config(user_config).agent(card.agent), environment, card.role);
+  const std::string problem = card.agent.empty()
+                                  ? ""
+                                  : problem_with_agent(config::load_user_config(user_config).agent(card.agent),
+                                                       user_config, environment, card.role);
   if (!problem.empty()) {
     throw bad_input("tool_missing", problem);
   }

@@ -122,22 +122,11 @@ Json decide_by_route(Call& call, store::Transaction& transaction) {
   return engine::approval_view(approval);
 }
 
-Json page_of(const Call& call, const std::vector<core::Approval>& approvals) {
-  const Paging paging(call);
-  std::vector<std::size_t> indexes;
-  for (std::size_t at = paging.cursor.value_or(0); at < approvals.size(); ++at) {
-    indexes.push_back(at);
-  }
-  return paging.page(
-      indexes, [&](std::size_t at) { return engine::approval_view(approvals[at]); },
-      [](std::size_t at) { return at + 1; });
-}
-
 Json list_pending_approvals(Call& call, store::Reader& reader) {
-  return page_of(call, reader.pending_approvals());
+  return Paging(call).page_of_whole(reader.pending_approvals(), engine::approval_view);
 }
 Json list_run_approvals(Call& call, store::Reader& reader) {
-  return page_of(call, reader.approvals(reader.run(call.text("run")).id));
+  return Paging(call).page_of_whole(reader.approvals(reader.run(call.text("run")).id), engine::approval_view);
 }
 
 Json list_approvals(Call& call, store::Reader& reader) {

@@ -31,12 +31,9 @@ Json list_artefacts(Call& call) {
     paths.push_back(file.path);
     bytes += file.size;
   }
-  const std::int64_t start = std::min<std::int64_t>(paging.cursor.value_or(0), std::ssize(files));
-  files.erase(files.begin(), files.begin() + start);
-  Json page = paging.page(
-      files,
-      [](const git::TreeFile& file) { return Json{{"path", file.path}, {"size", file.size}, {"link", file.is_link}}; },
-      [&](const git::TreeFile& /*last*/) { return start + paging.size; });
+  Json page = paging.page_of_whole(std::move(files), [](const git::TreeFile& file) {
+    return Json{{"path", file.path}, {"size", file.size}, {"link", file.is_link}};
+  });
   page.update({{"tree", result.tree},
                {"total", paths.size()},
                {"bytes", bytes},

@@ -97,12 +97,8 @@ Json download_report(Call& call) {
 template <auto records_of>
 Json list_records(Call& call, store::Reader& reader) {
   const Paging paging(call);
-  auto records = records_of(reader, reader.run(call.text("run")).id);
-  const std::int64_t start = std::min(paging.cursor.value_or(0), std::ssize(records));
-  records.erase(records.begin(), records.begin() + start);
-  return paging.page(
-      records, [](const auto& record) { return Json(record); },
-      [&](const auto& /*last*/) { return start + paging.size; });
+  return paging.page_of_whole(records_of(reader, reader.run(call.text("run")).id),
+                              [](const auto& record) { return Json(record); });
 }
 
 } // namespace

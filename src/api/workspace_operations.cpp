@@ -29,10 +29,7 @@ Json snapshot_view(const git::Snapshot& snapshot) {
 
 Json list_workspace_files(Call& call) {
   const Paging paging(call, k_largest_page);
-  std::vector<engine::ChatFile> files = engine::chat_files(chat_site_of(call), call.text("snapshot"));
-  const std::int64_t start = std::min<std::int64_t>(paging.cursor.value_or(0), std::ssize(files));
-  files.erase(files.begin(), files.begin() + start);
-  return paging.page(files, file_view, [&](const engine::ChatFile& /*last*/) { return start + paging.size; });
+  return paging.page_of_whole(engine::chat_files(chat_site_of(call), call.text("snapshot")), file_view);
 }
 
 Json get_workspace_file(Call& call) {

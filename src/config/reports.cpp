@@ -81,8 +81,6 @@ std::optional<Json> closing_object(std::string_view message) {
   return last.empty() ? std::nullopt : std::optional(parse_json(last));
 }
 
-} // namespace
-
 std::string read_reported_path(const Field& field, const fs::path& folder) {
   std::string path = replace_all(field.text(), "\\", "/");
   if (const std::string prefix = folder.string() + "/"; !folder.empty() && path.starts_with(prefix)) {
@@ -90,6 +88,8 @@ std::string read_reported_path(const Field& field, const fs::path& folder) {
   }
   return core::resolve_inside(path).value_or(path);
 }
+
+} // namespace
 
 Strings read_reported_paths(const Field& field, const fs::path& folder) {
   Strings paths;

@@ -197,14 +197,6 @@ Json schema_of(const ToolSpec& tool) {
   return schema;
 }
 
-Json json_or_null(std::string_view text) {
-  try {
-    return text.empty() ? Json() : parse_json(text);
-  } catch (const Error&) {
-    return {};
-  }
-}
-
 std::int64_t count_in(const Json& object, std::string_view key, std::int64_t fallback) {
   const Json& value = member(object, key);
   return value.is_number() && value >= 0 && value < 2e9 ? value.get<std::int64_t>() : fallback;

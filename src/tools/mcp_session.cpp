@@ -34,17 +34,9 @@ std::string header_value(const std::string& value) {
   return plain ? value : fmt::format("=?base64?{}?=", to_base64(value));
 }
 
-std::optional<Json> json_in(std::string_view text) {
-  try {
-    return parse_json(text);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 /// A refusal in the shape of a JSON-RPC reply, with the server's own error if it gave one.
 Json as_reply(const McpRefusal& refusal) {
-  Json error = member(json_in(refusal.body).value_or(Json()), "error");
+  Json error = member(json_or_null(refusal.body), "error");
   const std::string said = error.is_object() ? text_member(error, "message") : std::string(trim(refusal.body));
   std::string message = fmt::format("HTTP {}", refusal.status);
   message += said.empty() || said.starts_with('<') ? "" : ": " + head(said, 500);
@@ -253,18 +245,18 @@ private:
   }
 
   std::string receive(std::string_view text) {
-    std::optional<Json> value = text.find('{') == std::string_view::npos ? std::nullopt : json_in(text);
+    Json value = text.find('{') == std::string_view::npos ? Json() : json_or_null(text);
     const std::lock_guard lock(m_mutex);
-    if (!value || !(value->is_array() || value->contains("jsonrpc"))) {
+    if (!value.is_array() && !value.contains("jsonrpc")) {
       m_noise = trim(text).empty() ? m_noise : printable_line(head(trim(text), 200));
       return "";
     }
-    if (!value->is_array()) {
-      const Json answer = accept(*value);
+    if (!value.is_array()) {
+      const Json answer = accept(value);
       return answer.is_null() ? "" : dump_json(answer);
     }
     Json answers;
-    for (Json& message : *value) {
+    for (Json& message : value) {
       if (Json answer = accept(message); !answer.is_null()) {
         answers.push_back(std::move(answer));
       }

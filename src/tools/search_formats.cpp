@@ -2,7 +2,7 @@
 
 #include "agentd/attachments/xml.hpp"
 #include "agentd/core/words.hpp"
-#include "agentd/models/dialect.hpp"
+#include "agentd/util/error.hpp"
 #include "agentd/util/json.hpp"
 
 #include <re2/re2.h>
@@ -59,7 +59,7 @@ Hits hits_in_json(const Json& value);
 /// Any other text is one result without an address: one that it mentions need not be where it came from.
 Hits hits_in_text(const std::string& text) {
   static const RE2 nothing(R"((?i)\s*(no (\w+ )?(results?|matches|documents)\b.{0,100}|nothing found\.?)?\s*)");
-  if (const Json json = models::json_or_null(text); json.is_structured()) {
+  if (const Json json = json_or_null(text); json.is_structured()) {
     return hits_in_json(json);
   }
   if (Hits hits = labelled_hits(text); !hits.empty() || RE2::FullMatch(text, nothing)) {

@@ -1,12 +1,12 @@
 #include "agentd/tools/search_sources.hpp"
 
 #include "agentd/core/words.hpp"
-#include "agentd/models/dialect.hpp"
 #include "agentd/tools/arguments.hpp"
 #include "agentd/tools/mcp_client.hpp"
 #include "agentd/tools/mcp_values.hpp"
 #include "agentd/tools/search_formats.hpp"
 #include "agentd/tools/web_search.hpp"
+#include "agentd/util/error.hpp"
 #include "agentd/util/json.hpp"
 
 #include <algorithm>
@@ -105,7 +105,7 @@ Hits ask_service(const config::SearchService& service, const std::string& query,
 /// YAML gives every value as text, so the tool's schema tells which are numbers and switches.
 Json typed(const Json& value, const Json& schema) {
   if (value.is_string()) {
-    const Json read = models::json_or_null(value.get<std::string>());
+    const Json read = json_or_null(value.get<std::string>());
     const auto allows = [&](const char* type) {
       return dump_json(member(schema, "type")).find(type) != std::string::npos;
     };

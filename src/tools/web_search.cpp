@@ -1,10 +1,10 @@
 #include "agentd/tools/web_search.hpp"
 
-#include "agentd/models/dialect.hpp"
 #include "agentd/platform/retry.hpp"
 #include "agentd/tools/arguments.hpp"
 #include "agentd/tools/search_formats.hpp"
 #include "agentd/tools/web_address.hpp"
+#include "agentd/util/error.hpp"
 #include "agentd/util/json.hpp"
 
 #include <algorithm>
@@ -75,7 +75,7 @@ void ask_tavily(const Question& question, WebRequest& request) {
 }
 
 Hits read_tavily(const WebResponse& response) {
-  const Json reply = models::json_or_null(response.body);
+  const Json reply = json_or_null(response.body);
   const std::string detail = text_member(member(reply, "detail"), "error");
   if (response.status == 401) {
     throw refusal(response, "key_refused", "the key was refused. " + detail);
@@ -94,7 +94,7 @@ void ask_searxng(const Question& question, WebRequest& request) {
 }
 
 Hits read_searxng(const WebResponse& response) {
-  const Json reply = models::json_or_null(response.body);
+  const Json reply = json_or_null(response.body);
   if (response.status == 429) { // It allows four an hour, so waiting is no use.
     throw refusal(response, "rate_limited",
                   "its limiter refuses more requests; switch off `server.limiter` in its settings.yml");
@@ -129,13 +129,13 @@ SearchFailure brave_limit(const WebResponse& response) {
   }
   const std::string text =
       fmt::format("too many requests (left: {}; seconds until reset: {})", join(left, ","), join(resets, ","));
-  const bool is_spent = text_member(member(models::json_or_null(response.body), "error"), "code") == "QUOTA_LIMITED" ||
+  const bool is_spent = text_member(member(json_or_null(response.body), "error"), "code") == "QUOTA_LIMITED" ||
                         wait > std::chrono::hours(1);
   return is_spent ? refusal(response, "quota_exceeded", text) : refusal(response, "rate_limited", text, wait);
 }
 
 Hits read_brave(const WebResponse& response) {
-  const Json reply = models::json_or_null(response.body);
+  const Json reply = json_or_null(response.body);
   const std::string detail = text_member(member(reply, "error"), "detail");
   if (response.status == 429) {
     throw brave_limit(response);

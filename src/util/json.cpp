@@ -51,6 +51,14 @@ Json parse_json(std::string_view text) {
   }
 }
 
+Json json_or_null(std::string_view text) {
+  try {
+    return text.empty() ? Json() : parse_json(text);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 const Json& member(const Json& object, std::string_view key) {
   static const Json null;
   const auto found = object.find(key);

@@ -79,7 +79,7 @@ void model_stream(std::string_view input) {
     const models::Exchange exchange = dialect(model, {.messages = {{.text = "Hello"}}}, listener);
     EventStreamReader([&](std::string_view /*type*/, std::string_view data) {
       models::failure_from(200, data);
-      if (const Json event = models::json_or_null(data); event.is_object()) {
+      if (const Json event = json_or_null(data); event.is_object()) {
         exchange.reader->read(event);
       }
     }).read(input);
@@ -132,7 +132,7 @@ void search_reply(std::string_view input) {
   const std::string text(input);
   tools::arxiv_expression(text);
   core::Search search{.hits = tools::read_arxiv_feed(text).hits};
-  std::ranges::copy(tools::hits_in_mcp_result(models::json_or_null(text)), std::back_inserter(search.hits));
+  std::ranges::copy(tools::hits_in_mcp_result(json_or_null(text)), std::back_inserter(search.hits));
   const std::vector<core::Evidence> evidence = core::merge_evidence({}, {search});
   expect(Json(core::merge_evidence(evidence, {search})) == Json(evidence));
 }

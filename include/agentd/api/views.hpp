@@ -38,6 +38,14 @@ struct Paging {
             {"next_cursor", more ? Json(std::to_string(cursor_after(items[size - 1]))) : Json()}};
   }
 
+  /// For a list that is all at hand, whose cursor is an index.
+  template <typename Item, typename View>
+  Json page_of_whole(std::vector<Item> items, View view) const {
+    const std::int64_t start = std::min(cursor.value_or(0), std::ssize(items));
+    items.erase(items.begin(), items.begin() + start);
+    return page(items, view, [&](const Item& /*last*/) { return start + size; });
+  }
+
   std::int64_t size;
   std::optional<std::int64_t> cursor;
 };

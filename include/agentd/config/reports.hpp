@@ -10,7 +10,6 @@ constexpr std::size_t k_max_report_bytes = 1U << 20U;
 
 // In these, an absolute path inside `folder`, where the agent worked, is made relative.
 
-std::string read_reported_path(const Field& field, const fs::path& folder);
 Strings read_reported_paths(const Field& field, const fs::path& folder);
 
 /// An object, or a text that becomes the title.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the two dialects share. Outside src/models, only `json_or_null` is used.
+// What the two dialects share.
 
 #include "agentd/models/client.hpp"
 #include "agentd/models/provider.hpp"
@@ -66,9 +66,6 @@ Request acceptable_to(const Model& model, const Request& request);
 
 /// A tool's schema, as that of an object.
 Json schema_of(const ToolSpec& tool);
-
-/// Null for what is not JSON.
-Json json_or_null(std::string_view text);
 
 /// A count from a provider, or `fallback` if it gave no sound one.
 std::int64_t count_in(const Json& object, std::string_view key, std::int64_t fallback = 0);

@@ -9,6 +9,9 @@
 
 namespace agentd {
 
+/// Null for what `parse_json` refuses.
+Json json_or_null(std::string_view text);
+
 /// The member `key`, or null if `object` is no object or lacks it. For reading other programs' output.
 const Json& member(const Json& object, std::string_view key);
 

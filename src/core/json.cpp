@@ -63,14 +63,14 @@ AGENTD_RECORD_FIELDS(Verification, number, tree, status, checks)
 AGENTD_JSON_FIELDS(Waiver, gate, reason, overrides, tree, created_at, untracked_mark)
 
 void to_json(Json& out, const Spending& spent) {
-  out = {{"input_tokens", spent.input_tokens},
-         {"cached_input_tokens", spent.cached_input_tokens},
-         {"output_tokens", spent.output_tokens},
-         {"cost_usd", spent.cost_usd()},
-         {"known_cost_usd", spent.known_cost_usd},
-         {"priced", spent.priced},
-         {"unpriced", spent.unpriced},
-         {"time_ms", spent.time_ms}};
+  out["input_tokens"] = spent.input_tokens;
+  out["cached_input_tokens"] = spent.cached_input_tokens;
+  out["output_tokens"] = spent.output_tokens;
+  out["cost_usd"] = spent.cost_usd();
+  out["known_cost_usd"] = spent.known_cost_usd;
+  out["priced"] = spent.priced;
+  out["unpriced"] = spent.unpriced;
+  out["time_ms"] = spent.time_ms;
 }
 
 void from_json(const Json& in, Spending& spent) {

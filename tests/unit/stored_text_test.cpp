@@ -1,5 +1,6 @@
 #include "agentd/core/stored_text.hpp"
 #include "agentd/util/json.hpp"
+#include "agentd/util/json_text.hpp"
 #include "catch.hpp"
 
 #include <random>
@@ -55,6 +56,24 @@ TEST_CASE("dump_json gives the same bytes as the JSON library") {
   }
 }
 
+TEST_CASE("an object written as text is the object, also as a sealed part of another") {
+  std::mt19937 random(3);
+  for (int round = 0; round < 200; ++round) {
+    const std::string text = awkward_text(random);
+    const Strings texts(round % 3, text);
+    const Json value = awkward_value(random, 2);
+    ObjectText object(ObjectText().text("a", text).finish());
+    object.texts("b", texts)
+        .number("c", -round)
+        .flag("d", round % 2 == 0)
+        .json("e", value)
+        .written("f", ObjectText().finish());
+    const Json expected = {{"a", text},           {"b", texts}, {"c", -round},
+                           {"d", round % 2 == 0}, {"e", value}, {"f", Json::object()}};
+    REQUIRE(dump_json(Json::array({object.seal()})) == by_library(Json::array({expected})));
+  }
+}
+
 TEST_CASE("a record's stored text agrees with its JSON form") {
   std::mt19937 random(2);
   const auto text = [&] { return awkward_text(random); };
@@ -80,7 +99,7 @@ TEST_CASE("a record's stored text agrees with its JSON form") {
 }
 
 TEST_CASE("a task's stored text leaves out what is empty, and a field of the wrong type is refused") {
-  CHECK(!Json::parse(core::to_text(core::Task{.id = "a"})).contains("dependencies"));
+  CHECK(core::to_text(core::Task{.id = "a"}) == R"({"id":"a","role":"Worker","max_attempts":1,"status":"pending"})");
   core::Task task;
   CHECK_THROWS(core::from_text(R"({"attempts":"two"})", task));
   CHECK_THROWS(core::from_text(R"({"status":"asleep"})", task));

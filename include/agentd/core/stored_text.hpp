@@ -8,7 +8,7 @@ namespace agentd::core {
 std::string to_text(const Run& run);
 std::string to_full_text(const Card& card);
 
-/// These leave out what is empty, which is the default and makes up most of each.
+/// These leave out what is empty, false or zero, which is the default and makes up most of each.
 std::string to_text(const Card& card);
 std::string to_text(const Message& message);
 std::string to_text(const Task& task);

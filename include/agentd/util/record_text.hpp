@@ -40,6 +40,12 @@ concept Optional = Is<Value, std::optional<typename Value::value_type>>;
 
 enum class EmptyFields { kept, left_out };
 
+/// Such a field must be empty by default too.
+inline bool is_empty_value(std::string_view text) {
+  return text == R"("")" || text == "[]" || text == "false" || text == "0" || text == "0.0" || text == "{}" ||
+         text == "null";
+}
+
 /// Replaces the comma after the last member, if there is one.
 inline void close(std::string& out, char bracket) {
   if (out.back() == ',') {
@@ -78,9 +84,9 @@ void write(std::string& out, const Value& value, EmptyFields empty = EmptyFields
     for_each_field(value, [&](std::string_view name, const auto& field) {
       const std::size_t before = out.size();
       const std::size_t start = out.append("\"").append(name).append("\":").size();
-      write(out, field);
+      write(out, field, empty);
       const std::string_view text = std::string_view(out).substr(start);
-      if (empty == EmptyFields::left_out && (text == R"("")" || text == "[]" || text == "null")) {
+      if (empty == EmptyFields::left_out && is_empty_value(text)) {
         out.resize(before);
       } else {
         out += ',';

@@ -119,12 +119,19 @@ class Session:
     def __init__(self, tracker: Tracker, client: StdioClient) -> None:
         self.tracker, self.client = tracker, client
         self.created: list[str] = []
+        self.cursors: dict[bool, int] = {False: 0, True: 0}
 
     def list_ms(self) -> float:
         return self.client.call_ms(*self.tracker.list_call, seed_name(1))
 
     def ready_ms(self) -> float:
         return self.client.call_ms(*self.tracker.ready_call, seed_name(0))
+
+    def new_page_ms(self, ready: bool) -> float:
+        """A full page of agentd's 1,000 or more that it has not been asked for, and so has not kept."""
+        cursor = self.cursors[ready] = self.cursors[ready] + 1
+        require(cursor <= 875, "the pages have run out")
+        return self.client.call_ms("list_tasks", {"ready": ready, "cursor": str(cursor)}, seed_name(cursor - cursor % 5 + 5))
 
     def create_ms(self) -> float:
         self.created.append(f"new{self.client.process.pid}n{len(self.created)}x")

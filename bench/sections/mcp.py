@@ -35,14 +35,15 @@ def turns(sessions: list[Session], call: Callable[[Session], float]) -> dict[str
     return {each.tracker.name: median_of(CALLS_IN_A_TURN[each.tracker.name], partial(call, each)) for each in sessions}
 
 
-def measure_listing(bench: Bench, work: str, samplers: dict[str, Sampler]) -> Row:
-    times = bench.alternate(samplers)
-    own = times.pop(Agentd.name)
-    row = Row(f"{work} over MCP, {STORED:,} stored", own, "ms", times, "under 0.6 ms", own < 0.6)
-    if times:
-        row.target += ", and 10 times as fast as both"
-        row.met = row.met and own * 10 <= min(times.values())
-    return row
+def measure_listing(bench: Bench, work: str, sessions: list[Session], ready: bool) -> Iterator[Row]:
+    new_page = median_of(CALLS_IN_A_TURN[Agentd.name], partial(sessions[0].new_page_ms, ready))
+    times = bench.alternate({"new": new_page, **turns(sessions, Session.ready_ms if ready else Session.list_ms)})
+    for how, own in {"repeated between commits": times.pop(Agentd.name), "each page new": times.pop("new")}.items():
+        row = Row(f"{work} over MCP, {STORED:,} stored, {how}", own, "ms", times, "under 0.6 ms", own < 0.6)
+        if times:
+            row.target += ", and 10 times as fast as both"
+            row.met = row.met and own * 10 <= min(times.values())
+        yield row
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -52,8 +53,8 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield measure_start(bench, trackers)
 
         sessions = [stack.enter_context(session(each)) for each in trackers]
-        yield measure_listing(bench, "List a page", turns(sessions, Session.list_ms))
-        yield measure_listing(bench, "List ready tasks", turns(sessions, Session.ready_ms))
+        yield from measure_listing(bench, "List a page", sessions, ready=False)
+        yield from measure_listing(bench, "List ready tasks", sessions, ready=True)
 
         times = bench.alternate({COMMIT: median_of(CALLS_IN_A_TURN[Agentd.name], commit_ms), **turns(sessions, Session.create_ms)})
     own = times.pop(Agentd.name)

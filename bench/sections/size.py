@@ -1,5 +1,5 @@
 """The same calls, and the daemon's start, with 100,000 tasks and 1,000,000 events."""
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from bench.harness import Bench, elapsed_ms, median_of
@@ -11,6 +11,11 @@ from bench.trackers import Agentd, Session, session
 POSITION = 20
 SMALL = "with 1,000 tasks"
 LARGE = f"{TASK_COUNT:,} stored"
+CALLS: dict[str, Callable[[Session], float]] = {
+    "List a new page": partial(Session.new_page_ms, ready=False),
+    "List a new page of ready tasks": partial(Session.new_page_ms, ready=True),
+    "Create a task": Session.create_ms,
+}
 
 
 def restart_ms(project: Project) -> float:
@@ -32,7 +37,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield Row(f"The first write after that, {LARGE}", first_write_ms(large), "ms", {SMALL: first_write_ms(small)})
 
         with session(Agentd(small)) as few, session(Agentd(large)) as many:
-            for work, call in (("List a page", Session.list_ms), ("List ready tasks", Session.ready_ms), ("Create a task", Session.create_ms)):
+            for work, call in CALLS.items():
                 times = bench.alternate({LARGE: median_of(10, partial(call, many)), SMALL: median_of(10, partial(call, few))}, rounds=30)
                 own = times.pop(LARGE)
                 yield Row(f"{work} over MCP, {LARGE}", own, "ms", times, "within 1.5 times", own <= 1.5 * times[SMALL])

@@ -213,6 +213,7 @@ std::vector<Operation> task_tools() {
                                   {"role", Type::text, "", false, with_any(core::open_roles())},
                                   {"ready", Type::boolean, "Only those that can start now."}}),
        .read_only = true,
+       .cached = true,
        .handler = list_tasks_tool},
       {.name = "get_task",
        .summary = "Show a task with its result, and in task_card the prompt for whoever does it.",

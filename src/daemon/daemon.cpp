@@ -77,7 +77,7 @@ bool serve(const git::Repository& repository, const Options& options,
         if (!caller.environment.empty()) {
           engine.environments().recall(caller.environment); // As an HTTP error, which has the bridge send it again.
         }
-        mcp::serve_http(dispatcher, request, std::move(caller), exchange);
+        mcp::serve_http(dispatcher, replies, request, std::move(caller), exchange);
       });
   evals::end_interrupted(engine);
   engine.recover();

@@ -2,6 +2,7 @@
 
 #include "agentd/mcp/protocol.hpp"
 #include "agentd/util/crypto.hpp"
+#include "agentd/util/json_text.hpp"
 
 namespace agentd::mcp {
 namespace {
@@ -40,8 +41,9 @@ http::Response reply_response(int status, std::string reply) {
 /// One POST, which is answered with one JSON body or, if there is progress to tell, with a stream.
 class Post : public std::enable_shared_from_this<Post> {
 public:
-  Post(api::Dispatcher& dispatcher, api::Caller caller, std::shared_ptr<http::Exchange> exchange)
-      : m_dispatcher(dispatcher), m_caller(std::move(caller)), m_exchange(std::move(exchange)) {}
+  Post(api::Dispatcher& dispatcher, http::ReplyCache& replies, api::Caller caller,
+       std::shared_ptr<http::Exchange> exchange)
+      : m_dispatcher(dispatcher), m_replies(replies), m_caller(std::move(caller)), m_exchange(std::move(exchange)) {}
 
   void serve(const http::Request& request) {
     const Json value = parse_text(request.body);
@@ -82,6 +84,10 @@ private:
   void call(const Message& message, bool alone, const Replier& reply) {
     auto [operation, arguments] = to_invocation(message);
     api::Request call{m_caller, std::move(arguments)};
+    if (operation->cached && m_caller.principal == api::Principal::main_agent) {
+      call_through_cache(*operation, std::move(call), message, reply);
+      return;
+    }
     if (operation->waits) {
       call.stop = m_exchange->watch_client();
     }
@@ -98,6 +104,24 @@ private:
                           });
   }
 
+  /// Main agents are one principal, so they can share replies. No route's target starts with a tool's name.
+  void call_through_cache(const api::Operation& tool, api::Request call, const Message& message, const Replier& reply) {
+    std::string key = tool.name + dump_json(call.arguments);
+    const http::ReplyCache::Lookup kept = m_replies.find(key);
+    if (kept.body) {
+      reply(reply_with(message, ObjectText(*kept.body).seal()));
+      return;
+    }
+    m_dispatcher.dispatch(tool, std::move(call),
+                          [&replies = m_replies, key = std::move(key), version = kept.version, reply,
+                           message](const Json& result, const std::exception_ptr& error) {
+                            if (!error) {
+                              replies.keep(key, version, dump_json(result));
+                            }
+                            reply(error ? reply_with(message, to_error(error)) : reply_with(message, result));
+                          });
+  }
+
   void answer(std::string reply) const {
     if (m_streaming) {
       m_exchange->send(frame(reply), [exchange = m_exchange] { exchange->end_stream(); });
@@ -107,6 +131,7 @@ private:
   }
 
   api::Dispatcher& m_dispatcher;
+  http::ReplyCache& m_replies;
   const api::Caller m_caller;
   const std::shared_ptr<http::Exchange> m_exchange;
   int m_status = 200;
@@ -115,8 +140,8 @@ private:
 
 } // namespace
 
-void serve_http(api::Dispatcher& dispatcher, const http::Request& request, api::Caller caller,
-                const std::shared_ptr<http::Exchange>& exchange) {
+void serve_http(api::Dispatcher& dispatcher, http::ReplyCache& replies, const http::Request& request,
+                api::Caller caller, const std::shared_ptr<http::Exchange>& exchange) {
   if (request.method != "POST") {
     http::Response response = http::problem_response(405, "method_not_allowed", "send MCP messages with POST");
     response.headers["allow"] = "POST";
@@ -127,7 +152,7 @@ void serve_http(api::Dispatcher& dispatcher, const http::Request& request, api::
     caller.principal = api::Principal::main_agent;
   }
   try {
-    std::make_shared<Post>(dispatcher, std::move(caller), exchange)->serve(request);
+    std::make_shared<Post>(dispatcher, replies, std::move(caller), exchange)->serve(request);
   } catch (const RpcError& error) {
     exchange->respond(reply_response(error.http_status, error_reply({}, error)));
   }

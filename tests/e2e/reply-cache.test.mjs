@@ -1,6 +1,7 @@
 // Replies that the daemon keeps between commits are never stale, and never reach another caller.
 import assert from 'node:assert/strict';
 import test from 'node:test';
+import { coordinate } from './support/coordination.mjs';
 import { Project } from './support/project.mjs';
 import { get } from './support/supervision.mjs';
 
@@ -40,4 +41,17 @@ test('a kept reply goes only to the same request, with a token', async (t) => {
     assert.equal(await status('/runs/r1/tasks', { origin: 'http://other.invalid' }), 403);
     assert.equal(await status('/runs/r1/tasks/missing'), 404);
   }
+});
+
+test('a list over MCP follows its arguments, and each write', async (t) => {
+  const { main } = coordinate(t);
+  const listed = async (args) => (await main.ok('list_tasks', args)).tasks.map((task) => task.task_id);
+  await main.create('a');
+  await main.create('b', { dependencies: ['a'] });
+  for (let round = 0; round < 2; round++) {
+    assert.deepEqual(await listed({}), ['a', 'b']);
+    assert.deepEqual(await listed({ ready: true }), ['a']);
+  }
+  await main.create('c');
+  assert.deepEqual(await listed({ ready: true }), ['a', 'c']);
 });

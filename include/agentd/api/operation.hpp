@@ -74,7 +74,7 @@ struct Operation {
   bool takes_lease = false;
   bool takes_chats = false; ///< For a route below /runs: it makes sense for a conversation too.
   bool urgent = false;      ///< For a quick job: it is served even when too many requests are waiting.
-  bool cached = false;      ///< For a route whose reply follows from its target and the store alone.
+  bool cached = false;      ///< Its reply, a success, follows from its arguments and the store alone.
   std::variant<Query, Change, Job, Local, EventStream> handler;
 
   bool is_tool() const { return route.empty() && uri.empty(); }

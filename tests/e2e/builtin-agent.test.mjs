@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import test from 'node:test';
 import { calling, chatProject, replies } from './support/builtin.mjs';
-import { until } from './support/project.mjs';
+import { Project, until } from './support/project.mjs';
 import { flavours } from './support/provider.mjs';
-import { Signals, byTask, changedBy } from './support/runs.mjs';
+import { Signals, byTask, changedBy, exits } from './support/runs.mjs';
 import { card, eventsOf, get, historyOf, question } from './support/supervision.mjs';
 
 const report = (summary, more) => calling('record_result', { result: { status: 'completed', summary, ...more } });
@@ -231,4 +231,20 @@ test('a slip in a profile is named with its line', async (t) => {
     assert.match(body.detail, /config\.yaml:3/);
     assert.match(body.detail, message);
   }
+});
+
+test("a card that is added after a restart finds its model in the run's own settings", async (t) => {
+  const project = new Project(t);
+  const folder = path.join(project.base, 'settings');
+  const settings = { providers: { mock: { base_url: 'http://127.0.0.1:1/v1' } }, models: { default: 'mock/scripted' } };
+  project.write({ [path.join(folder, 'agentd/config.yaml')]: JSON.stringify(settings) });
+  const file = project.runFile({ task: 'Wait', tasks: [card('outside', 'none')] });
+  const open = (env) => exits(0, project.agentd(['run', file, '--detach', '--json'], { env: { ...project.env, ...env } }));
+  const [without, withModel] = [open(), open({ XDG_CONFIG_HOME: folder })];
+  project.agentd(['stop']); // The next daemon has no model, and knows neither run's environment.
+
+  const add = (run) => project.api('POST', `/runs/${run.id}/tasks`, card('api', 'builtin', { dependencies: ['outside'] }));
+  assert.equal((await add(without)).body.code, 'tool_missing');
+  const { body } = await add(withModel);
+  assert.deepEqual([body.agent, body.status], ['builtin', 'pending'], body.detail);
 });

@@ -14,11 +14,14 @@ void require_file_name(const fs::path& file) {
 
 void require_writable(std::string_view option, const fs::path& file) {
   try {
-    const bool existed = fs::exists(fs::symlink_status(file));
-    fs::create_directories(fs::absolute(file).parent_path());
-    platform::open_for_append(fs::absolute(file));
-    if (!existed) {
-      fs::remove(file);
+    const fs::path real = fs::weakly_canonical(fs::absolute(file));
+    std::vector<fs::path> absent;
+    for (fs::path path = real; !fs::exists(fs::symlink_status(path)); path = path.parent_path()) {
+      absent.push_back(path);
+    }
+    platform::open_for_append(real);
+    for (const fs::path& made : absent) {
+      fs::remove(made);
     }
   } catch (const std::exception& error) {
     throw bad_input("invalid_argument", fmt::format("--{} cannot be written: {}", option, error.what()));

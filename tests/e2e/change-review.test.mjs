@@ -109,6 +109,8 @@ test('findings print by file and line, --fail-on decides the exit code, and a fa
   for (const flags of [['--fail-on', 'P9'], ['--format', 'xml'], ['-o', '.'], ['-o', '.git/HEAD/out.sarif'], ['--detach', '--fail-on', 'P0'], ['']]) {
     assert.equal((await review(project, ...flags)).status, 2, flags.join(' '));
   }
+  assert.equal((await review(project, 'main..main', '-o', 'new/sub/out.sarif')).status, 2);
+  assert.ok(!fs.existsSync(path.join(project.root, 'new')));
   assert.equal((await project.api('GET', '/runs')).body.items.length, 4);
 });
 

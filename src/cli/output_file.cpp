@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <vector>
+
 namespace agentd::cli {
 
 void require_file_name(const fs::path& file) {

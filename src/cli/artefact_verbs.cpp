@@ -1,4 +1,5 @@
 #include "agentd/cli/output.hpp"
+#include "agentd/cli/output_file.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/util/json.hpp"
@@ -34,14 +35,6 @@ void allow_one_of(const Invocation& invocation, const Strings& keys) {
   if (std::ranges::count_if(keys, [&](const std::string& key) { return invocation.has(key); }) > 1) {
     throw bad_input("usage", "give only one of --" + join(keys, ", --"));
   }
-}
-
-/// As with git, a relative name starts at -C.
-fs::path destination(const Invocation& invocation, const std::string& key) {
-  if (invocation.value(key).empty()) {
-    throw bad_input("usage", fmt::format("--{} needs a name", key));
-  }
-  return fs::absolute(invocation.folder / invocation.value(key));
 }
 
 void list_files(Invocation& invocation, const Chosen& chosen) {

@@ -1,5 +1,6 @@
 #include "agentd/backup/backup.hpp"
 #include "agentd/cli/output.hpp"
+#include "agentd/cli/output_file.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/store/copies.hpp"
@@ -19,7 +20,7 @@ ExitCode back_up(Invocation& invocation) {
   if (trim(invocation.value("FILE")).empty() || invocation.value("FILE") == "-") {
     throw bad_input("invalid_argument", "name the file to write, such as backup.zip");
   }
-  const Json body = {{"path", fs::absolute(invocation.value("FILE")).string()}};
+  const Json body = {{"path", destination(invocation, "FILE").string()}};
   const Json reply = invocation.link().call("POST", "/backups", dump_json(body), daemon::WithEnvironment::yes);
   tell_notes(reply["warnings"]);
   invocation.print(reply, fmt::format("Wrote {} to {} ({}).", contents_of(reply), text_member(reply, "path"),

@@ -42,7 +42,7 @@ void print_findings(Invocation& invocation, const std::string& run_id, const Jso
   const Json log = invocation.link().get(run_path(run_id) + "/sarif");
   if (const std::string name = invocation.value("output"); !name.empty() && name != "-") {
     invocation.print(value, text);
-    platform::write_file(fs::absolute(invocation.folder / name), dump_json(log, 2) + "\n");
+    platform::write_file(destination(invocation, "output"), dump_json(log, 2) + "\n");
     tell(fmt::format("The open findings of {} are in {}.", run_id, name));
   } else {
     tell(trim(text));
@@ -163,7 +163,7 @@ ExitCode review(Invocation& invocation) {
   }
   const Json request = review_request(invocation);
   if (invocation.has("output") && invocation.value("output") != "-") {
-    require_writable("output", invocation.folder / invocation.value("output"));
+    require_writable("output", destination(invocation, "output"));
   }
   daemon::Link& link = invocation.link();
   Json run = link.call("POST", "/reviews?checkout=" + http::escape(invocation.repository().checkout.string()),

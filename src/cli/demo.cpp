@@ -1,5 +1,6 @@
 #include "agentd/cli/demo.hpp"
 
+#include "agentd/cli/output_file.hpp"
 #include "agentd/cli/progress.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
@@ -37,7 +38,7 @@ void make_project(const fs::path& folder) {
 
 ExitCode run_demo(Invocation& invocation) {
   const fs::path folder = invocation.has("dir")
-                              ? fs::absolute(invocation.value("dir"))
+                              ? destination(invocation, "dir")
                               : fs::temp_directory_path() / ("agentd-demo-" + random_token().substr(0, 6));
   make_project(folder);
   invocation.folder = folder;

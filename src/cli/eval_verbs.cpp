@@ -66,17 +66,17 @@ std::string describe_eval(const Invocation& invocation, const Json& record) {
 void require_writable_reports(const Invocation& invocation) {
   for (const char* option : {"junit", "output"}) {
     if (invocation.has(option)) {
-      require_writable(option, invocation.value(option));
+      require_writable(option, destination(invocation, option));
     }
   }
 }
 
 ExitCode report(const Invocation& invocation, const Json& record) {
   if (invocation.has("junit")) {
-    platform::write_file(fs::absolute(invocation.value("junit")), evals::as_junit(record.get<evals::Evaluation>()));
+    platform::write_file(destination(invocation, "junit"), evals::as_junit(record.get<evals::Evaluation>()));
   }
   if (invocation.has("output")) {
-    platform::write_file(fs::absolute(invocation.value("output")), dump_json(record, 2) + "\n");
+    platform::write_file(destination(invocation, "output"), dump_json(record, 2) + "\n");
   }
   invocation.print(record, describe_eval(invocation, record));
   return record["status"] == "passed" ? ExitCode::success : ExitCode::failed;

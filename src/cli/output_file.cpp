@@ -8,6 +8,13 @@
 
 namespace agentd::cli {
 
+fs::path destination(const Invocation& invocation, const std::string& key) {
+  if (invocation.value(key).empty()) {
+    throw bad_input("usage", fmt::format("--{} needs a name", key));
+  }
+  return fs::absolute(invocation.folder / invocation.value(key));
+}
+
 void require_file_name(const fs::path& file) {
   if (!file.has_filename() || fs::is_directory(file)) {
     throw bad_input("invalid_argument", fmt::format(R"(-o needs the name of a file, not "{}")", file.string()));

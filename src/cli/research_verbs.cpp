@@ -60,7 +60,7 @@ std::string fetch_research_report(Invocation& invocation, const std::string& run
   if (!goes_to_file(invocation)) {
     return report;
   }
-  platform::write_file(fs::absolute(invocation.folder / invocation.value("output")), report);
+  platform::write_file(destination(invocation, "output"), report);
   return fmt::format("The report of {} is in {}.", run_id, invocation.value("output"));
 }
 

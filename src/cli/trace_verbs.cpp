@@ -1,4 +1,5 @@
 #include "agentd/cli/output.hpp"
+#include "agentd/cli/output_file.hpp"
 #include "agentd/cli/runs.hpp"
 #include "agentd/cli/terminal.hpp"
 #include "agentd/util/json.hpp"
@@ -78,8 +79,8 @@ ExitCode export_bundle(Invocation& invocation, const Order& order) {
   if (named.empty()) {
     throw bad_input("usage", "--export needs a folder");
   }
-  const Json bundle = invocation.link().call(
-      "POST", order.path("export"), dump_json({{"folder", fs::absolute(named).string()}}), WithEnvironment::yes);
+  const Json body = {{"folder", destination(invocation, "export").string()}};
+  const Json bundle = invocation.link().call("POST", order.path("export"), dump_json(body), WithEnvironment::yes);
   std::string text = fmt::format("Exported {} to {}: {}, {}.\n", order.run, named, count_of(bundle["files"], "file"),
                                  size_text(bundle["bytes"]));
   if (!bundle["masked"].empty()) {

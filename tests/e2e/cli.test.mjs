@@ -1,6 +1,8 @@
 // The command line as people and scripts see it.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
 import test from 'node:test';
 import { Project, until } from './support/project.mjs';
 import { Signals, exits, reporting, worker } from './support/runs.mjs';
@@ -55,6 +57,18 @@ test('looking at a run', async (t) => {
     assert.deepEqual(['r1', 'r2', 'r3'].map((id) => [project.agentd(['wait', id]).status, project.agentd(['status', id]).status]), [[0, 0], [1, 0], [3, 0]]);
     assert.equal(project.agentd(['status', '--json']).json.id, 'r3');
   });
+});
+
+test('with -C, a relative file is written in that folder', (t) => {
+  const project = new Project(t);
+  exits(0, project.run({ task: 'Write', tasks: [worker('api')] }));
+  const evaluate = 'eval --case core-read-a-fact';
+  for (const words of ['backup out.zip', 'trace r1 --export bundle', 'findings r1 -o out.sarif', 'artefacts r1 --save files',
+    `${evaluate} --junit out.xml`, `${evaluate} -o out.json`]) {
+    const args = words.split(' ');
+    exits(0, project.agentd([...args, '--json', '-C', project.root], { cwd: project.home }));
+    assert.deepEqual([project.root, project.home].map((folder) => fs.existsSync(path.join(folder, args.at(-1)))), [true, false], words);
+  }
 });
 
 test('a terminal gets a live table, and Ctrl-C leaves the run going', async (t) => {

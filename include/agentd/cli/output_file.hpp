@@ -1,10 +1,13 @@
 #pragma once
 
-#include "agentd/platform/files.hpp"
+#include "agentd/cli/verb.hpp"
 
 #include <string_view>
 
 namespace agentd::cli {
+
+/// Where the option says to write. As with git, a relative name starts at -C.
+fs::path destination(const Invocation& invocation, const std::string& key);
 
 /// Refuses an -o that is empty or names a folder.
 void require_file_name(const fs::path& file);

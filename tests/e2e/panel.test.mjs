@@ -31,6 +31,8 @@ test('a run appears and goes to its end without a reload', async (t) => {
   });
   await shows(page, '[data-column=running] [data-task=first]', 'Working');
   await shows(page, '[data-task=second]', 'Waits for first');
+  const spinnerStarts = () => page.locator('.spinning').evaluateAll((all) => all.flatMap((one) => one.getAnimations()).map(({ startTime }) => startTime));
+  await until(async () => /^0(,0)+$/.test(String(await spinnerStarts())), 'spinners that step together');
   await shows(page, '[data-gate=final_delivery]', 'Pending');
   const { warnings } = (await project.api('GET', `/runs/${id}`)).body;
   await shows(page, '.run-warning', warnings[0]);

@@ -53,12 +53,22 @@ interface Props {
   tone?: Tone;
 }
 
+/** Spinners step together, so a screen without a GPU is drawn a dozen times a second for them, not at every frame. */
+function joinOthers({ currentTarget }: { currentTarget: Element }) {
+  for (const animation of currentTarget.getAnimations()) animation.startTime = 0;
+}
+
 export function StatusIcon({ status, tone = toneOf(status) }: Props) {
   const icon = (
     <Icon of={status === 'passed' && tone === 'warning' ? CircleExclamationPoint : looks[status].icon} tone={tone} />
   );
+  if (status !== 'running') return icon;
   // Browsers turn an HTML element without painting again, but not an SVG one.
-  return status === 'running' ? <span class="spinning">{icon}</span> : icon;
+  return (
+    <span class="spinning" onAnimationStart={joinOthers}>
+      {icon}
+    </span>
+  );
 }
 
 export function StatusBadge({ status, tone = toneOf(status), label }: Props & { label?: string }) {

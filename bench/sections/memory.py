@@ -34,7 +34,6 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield Row("Of that, the bridge", bridge, "MB")
         private = {name: memory_mb(pid, "RssAnon") for name, pid in pids.items()}
         yield Row("Of that, not mapped from files", memory_mb(small.pid, "RssAnon") + private.pop(Agentd.name), "MB", private)
-        loaded = memory_mb(large.pid)
-        yield Row(f"The daemon's memory after a write, {TASK_COUNT:,} stored", loaded, "MB", {"at its peak": memory_mb(large.pid, "VmHWM")},
-                  "under 100 MB", loaded < 100)
+        loaded, peak = memory_mb(large.pid), memory_mb(large.pid, "VmHWM")
+        yield Row(f"The daemon's memory after a write, {TASK_COUNT:,} stored", loaded, "MB", {"at its peak": peak}, "under 100 MB", peak < 100)
         yield Row(f"The daemon's processor time in {bench.scaled(IDLE_SECONDS)} s at rest", idle_ms, "ms")

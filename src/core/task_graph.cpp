@@ -49,10 +49,15 @@ int Tally::lapsed(const std::string& tree) const {
 }
 
 void TaskGraph::add(std::vector<Task> tasks) {
+  auto next = tasks.begin();
+  add_each([&] { return next == tasks.end() ? std::nullopt : std::optional(std::move(*next++)); });
+}
+
+void TaskGraph::add_each(const std::function<std::optional<Task>()>& next) {
   const Position first = size();
-  for (Task& task : tasks) {
-    m_positions.emplace(task.id, size());
-    m_nodes.push_back({std::move(task)});
+  while (std::optional<Task> task = next()) {
+    m_positions.emplace(task->id, size());
+    m_nodes.push_back({std::move(*task)});
   }
   for (Position position = first; position < size(); ++position) {
     link(position);

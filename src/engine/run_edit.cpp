@@ -31,8 +31,7 @@ core::RunState load_run_state(store::Reader& reader, const std::string& run_id) 
   for (const core::Approval& approval : reader.approvals(run_id)) {
     core::note_approval(state, approval);
   }
-  state.tasks.add(reader.task_states(run_id));
-  state.tasks.take_changes();
+  state.tasks = reader.task_graph(run_id);
   return state;
 }
 

@@ -9,6 +9,8 @@
 namespace agentd::store {
 namespace {
 
+constexpr const char* k_task_states = "SELECT record FROM tasks WHERE run = ? ORDER BY position";
+
 template <typename Record>
 std::optional<Record> decode_one(Rows rows) {
   return rows.next() ? std::optional(decode<Record>(rows.text(0))) : std::nullopt;
@@ -112,8 +114,15 @@ std::int64_t Reader::task_count(const std::string& run_id) {
 }
 
 std::vector<core::Task> Reader::task_states(const std::string& run_id) {
-  return records_in<core::Task>(
-      m_database.query("SELECT record FROM tasks WHERE run = ? ORDER BY position", {run_number(run_id)}));
+  return records_in<core::Task>(m_database.query(k_task_states, {run_number(run_id)}));
+}
+
+core::TaskGraph Reader::task_graph(const std::string& run_id) {
+  Rows rows = m_database.query(k_task_states, {run_number(run_id)});
+  core::TaskGraph graph;
+  graph.add_each([&] { return rows.next() ? std::optional(decode<core::Task>(rows.text(0))) : std::nullopt; });
+  graph.take_changes();
+  return graph;
 }
 
 std::vector<core::Attempt> Reader::attempts(const std::string& run_id, const std::string& task_id) {

@@ -39,6 +39,9 @@ public:
   /// Adds tasks, which may depend on each other and on earlier ones. The caller has checked ids and cycles.
   void add(std::vector<Task> tasks);
 
+  /// The same, until `next` gives none. A large run is thus never in memory twice.
+  void add_each(const std::function<std::optional<Task>()>& next);
+
   /// Puts another task with the same id in a task's place. The caller has checked for cycles.
   void replace(Position position, Task task);
 

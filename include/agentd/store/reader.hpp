@@ -87,6 +87,7 @@ public:
 
   /// Every task without its card, in order.
   std::vector<core::Task> task_states(const std::string& run_id);
+  core::TaskGraph task_graph(const std::string& run_id);
 
   /// Oldest first.
   std::vector<core::Attempt> attempts(const std::string& run_id, const std::string& task_id);

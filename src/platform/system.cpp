@@ -49,6 +49,7 @@ void prepare_process() {
   std::signal(SIGCHLD, SIG_DFL); // If the parent ignored it, exit statuses would be lost.
   mallopt(M_ARENA_MAX, 4);
   mallopt(M_MXFAST, 0); // Replies mix small and large blocks, and each large one would sweep the fast bins.
+  release_memory(); // Under a sanitizer only this call starts glibc's allocator, and two threads must not race to it.
 }
 
 void release_memory() {

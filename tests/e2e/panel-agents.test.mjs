@@ -146,7 +146,17 @@ test('skills are added from a folder and a zip, read, switched off and removed',
   await submit(page, 'Add');
   await shows(page, '[data-entry=bake]', 'This agent');
 
+  // The list that follows the first switch must not undo the second, which is still being saved.
+  const saves = [];
+  await page.route('**/agents/builtin', (route) => (route.request().method() === 'PUT' ? saves.push(route) : route.continue()));
   for (const name of ['brew', 'bake']) await field(page, `On: ${name}`).uncheck();
+  project.write({ [inConfig(project, 'agents/builtin/skills/bake/SKILL.md')]: skill('bake').replace('All about', 'More on') });
+  await until(() => saves.length === 1, 'the first save');
+  await saves[0].continue();
+  await shows(page, '[data-entry=bake]', 'More on bake');
+  assert.equal(await field(page, 'On: bake').isChecked(), false);
+  await until(() => saves.length === 2, 'the second save');
+  await saves[1].continue();
   await until(async () => (await call(project, 'GET', '/agents/builtin')).settings.disabled_skills.join() === 'brew,bake', 'both to be off');
   await page.getByRole('link', { name: 'bake', exact: true }).click();
   await shows(page, '.markdown h2', 'How to <b>bake</b>');

@@ -1,5 +1,5 @@
 import { Plus, Puzzle, Trash } from 'lucide-preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 
 import type { Profile, Skill, SkillDetail, SkillScope } from '../../api/agent-types';
 import { type Client, path } from '../../api/client';
@@ -70,7 +70,7 @@ function AddSkill({ agent }: { agent: string }) {
 }
 
 /** Each switch rewrites one list, so they go one at a time. */
-const switchSkill = (agent: string, name: string, isOn: boolean) => (client: Client) =>
+const switchSkill = (client: Client, agent: string, name: string, isOn: boolean) =>
   navigator.locks.request('agentd.skills', async () => {
     const { settings } = await client.get<Profile>(path`/agents/${agent}`);
     const others = settings.disabled_skills.filter((other) => other.toLowerCase() !== name.toLowerCase());
@@ -79,11 +79,18 @@ const switchSkill = (agent: string, name: string, isOn: boolean) => (client: Cli
 
 function Controls({ skill, agent }: { skill: Skill; agent: string }) {
   const { name, origin } = skill;
-  // Shown until the skill has been fetched again.
-  const [wish, setWish] = useState<{ of: Skill; isOn: boolean }>();
+  // Shown while it is being saved, when another switch may bring an older list, and then until the next list.
+  const [wish, setWish] = useState<{ isOn: boolean; savedOver?: Skill }>();
+  const latest = useRef(skill);
+  latest.current = skill;
   const change = (isOn: boolean) => {
-    setWish({ of: skill, isOn });
-    act(switchSkill(agent, name, isOn));
+    const unsaved = { isOn };
+    setWish(unsaved);
+    act((client) =>
+      switchSkill(client, agent, name, isOn).finally(() => {
+        setWish((shown) => (shown === unsaved ? { isOn, savedOver: latest.current } : shown));
+      }),
+    );
   };
   const remove = confirmation(words.remove, name, words.removeHelp(skill.folder), async (client) => {
     redirect(listLink());
@@ -100,7 +107,7 @@ function Controls({ skill, agent }: { skill: Skill; agent: string }) {
               <span class="unseen">: {name}</span>
             </>
           }
-          value={wish?.of === skill ? wish.isOn : skill.enabled}
+          value={wish && (wish.savedOver ?? skill) === skill ? wish.isOn : skill.enabled}
           onChange={change}
         />
       )}

@@ -26,7 +26,7 @@ bool wants_sarif(const Invocation& invocation) {
   if (!invocation.has("output")) {
     return format == "sarif";
   }
-  require_file_name(invocation.folder / invocation.value("output"));
+  require_file_name(invocation);
   if (format == "text") {
     throw bad_input("invalid_argument", "-o writes SARIF, so it cannot be used with --format text");
   }
@@ -40,10 +40,10 @@ void print_findings(Invocation& invocation, const std::string& run_id, const Jso
     return;
   }
   const Json log = invocation.link().get(run_path(run_id) + "/sarif");
-  if (const std::string name = invocation.value("output"); !name.empty() && name != "-") {
+  if (goes_to_file(invocation)) {
     invocation.print(value, text);
     platform::write_file(destination(invocation, "output"), dump_json(log, 2) + "\n");
-    tell(fmt::format("The open findings of {} are in {}.", run_id, name));
+    tell(fmt::format("The open findings of {} are in {}.", run_id, invocation.value("output")));
   } else {
     tell(trim(text));
     invocation.print(log, dump_json(log, 2));
@@ -162,8 +162,8 @@ ExitCode review(Invocation& invocation) {
                                         "--format and -o to `agentd findings` afterwards");
   }
   const Json request = review_request(invocation);
-  if (invocation.has("output") && invocation.value("output") != "-") {
-    require_writable("output", destination(invocation, "output"));
+  if (goes_to_file(invocation)) {
+    require_writable(invocation, "output");
   }
   daemon::Link& link = invocation.link();
   Json run = link.call("POST", "/reviews?checkout=" + http::escape(invocation.repository().checkout.string()),

@@ -66,7 +66,7 @@ std::string describe_eval(const Invocation& invocation, const Json& record) {
 void require_writable_reports(const Invocation& invocation) {
   for (const char* option : {"junit", "output"}) {
     if (invocation.has(option)) {
-      require_writable(option, destination(invocation, option));
+      require_writable(invocation, option);
     }
   }
 }

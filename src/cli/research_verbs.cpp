@@ -21,10 +21,6 @@ std::string format_of(const Invocation& invocation) {
   return "md";
 }
 
-bool goes_to_file(const Invocation& invocation) {
-  return invocation.has("output") && invocation.value("output") != "-";
-}
-
 /// Before any work is paid for.
 void check_destination(const Invocation& invocation) {
   format_of(invocation);
@@ -33,9 +29,8 @@ void check_destination(const Invocation& invocation) {
                                         "`agentd report` afterwards");
   }
   if (goes_to_file(invocation)) {
-    const fs::path file = invocation.folder / invocation.value("output");
-    require_file_name(file);
-    require_writable("output", file);
+    require_file_name(invocation);
+    require_writable(invocation, "output");
   }
 }
 
